@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Builds short PM4 streams. Registers are given as byte offsets. */
+#pragma once
+
+#include "amd/chip.h"
+
+enum amd_queue {
+   AMD_QUEUE_GRAPHICS,
+   AMD_QUEUE_COMPUTE,
+};
+
+enum pm4_opcode {
+   PM4_WAIT_REG_MEM = 0x3c,
+   PM4_COPY_DATA = 0x40,
+   PM4_PFP_SYNC_ME = 0x42,
+   PM4_SURFACE_SYNC = 0x43,
+   PM4_EVENT_WRITE = 0x46,
+   PM4_ACQUIRE_MEM = 0x58,
+   PM4_SET_SH_REG = 0x76,
+   PM4_SET_UCONFIG_REG = 0x79,
+};
+
+enum pm4_event {
+   PM4_EVENT_CS_PARTIAL_FLUSH = 0x07 | 4 << 8,
+   PM4_EVENT_PS_PARTIAL_FLUSH = 0x10 | 4 << 8,
+   PM4_EVENT_THREAD_TRACE_START = 0x33,
+   PM4_EVENT_THREAD_TRACE_STOP = 0x34,
+   PM4_EVENT_THREAD_TRACE_FINISH = 0x37,
+};
+
+enum pm4_compare {
+   PM4_EQUAL = 3,
+   PM4_NOT_EQUAL = 4,
+};
+
+/* A packet of one dword that does nothing. */
+#define PM4_NOP 0xffff1000u
+
+#define PM4_HEADER(opcode, body_dwords) (3u << 30 | ((body_dwords)-1) << 16 | (opcode) << 8)
+
+static inline unsigned
+pm4_packet_dwords(uint32_t header)
+{
+   return header == PM4_NOP ? 1 : (header >> 16 & 0x3fff) + 2;
+}
+
+/* The longest stream, a stop for AMD_MAX_ENGINES, takes under 400 dwords. */
+#define PM4_MAX_DWORDS 1024
+
+struct pm4 {
+   const struct amd_chip *chip;
+   enum amd_queue queue;
+   uint32_t count;
+   uint32_t dwords[PM4_MAX_DWORDS];
+};
+
+/* Picks the packet that the register needs on this chip and queue. */
+void pm4_set_register(struct pm4 *pm4, uint32_t reg, uint32_t value);
+
+/* Waits, with no timeout, until the masked register compares so with zero. */
+void pm4_wait_register(struct pm4 *pm4, uint32_t reg, uint32_t mask, enum pm4_compare compare);
+
+void pm4_save_register(struct pm4 *pm4, uint32_t reg, uint64_t address);
+void pm4_write_memory(struct pm4 *pm4, uint64_t address, uint32_t value);
+void pm4_event(struct pm4 *pm4, enum pm4_event event);
+
+/* Waits for the queue's shaders, then invalidates their caches and L2. */
+void pm4_drain(struct pm4 *pm4);
+
+/* To the length that a ring fetches in one go. */
+void pm4_pad(struct pm4 *pm4);

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT
+inc_common = include_directories('.')
+
+dep_util = declare_dependency(
+  include_directories: inc_common,
+  dependencies: dep_threads,
+  link_with: static_library(
+    'util',
+    files('util/array.c', 'util/fifo.c', 'util/map.c', 'util/options.c', 'util/text.c'),
+    gnu_symbol_visibility: 'hidden',
+  ),
+)
+
+dep_clock = declare_dependency(
+  link_with: static_library(
+    'clock',
+    files('clock/map.c', 'clock/reader.c'),
+    dependencies: dep_libdrm,
+    gnu_symbol_visibility: 'hidden',
+  ),
+)
+
+dep_amd = declare_dependency(
+  dependencies: dep_amdgpu,
+  link_with: static_library(
+    'amd',
+    files('amd/chip.c', 'amd/kernel.c', 'amd/pm4.c', 'amd/rgp.c', 'amd/sqtt.c'),
+    dependencies: dep_amdgpu,
+    gnu_symbol_visibility: 'hidden',
+  ),
+)
+
+# One shared library, so that a process which uses both APIs has one trace.
+dep_writer = declare_dependency(
+  dependencies: dep_util,
+  link_with: shared_library(
+    'gputap',
+    files(
+      'trace/collector.c', 'trace/file.c', 'trace/loss.c', 'trace/name.c', 'trace/thread.c',
+      'trace/window.c', 'trace/writer.c',
+    ),
+    dependencies: dep_util,
+    gnu_symbol_visibility: 'hidden',
+    link_args: injected_link_args,
+    soversion: '0',
+    install: true,
+  ),
+)
+
+dep_reader = declare_dependency(
+  dependencies: dep_util,
+  link_with: static_library(
+    'reader',
+    files('trace/packets.c', 'trace/reader.c'),
+    dependencies: dep_zlib,
+  ),
+)

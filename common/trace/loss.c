@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/loss.h"
+
+#include "clock/host.h"
+#include "trace/writer.h"
+#include "util/text.h"
+
+/* The key is for scripts and never changes. The text completes "left out of the trace: ". */
+static const struct {
+   const char *key, *text;
+} reasons[GT_LOSS_COUNT] = {
+   [GT_LOSS_MEMORY] = {"memory", "events for which there was no memory"},
+   [GT_LOSS_BACKLOG] = {"backlog", "events that came faster than they could be written"},
+   [GT_LOSS_UNFINISHED] = {"unfinished", "work that had not finished when the program ended"},
+   [GT_LOSS_DEVICE_LOST] = {"device-lost", "work in flight when the device was lost"},
+   [GT_LOSS_IMPOSSIBLE_TIME] = {"impossible-time", "work whose reported times cannot be true"},
+   [GT_LOSS_NO_TIMESTAMPS] = {"no-timestamps", "work on a queue that has no usable timestamps"},
+   [GT_LOSS_PROTECTED] = {"protected", "protected work, which may not be timed"},
+   [GT_LOSS_DEVICE_GROUP] = {"device-group", "work on a group of GPUs, each with its own clock"},
+   [GT_LOSS_SIMULTANEOUS_USE] = {"simultaneous-use", "the inside of simultaneous-use command "
+                                                     "buffers that can only be timed from outside"},
+   [GT_LOSS_NO_PLACE] = {"no-place", "work that begins or ends where Vulkan allows no timestamp"},
+   [GT_LOSS_BEFORE_WINDOW] = {"before-window", "work recorded or begun before the window opened"},
+   [GT_LOSS_OVERWRITTEN] = {"overwritten", "work submitted again before its times were read"},
+   [GT_LOSS_UNKNOWN_STRUCTURE] = {"unknown-structure",
+                                  "submits with a structure that is newer than this build"},
+   [GT_LOSS_THREAD_TRACE] = {"thread-trace", "work in a thread trace, which timing would distort"},
+   [GT_LOSS_NO_PROFILING] = {"no-profiling", "commands for which the runtime gives no times"},
+   [GT_LOSS_FAILED_COMMAND] = {"failed", "commands that ended in an error"},
+};
+
+static struct {
+   _Atomic uint64_t unwritten;
+   bool reported;
+} losses[GT_LOSS_COUNT];
+
+void
+gt_losses_init(void)
+{
+   for (unsigned i = 0; i < GT_LOSS_COUNT; i++) {
+      losses[i].unwritten = 0;
+      losses[i].reported = false;
+   }
+}
+
+void
+gt_record_loss(enum gt_loss loss, uint64_t count)
+{
+   atomic_fetch_add_explicit(&losses[loss].unwritten, count, memory_order_relaxed);
+}
+
+void
+gt_losses_collect(void)
+{
+   for (unsigned i = 0; i < GT_LOSS_COUNT; i++) {
+      if (!losses[i].unwritten)
+         continue;
+
+      const struct gt_field fields[] = {
+         {"reason", .text = reasons[i].key},
+         {"text", .text = reasons[i].text},
+         {"count", .number = atomic_exchange(&losses[i].unwritten, 0)},
+      };
+      gt_write_instant(GT_STATIC_NAME(GT_EVENT_LOSS), gt_now(), fields, ARRAY_SIZE(fields));
+
+      if (!losses[i].reported)
+         gt_message("left out of the trace: %s", reasons[i].text);
+      losses[i].reported = true;
+   }
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The whole packets of a trace: of a file, gzipped or not, or of a folder of parts, in order. */
+#pragma once
+
+#include "trace/decode.h"
+
+struct gt_packets_result {
+   uint64_t packets;
+   unsigned files;
+   unsigned cut;     /* files that end inside a packet, as after kill -9 */
+   unsigned damaged; /* files with something other than a packet in them */
+};
+
+/* Returning false stops the walk. The bytes last only for the call. */
+typedef bool gt_packet_visitor(void *data, struct pb_message packet);
+
+/* False, after a message, if the path cannot be read; and false if the visitor stopped it. */
+bool gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
+                     struct gt_packets_result *result);

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/thread.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "clock/host.h"
+#include "trace/collector.h"
+#include "trace/writer.h"
+#include "util/fifo.h"
+
+#define MAX_BACKLOG (1u << 20)
+#define ID_BLOCK 1024u
+
+enum record_kind {
+   RECORD_CALL,
+   RECORD_FRAME,
+   RECORD_COUNTER,
+   RECORD_NOTE,
+};
+
+struct record {
+   enum record_kind kind;
+   union {
+      struct gt_call call;
+      struct {
+         struct gt_name *name;
+         uint64_t begin, end, value;
+      };
+   };
+};
+
+struct thread {
+   struct gt_link link;
+   struct gt_fifo records;
+   uint64_t next_id, ids_left;
+   atomic_bool exited;
+
+   int tid;
+   char name[16];
+   uint32_t track;
+};
+
+static struct {
+   atomic_bool active;
+   pthread_key_t key;
+   struct gt_stack arrived;
+   struct gt_link *known;
+   _Atomic uint64_t next_id;
+} threads;
+
+static _Thread_local struct thread *self;
+
+static void
+thread_exited(void *data)
+{
+   self = NULL;
+   ((struct thread *)data)->exited = true;
+}
+
+void
+gt_threads_init(uint32_t part)
+{
+   threads.arrived.top = NULL;
+   threads.known = NULL;
+   threads.next_id = ((uint64_t)part << GT_ID_BITS) + 1;
+   threads.active = pthread_key_create(&threads.key, thread_exited) == 0;
+}
+
+void
+gt_threads_abandon(void)
+{
+   if (threads.active)
+      pthread_key_delete(threads.key);
+   threads.active = false;
+   self = NULL;
+}
+
+static struct thread *
+create_thread(void)
+{
+   struct thread *thread = threads.active ? calloc(1, sizeof(*thread)) : NULL;
+   if (!thread || !gt_fifo_init(&thread->records, sizeof(struct record), MAX_BACKLOG)) {
+      free(thread);
+      return NULL;
+   }
+
+   thread->tid = gettid();
+   prctl(PR_GET_NAME, thread->name);
+   pthread_setspecific(threads.key, thread);
+   gt_stack_push(&threads.arrived, &thread->link);
+   return self = thread;
+}
+
+static struct thread *
+this_thread(void)
+{
+   return self ? self : create_thread();
+}
+
+uint64_t
+gt_trace_reserve_ids(uint32_t count)
+{
+   struct thread *thread = this_thread();
+   if (!thread || count > ID_BLOCK)
+      return atomic_fetch_add(&threads.next_id, count);
+
+   if (thread->ids_left < count) {
+      thread->next_id = atomic_fetch_add(&threads.next_id, ID_BLOCK);
+      thread->ids_left = ID_BLOCK;
+   }
+   thread->ids_left -= count;
+   thread->next_id += count;
+   return thread->next_id - count;
+}
+
+static void
+leave(const struct record *record)
+{
+   struct thread *thread = this_thread();
+   struct record *room = thread ? gt_fifo_reserve(&thread->records) : NULL;
+   if (!room) {
+      gt_record_loss(thread ? GT_LOSS_BACKLOG : GT_LOSS_MEMORY, 1);
+      return;
+   }
+
+   *room = *record;
+   gt_fifo_commit(&thread->records);
+   gt_collector_flush_if_stopped();
+}
+
+void
+gt_record_call(const struct gt_call *call)
+{
+   if (gt_window_is_open(call->begin))
+      leave(&(struct record){.kind = RECORD_CALL, .call = *call});
+}
+
+void
+gt_record_frame(uint64_t frame, uint64_t begin, uint64_t end)
+{
+   leave(&(struct record){.kind = RECORD_FRAME, .begin = begin, .end = end, .value = frame});
+}
+
+void
+gt_record_counter(struct gt_name *track, uint64_t bytes)
+{
+   const uint64_t now = gt_now();
+   if (track && gt_window_is_open(now))
+      leave(&(struct record){.kind = RECORD_COUNTER, .name = track, .begin = now, .value = bytes});
+}
+
+void
+gt_record_note(const char *format, ...)
+{
+   char text[512];
+   va_list arguments;
+
+   va_start(arguments, format);
+   vsnprintf(text, sizeof(text), format, arguments);
+   va_end(arguments);
+
+   struct gt_name *name = gt_name_get(text);
+   if (name)
+      leave(&(struct record){.kind = RECORD_NOTE, .name = name, .begin = gt_now()});
+}
+
+static void
+write_record(struct thread *thread, const struct record *record)
+{
+   switch (record->kind) {
+   case RECORD_CALL:
+      if (!thread->track)
+         thread->track = gt_write_thread(thread->tid, thread->name);
+      gt_write_call(thread->track, &record->call);
+      break;
+   case RECORD_FRAME:
+      gt_write_frame(record->value, record->begin, record->end);
+      break;
+   case RECORD_COUNTER:
+      gt_write_counter(record->name, record->begin, record->value);
+      break;
+   case RECORD_NOTE:
+      gt_write_note(record->name, record->begin);
+      break;
+   }
+}
+
+void
+gt_threads_collect(void)
+{
+   struct gt_link **end = &threads.known;
+   while (*end)
+      end = &(*end)->next;
+   *end = gt_stack_take(&threads.arrived);
+
+   for (struct gt_link **link = &threads.known; *link;) {
+      struct thread *thread = container_of(*link, struct thread, link);
+      const bool exited = thread->exited;
+
+      /* Bounded, so that one busy thread cannot keep the collector to itself. */
+      const struct record *record;
+      for (unsigned i = 0; i < MAX_BACKLOG && (record = gt_fifo_pop(&thread->records)); i++)
+         write_record(thread, record);
+
+      if (exited) {
+         *link = thread->link.next;
+         gt_fifo_finish(&thread->records);
+         free(thread);
+      } else {
+         link = &thread->link.next;
+      }
+   }
+}

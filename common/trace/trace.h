@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * The trace of this process: libgputap, which both layers share.
+ *
+ * The program's threads only leave records. A host call goes into a queue
+ * that belongs to its thread; GPU work stays with the layer that saw it.
+ *
+ * One collector thread wakes every few milliseconds. It drains the threads'
+ * queues and asks each source (a Vulkan device, the OpenCL layer) for the work
+ * that has finished. A source answers with gt_write_*() calls. Then the
+ * collector appends everything to the file, so a killed process loses little.
+ *
+ * At exit the collector stops first, because drivers may already be gone.
+ * From then on, whichever thread has something to say does the collecting.
+ *
+ * A forked child forgets its parent's trace, and starts one of its own when it
+ * next calls gt_trace_start().
+ *
+ * Everything is thread safe, except where it says "collector only".
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "trace/schema.h"
+#include "util/macros.h"
+#include "util/options.h"
+
+/* Opens the file and starts the collector, once. False if this process is not traced. */
+GT_EXPORT bool gt_trace_start(void);
+
+/* Valid once gt_trace_start() has returned true. */
+GT_EXPORT const struct gt_options *gt_trace_options(void);
+
+/*
+ * Exit handlers run newest first, and drivers add theirs late. Call this when
+ * a driver has just done something for the first time, to stay ahead of it.
+ */
+GT_EXPORT void gt_trace_outlive_driver(void);
+
+/* Creates a file beside the trace, named after it. Returns the descriptor, or -1 and errno. */
+GT_EXPORT int gt_trace_create_sibling(const char *suffix, char path[PATH_MAX]);
+
+/* Names */
+
+/* Lives as long as the process: either static, or from gt_name_get(). */
+struct gt_name {
+   const char *text;
+
+   /* The writer's. */
+   uint32_t file;
+   uint32_t id;
+   uint32_t track;
+   bool is_kernel;
+   bool noted;
+};
+
+#define GT_STATIC_NAME(string)                                                                     \
+   __extension__({                                                                                 \
+      static struct gt_name static_name = {.text = (string)};                                      \
+      &static_name;                                                                                \
+   })
+
+/* The one name with this text. Takes a lock. NULL when there is no room for more names. */
+GT_EXPORT struct gt_name *gt_name_get(const char *text);
+
+/* The recording window */
+
+/* Whether something that starts now is to be recorded. */
+GT_EXPORT bool gt_window_is_open(uint64_t now);
+
+/* Whether it is open or about to open, so that work being prepared now may run inside it. */
+GT_EXPORT bool gt_window_is_near(void);
+
+/* The frame in progress, counted from 1. */
+GT_EXPORT uint64_t gt_frame_current(void);
+
+/* Ends the frame in progress. */
+GT_EXPORT void gt_frame_end(uint64_t now);
+
+/* What the program's threads record */
+
+/* Ids differ between processes only above these bits. */
+#define GT_ID_BITS 40
+
+/* The first of `count` consecutive ids for GPU slices, unique in the whole trace. */
+GT_EXPORT uint64_t gt_trace_reserve_ids(uint32_t count);
+
+struct gt_call {
+   struct gt_name *name;
+   uint64_t begin, end;
+
+   uint64_t first_caused; /* ids of GPU slices */
+   uint32_t caused_count;
+   uint32_t submission;
+   uint64_t waited_for;
+};
+
+/* A call on this thread. Ignored if it began outside the window. */
+GT_EXPORT void gt_record_call(const struct gt_call *call);
+
+/* A new value of a counter of bytes. */
+GT_EXPORT void gt_record_counter(struct gt_name *track, uint64_t bytes);
+
+/* Something that the user should know when reading the trace. Kept once for each text. */
+GT_EXPORT void gt_record_note(const char *format, ...) GT_PRINTF(1, 2);
+
+enum gt_loss {
+   GT_LOSS_MEMORY,
+   GT_LOSS_BACKLOG,
+   GT_LOSS_UNFINISHED,
+   GT_LOSS_DEVICE_LOST,
+   GT_LOSS_IMPOSSIBLE_TIME,
+   GT_LOSS_NO_TIMESTAMPS,
+   GT_LOSS_PROTECTED,
+   GT_LOSS_DEVICE_GROUP,
+   GT_LOSS_SIMULTANEOUS_USE,
+   GT_LOSS_NO_PLACE,
+   GT_LOSS_BEFORE_WINDOW,
+   GT_LOSS_OVERWRITTEN,
+   GT_LOSS_UNKNOWN_STRUCTURE,
+   GT_LOSS_THREAD_TRACE,
+   GT_LOSS_NO_PROFILING,
+   GT_LOSS_FAILED_COMMAND,
+   GT_LOSS_COUNT,
+};
+
+/* Counts events that the trace lacks. The first of each kind is reported on stderr. */
+GT_EXPORT void gt_record_loss(enum gt_loss loss, uint64_t count);
+
+/* Sources of GPU work */
+
+enum gt_poll {
+   GT_POLL_RUNNING, /* the driver may be called */
+   GT_POLL_EXITING, /* it may not */
+   GT_POLL_LAST,    /* nor here, and whatever has not finished never will */
+};
+
+struct gt_source {
+   /* Called by one thread at a time, which counts as the collector. */
+   void (*poll)(struct gt_source *source, enum gt_poll mode);
+
+   struct gt_source *next;
+};
+
+/* Never waits for the collector. */
+GT_EXPORT void gt_source_add(struct gt_source *source);
+
+/* Polls it with GT_POLL_LAST, and never again. */
+GT_EXPORT void gt_source_remove(struct gt_source *source);
+
+/* Asks the collector to come early. */
+GT_EXPORT void gt_trace_wake(void);
+
+/* Collects and writes on this thread, without calling a driver. */
+GT_EXPORT void gt_trace_flush(void);
+
+/* What sources write. Collector only. */
+
+struct gt_gpu {
+   enum gt_api api;
+   char name[256];
+   char driver[256];
+   uint64_t identity; /* tells two devices of one name apart, the same in every process */
+
+   /* The writer's. */
+   uint32_t file, id, context;
+   const char *clock_method;
+   uint64_t clock_error;
+};
+
+struct gt_queue {
+   struct gt_gpu *gpu;
+   char name[96];
+
+   /* The writer's. */
+   uint32_t file, id;
+};
+
+/* The value is `text`, or `number` if that is NULL. */
+struct gt_field {
+   const char *key;
+   const char *text;
+   uint64_t number;
+};
+
+#define GT_MAX_FIELDS 8
+
+struct gt_slice {
+   struct gt_queue *queue;
+   enum gt_stage stage;
+   uint64_t id; /* 0: any unused one */
+   uint32_t submission;
+   uint64_t start, end;
+
+   struct gt_name *name;
+   const char *text; /* instead, for a name that may never come again */
+
+   const uint32_t *grid;      /* three counts of workgroups, or NULL */
+   const uint32_t *workgroup; /* three sizes, or NULL */
+
+   const uint64_t *waited_for;
+   uint32_t wait_count;
+
+   const struct gt_field *fields;
+   uint32_t field_count;
+};
+
+GT_EXPORT void gt_write_slice(const struct gt_slice *slice);
+
+/* How the device's times were put on the trace's clock. Written only when it is news. */
+GT_EXPORT void gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns);

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/window.h"
+
+#include <unistd.h>
+
+#include "clock/host.h"
+#include "trace/thread.h"
+#include "trace/trace.h"
+
+/* How far ahead of its submit a program records a command buffer. */
+#define LEAD_FRAMES 4
+#define LEAD_NS (250 * GT_MS)
+
+static struct {
+   const struct gt_options *options;
+   uint64_t opens, closes;
+   atomic_bool switched_on;
+   _Atomic uint64_t frame, frame_began;
+} window;
+
+void
+gt_window_init(const struct gt_options *options)
+{
+   const uint64_t now = gt_now();
+
+   window.options = options;
+   window.opens = options->delay_ns ? now + options->delay_ns : 0;
+   window.closes =
+      options->duration_ns ? now + options->delay_ns + options->duration_ns : UINT64_MAX;
+   window.frame = 1;
+   window.frame_began = now;
+   gt_window_poll();
+}
+
+void
+gt_window_poll(void)
+{
+   const char *path = window.options->while_file;
+   window.switched_on = !*path || access(path, F_OK) == 0;
+}
+
+static bool
+is_open_within(uint64_t now, uint64_t lead_ns, uint64_t frame, uint64_t lead_frames)
+{
+   const struct gt_range *frames = &window.options->frames;
+   return window.switched_on && now + lead_ns >= window.opens && now < window.closes &&
+          frame + lead_frames >= frames->first && frame <= frames->last;
+}
+
+bool
+gt_window_is_open(uint64_t now)
+{
+   return is_open_within(now, 0, window.frame, 0);
+}
+
+bool
+gt_window_is_near(void)
+{
+   const bool timed = window.opens || window.closes != UINT64_MAX;
+   return is_open_within(timed ? gt_now() : 0, LEAD_NS, window.frame, LEAD_FRAMES);
+}
+
+uint64_t
+gt_frame_current(void)
+{
+   return window.frame;
+}
+
+void
+gt_frame_end(uint64_t now)
+{
+   /* Two threads may present at once. Frames still must not overlap. */
+   uint64_t began = window.frame_began;
+   while (began < now && !atomic_compare_exchange_weak(&window.frame_began, &began, now))
+      continue;
+
+   const uint64_t frame = window.frame++;
+   if (is_open_within(now, 0, frame, 0))
+      gt_record_frame(frame, MIN2(began, now), now);
+}

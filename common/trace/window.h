@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The part of the run that is recorded: the frames, the time and the switch file all agree. */
+#pragma once
+
+#include "util/options.h"
+
+void gt_window_init(const struct gt_options *options);
+
+/* Looks for the switch file. */
+void gt_window_poll(void);

@@ -1,0 +1,489 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "clock/host.h"
+#include "trace/encode.h"
+
+/* Together with PB_MAX_TEXT and GT_MAX_FIELDS, these keep a packet below MAX_PACKET. */
+#define MAX_LINKS 1024u
+#define MAX_GPUS 64
+#define MAX_PACKET (32u << 10)
+
+#define GPU_KEY_PREFIX 17 /* the identity in hex, and a space */
+#define PROCESS_TRACK 1
+
+struct gpu_key {
+   char text[GPU_KEY_PREFIX + sizeof(((struct gt_gpu *)0)->name)];
+};
+
+static struct {
+   struct gt_file *file;
+
+   /* An object whose `file` differs is not yet described in this one. Grows with each fork. */
+   uint32_t generation;
+   uint32_t names, tracks, specifications, contexts, gpus;
+   struct gpu_key gpu_keys[MAX_GPUS];
+
+   size_t used;
+   uint8_t buffer[256 << 10];
+} writer;
+
+/* A packet and the one message in it that matters, both still open. */
+struct packet {
+   uint8_t *at, *body, *payload;
+};
+
+bool
+gt_writer_flush(void)
+{
+   const bool any = writer.used > 0;
+   gt_file_append(writer.file, writer.buffer, writer.used);
+   writer.used = 0;
+   return any;
+}
+
+static inline struct packet
+open_packet(uint64_t time, unsigned flags, unsigned payload_field)
+{
+   if (writer.used > sizeof(writer.buffer) - MAX_PACKET)
+      gt_writer_flush();
+
+   struct packet packet = {.at = writer.buffer + writer.used};
+   packet.body = pb_open(&packet.at, PB_TRACE_PACKET);
+   if (time)
+      pb_uint(&packet.at, PB_PACKET_TIMESTAMP, time);
+   pb_uint(&packet.at, PB_PACKET_SEQUENCE, writer.file->part + 1);
+   if (flags)
+      pb_uint(&packet.at, PB_PACKET_FLAGS, flags);
+   if (flags == PB_FLAG_STARTS_STATE)
+      pb_uint(&packet.at, PB_PACKET_FIRST, true);
+   packet.payload = pb_open(&packet.at, payload_field);
+   return packet;
+}
+
+static inline void
+close_packet(struct packet *packet)
+{
+   pb_close(&packet->at, packet->payload);
+   pb_close(&packet->at, packet->body);
+   writer.used = packet->at - writer.buffer;
+}
+
+/* Tracks */
+
+static uint64_t
+track_uuid(uint32_t track)
+{
+   return (uint64_t)writer.file->part << 32 | track;
+}
+
+static struct packet
+open_track(void)
+{
+   struct packet packet = open_packet(0, 0, PB_PACKET_TRACK);
+   pb_uint(&packet.at, PB_TRACK_UUID, track_uuid(++writer.tracks));
+   return packet;
+}
+
+static void
+write_process(void)
+{
+   struct packet packet = open_track();
+   uint8_t *process = pb_open(&packet.at, PB_TRACK_PROCESS);
+   pb_uint(&packet.at, PB_PROCESS_PID, getpid());
+   pb_text(&packet.at, PB_PROCESS_NAME, program_invocation_short_name);
+   pb_close(&packet.at, process);
+   close_packet(&packet);
+}
+
+uint32_t
+gt_write_thread(int tid, const char *name)
+{
+   struct packet packet = open_track();
+   uint8_t *thread = pb_open(&packet.at, PB_TRACK_THREAD);
+   pb_uint(&packet.at, PB_THREAD_PID, getpid());
+   pb_uint(&packet.at, PB_THREAD_TID, tid);
+   pb_text(&packet.at, PB_THREAD_NAME, name);
+   pb_close(&packet.at, thread);
+   close_packet(&packet);
+   return writer.tracks;
+}
+
+/* Interned data */
+
+static void
+intern(unsigned table, uint32_t id, const char *text, unsigned category)
+{
+   struct packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
+   uint8_t *entry = pb_open(&packet.at, table);
+   pb_uint(&packet.at, PB_ENTRY_ID, id);
+   pb_text(&packet.at, PB_ENTRY_NAME, text);
+   if (category)
+      pb_uint(&packet.at, PB_SPECIFICATION_CATEGORY, category);
+   pb_close(&packet.at, entry);
+   close_packet(&packet);
+}
+
+static void
+adopt(struct gt_name *name)
+{
+   if (name->file == writer.generation)
+      return;
+
+   name->file = writer.generation;
+   name->id = name->track = 0;
+   name->is_kernel = name->noted = false;
+}
+
+static inline uint32_t
+name_id(struct gt_name *name)
+{
+   if (unlikely(name->file != writer.generation || !name->id)) {
+      adopt(name);
+      name->id = ++writer.names;
+      intern(PB_INTERNED_EVENT_NAME, name->id, name->text, 0);
+   }
+   return name->id;
+}
+
+/* The track of this name under the process. */
+static uint32_t
+named_track(struct gt_name *name, bool counts_bytes)
+{
+   adopt(name);
+   if (name->track)
+      return name->track;
+
+   struct packet packet = open_track();
+   pb_text(&packet.at, PB_TRACK_NAME, name->text);
+   pb_uint(&packet.at, PB_TRACK_PARENT, track_uuid(PROCESS_TRACK));
+   if (counts_bytes) {
+      uint8_t *counter = pb_open(&packet.at, PB_TRACK_COUNTER);
+      pb_uint(&packet.at, PB_COUNTER_UNIT, PB_UNIT_BYTES);
+      pb_close(&packet.at, counter);
+   }
+   close_packet(&packet);
+   return name->track = writer.tracks;
+}
+
+/* The start of a sequence */
+
+static void
+write_defaults(void)
+{
+   struct packet packet = open_packet(0, PB_FLAG_STARTS_STATE, PB_PACKET_DEFAULTS);
+   pb_uint(&packet.at, PB_DEFAULTS_CLOCK, PB_CLOCK_MONOTONIC);
+   uint8_t *track_event = pb_open(&packet.at, PB_DEFAULTS_TRACK_EVENT);
+   pb_uint(&packet.at, PB_EVENT_TRACK, track_uuid(PROCESS_TRACK));
+   pb_close(&packet.at, track_event);
+   close_packet(&packet);
+}
+
+static void
+write_clock_snapshot(void)
+{
+   static const struct {
+      unsigned id;
+      clockid_t clock;
+   } clocks[] = {
+      {PB_CLOCK_MONOTONIC, CLOCK_MONOTONIC},
+      {PB_CLOCK_BOOTTIME, CLOCK_BOOTTIME},
+      {PB_CLOCK_REALTIME, CLOCK_REALTIME},
+   };
+
+   struct packet packet = open_packet(0, 0, PB_PACKET_CLOCK_SNAPSHOT);
+   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++) {
+      uint8_t *clock = pb_open(&packet.at, PB_SNAPSHOT_CLOCK);
+      pb_uint(&packet.at, PB_CLOCK_ID, clocks[i].id);
+      pb_uint(&packet.at, PB_CLOCK_TIME, gt_host_clock(clocks[i].clock));
+      pb_close(&packet.at, clock);
+   }
+   pb_uint(&packet.at, PB_SNAPSHOT_PRIMARY, PB_CLOCK_MONOTONIC);
+   close_packet(&packet);
+}
+
+void
+gt_writer_init(struct gt_file *file)
+{
+   static const unsigned categories[GT_STAGE_COUNT] = {
+      [GT_STAGE_PASS] = PB_CATEGORY_GRAPHICS,
+      [GT_STAGE_DRAW] = PB_CATEGORY_GRAPHICS,
+      [GT_STAGE_DISPATCH] = PB_CATEGORY_COMPUTE,
+      [GT_STAGE_KERNEL] = PB_CATEGORY_COMPUTE,
+   };
+
+   writer.file = file;
+   writer.generation++;
+   writer.names = writer.tracks = writer.specifications = writer.contexts = writer.gpus = 0;
+   writer.used = 0;
+
+   write_clock_snapshot();
+   write_defaults();
+   write_process();
+   for (unsigned stage = 0; stage < GT_STAGE_COUNT; stage++)
+      intern(PB_INTERNED_SPECIFICATION, ++writer.specifications, gt_stage_name(stage),
+             categories[stage]);
+}
+
+/* Host events */
+
+static inline struct packet
+open_event(uint32_t track, unsigned type, uint64_t time, struct gt_name *name)
+{
+   const uint32_t id = name ? name_id(name) : 0;
+
+   struct packet packet = open_packet(time, PB_FLAG_USES_STATE, PB_PACKET_TRACK_EVENT);
+   pb_uint(&packet.at, PB_EVENT_TYPE, type);
+   pb_uint(&packet.at, PB_EVENT_TRACK, track_uuid(track));
+   if (id)
+      pb_uint(&packet.at, PB_EVENT_NAME_ID, id);
+   return packet;
+}
+
+static void
+annotate(struct packet *packet, const struct gt_field *field)
+{
+   uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
+   pb_text(&packet->at, PB_ANNOTATION_NAME, field->key);
+   if (field->text)
+      pb_text(&packet->at, PB_ANNOTATION_STRING, field->text);
+   else
+      pb_uint(&packet->at, PB_ANNOTATION_UINT, field->number);
+   pb_close(&packet->at, annotation);
+}
+
+static inline void
+write_end(uint32_t track, uint64_t time)
+{
+   struct packet packet = open_event(track, PB_TYPE_END, time, NULL);
+   close_packet(&packet);
+}
+
+void
+gt_write_call(uint32_t track, const struct gt_call *call)
+{
+   struct packet packet = open_event(track, PB_TYPE_BEGIN, call->begin, call->name);
+   if (call->submission)
+      annotate(&packet, &(struct gt_field){"submission", .number = call->submission});
+
+   if (call->caused_count || call->waited_for) {
+      uint8_t *correlation = pb_open(&packet.at, PB_EVENT_CORRELATION);
+      for (uint32_t i = 0; i < MIN2(call->caused_count, MAX_LINKS); i++)
+         pb_uint(&packet.at, PB_CORRELATION_SUBMITTED, call->first_caused + i);
+      if (call->waited_for)
+         pb_uint(&packet.at, PB_CORRELATION_WAITED, call->waited_for);
+      pb_close(&packet.at, correlation);
+   }
+   close_packet(&packet);
+   write_end(track, call->end);
+}
+
+void
+gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end)
+{
+   const uint32_t track = named_track(GT_STATIC_NAME("frames"), false);
+
+   struct packet packet = open_event(track, PB_TYPE_BEGIN, begin, GT_STATIC_NAME(GT_EVENT_FRAME));
+   annotate(&packet, &(struct gt_field){"number", .number = frame});
+   close_packet(&packet);
+   write_end(track, end);
+}
+
+void
+gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes)
+{
+   struct packet packet = open_event(named_track(track, true), PB_TYPE_COUNTER, time, NULL);
+   pb_uint(&packet.at, PB_EVENT_VALUE, bytes);
+   close_packet(&packet);
+}
+
+void
+gt_write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
+                 unsigned field_count)
+{
+   struct packet packet = open_event(PROCESS_TRACK, PB_TYPE_INSTANT, time, name);
+   for (unsigned i = 0; i < MIN2(field_count, GT_MAX_FIELDS); i++)
+      annotate(&packet, &fields[i]);
+   close_packet(&packet);
+}
+
+void
+gt_write_note(struct gt_name *note, uint64_t time)
+{
+   adopt(note);
+   if (!note->noted)
+      gt_write_instant(GT_STATIC_NAME(GT_EVENT_NOTE), time,
+                       &(struct gt_field){"text", .text = note->text}, 1);
+   note->noted = true;
+}
+
+/* GPU events */
+
+static void
+write_gpu_list(void)
+{
+   struct packet packet = open_packet(0, 0, PB_PACKET_GPU_INFO);
+   for (unsigned i = 0; i < writer.gpus; i++) {
+      uint8_t *gpu = pb_open(&packet.at, PB_GPU_INFO_GPU);
+      pb_text(&packet.at, PB_GPU_NAME, writer.gpu_keys[i].text + GPU_KEY_PREFIX);
+      pb_close(&packet.at, gpu);
+   }
+   close_packet(&packet);
+}
+
+static uint32_t
+find_gpu_id(const struct gt_gpu *gpu)
+{
+   struct gpu_key key;
+   snprintf(key.text, sizeof(key.text), "%016" PRIx64 " %s", gpu->identity, gpu->name);
+
+   uint32_t id = 0;
+   for (; id < MAX_GPUS - 1; id++) {
+      if (id == writer.gpus) {
+         writer.gpu_keys[writer.gpus++] = key;
+         gt_file_claim_gpu(writer.file, id, writer.gpu_keys[id].text, sizeof(key.text));
+      }
+      if (strcmp(writer.gpu_keys[id].text, key.text) == 0)
+         break;
+   }
+   return id;
+}
+
+static void
+describe_gpu(struct gt_gpu *gpu)
+{
+   if (gpu->file == writer.generation)
+      return;
+
+   gpu->file = writer.generation;
+   gpu->id = find_gpu_id(gpu);
+   gpu->context = ++writer.contexts;
+   gpu->clock_method = NULL;
+   write_gpu_list();
+
+   struct packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
+   uint8_t *context = pb_open(&packet.at, PB_INTERNED_CONTEXT);
+   pb_uint(&packet.at, PB_ENTRY_ID, gpu->context);
+   pb_uint(&packet.at, PB_CONTEXT_PID, getpid());
+   pb_uint(&packet.at, PB_CONTEXT_API, gpu->api);
+   pb_close(&packet.at, context);
+   close_packet(&packet);
+}
+
+static void
+describe_queue(struct gt_queue *queue)
+{
+   /* Perfetto puts queues of one id and name on one track, even from two processes. */
+   char name[256];
+   snprintf(name, sizeof(name), "%s [%.64s %d]", queue->name, program_invocation_short_name,
+            getpid());
+
+   describe_gpu(queue->gpu);
+   queue->file = writer.generation;
+   queue->id = ++writer.specifications;
+   intern(PB_INTERNED_SPECIFICATION, queue->id, name, 0);
+}
+
+void
+gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns)
+{
+   describe_gpu(gpu);
+   if (gpu->clock_method == method && error_ns <= gpu->clock_error + gpu->clock_error / 4)
+      return;
+
+   gpu->clock_method = method;
+   gpu->clock_error = error_ns;
+
+   const struct gt_field fields[] = {
+      {"gpu", .number = gpu->id},
+      {"device", .text = gpu->name},
+      {"api", .text = gpu->api == GT_API_VULKAN ? "Vulkan" : "OpenCL"},
+      {"driver", .text = gpu->driver},
+      {"method", .text = method},
+      {"error_ns", .number = error_ns},
+   };
+   gt_write_instant(GT_STATIC_NAME(GT_EVENT_CLOCK), gt_now(), fields, ARRAY_SIZE(fields));
+}
+
+static inline void
+put_dimensions(struct packet *packet, unsigned field, const uint32_t *size)
+{
+   if (!size)
+      return;
+
+   uint8_t *dimensions = pb_open(&packet->at, field);
+   pb_uint(&packet->at, 1, size[0]);
+   pb_uint(&packet->at, 2, size[1]);
+   pb_uint(&packet->at, 3, size[2]);
+   pb_close(&packet->at, dimensions);
+}
+
+/* Extra data is text only. This runs for every OpenCL command, where printf would dominate. */
+static void
+put_extra(struct packet *packet, const struct gt_field *field)
+{
+   char digits[21], *first = &digits[sizeof(digits) - 1];
+   uint64_t rest = field->number;
+
+   *first = '\0';
+   do {
+      *--first = (char)('0' + rest % 10);
+   } while (rest /= 10);
+
+   uint8_t *extra = pb_open(&packet->at, PB_STAGE_EXTRA);
+   pb_text(&packet->at, PB_EXTRA_NAME, field->key);
+   pb_text(&packet->at, PB_EXTRA_VALUE, field->text ? field->text : first);
+   pb_close(&packet->at, extra);
+}
+
+void
+gt_write_slice(const struct gt_slice *slice)
+{
+   struct gt_queue *queue = slice->queue;
+   if (unlikely(queue->file != writer.generation))
+      describe_queue(queue);
+
+   const uint64_t id = slice->id ? slice->id : gt_trace_reserve_ids(1);
+   const uint32_t name = slice->name ? name_id(slice->name) : 0;
+   const bool is_kernel =
+      name && (slice->stage == GT_STAGE_DISPATCH || slice->stage == GT_STAGE_KERNEL);
+   if (is_kernel && unlikely(!slice->name->is_kernel)) {
+      intern(PB_INTERNED_KERNEL, name, slice->name->text, 0);
+      slice->name->is_kernel = true;
+   }
+
+   struct packet packet = open_packet(slice->start, PB_FLAG_USES_STATE, PB_PACKET_RENDER_STAGE);
+   pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
+   pb_uint(&packet.at, PB_STAGE_DURATION, slice->end - slice->start);
+   pb_uint(&packet.at, PB_STAGE_QUEUE, queue->id);
+   pb_uint(&packet.at, PB_STAGE_STAGE, slice->stage + 1);
+   pb_uint(&packet.at, PB_STAGE_CONTEXT, queue->gpu->context);
+   pb_uint(&packet.at, PB_STAGE_GPU, queue->gpu->id);
+   if (slice->submission)
+      pb_uint(&packet.at, PB_STAGE_SUBMISSION, slice->submission);
+
+   if (name)
+      pb_uint(&packet.at, PB_STAGE_NAME_ID, name);
+   else
+      pb_text(&packet.at, PB_STAGE_NAME, slice->text ? slice->text : gt_stage_name(slice->stage));
+   if (is_kernel)
+      pb_uint(&packet.at, PB_STAGE_KERNEL, name);
+
+   if (slice->grid || slice->workgroup) {
+      uint8_t *launch = pb_open(&packet.at, PB_STAGE_LAUNCH);
+      put_dimensions(&packet, PB_LAUNCH_GRID, slice->grid);
+      put_dimensions(&packet, PB_LAUNCH_WORKGROUP, slice->workgroup);
+      pb_close(&packet.at, launch);
+   }
+
+   for (uint32_t i = 0; i < MIN2(slice->wait_count, MAX_LINKS); i++)
+      pb_uint(&packet.at, PB_STAGE_WAITED, slice->waited_for[i]);
+   for (uint32_t i = 0; i < MIN2(slice->field_count, GT_MAX_FIELDS); i++)
+      put_extra(&packet, &slice->fields[i]);
+   close_packet(&packet);
+}

@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: MIT */
+#include "util/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/text.h"
+
+#define KIB 1024ull
+#define MIB (KIB * KIB)
+#define SECOND 1000000000ull
+
+struct unit {
+   const char *suffix;
+   uint64_t factor;
+};
+
+static void
+skip_spaces(const char **text)
+{
+   *text += strspn(*text, " \t\r\n");
+}
+
+/* Steps over a word in any letter case, and the spaces around it. */
+static bool
+take_word(const char **text, const char *word)
+{
+   skip_spaces(text);
+   if (strncasecmp(*text, word, strlen(word)) != 0)
+      return false;
+
+   *text += strlen(word);
+   skip_spaces(text);
+   return true;
+}
+
+static bool
+is_word(const char *text, const char *word)
+{
+   return take_word(&text, word) && !*text;
+}
+
+static bool
+take_number(const char **text, uint64_t *number)
+{
+   skip_spaces(text);
+   if (!isdigit((unsigned char)**text))
+      return false;
+
+   char *end;
+   errno = 0;
+   *number = strtoull(*text, &end, 10);
+   *text = end;
+   skip_spaces(text);
+   return errno == 0;
+}
+
+static bool
+parse_range(const char *text, struct gt_range *out)
+{
+   struct gt_range range;
+   if (!take_number(&text, &range.first))
+      return false;
+
+   range.last = range.first;
+   if (take_word(&text, "..") && !take_number(&text, &range.last))
+      return false;
+   if (*text || range.first < 1 || range.last < range.first)
+      return false;
+
+   *out = range;
+   return true;
+}
+
+/* A decimal number and a unit. Not strtod(), which follows the traced program's locale. */
+static bool
+parse_quantity(const char *text, const struct unit *units, uint64_t *out)
+{
+   uint64_t whole;
+   if (!take_number(&text, &whole))
+      return false;
+
+   double value = (double)whole, weight = 1;
+   if (*text == '.') {
+      while (isdigit((unsigned char)*++text)) {
+         weight /= 10;
+         value += weight * (*text - '0');
+      }
+   }
+
+   for (; units->suffix; units++) {
+      const double scaled = value * (double)units->factor + 0.5;
+      if (is_word(text, units->suffix) && scaled < 0x1p62) {
+         *out = (uint64_t)scaled;
+         return true;
+      }
+   }
+   return false;
+}
+
+static bool
+parse_time(const char *text, uint64_t *ns)
+{
+   static const struct unit units[] = {
+      {"", SECOND}, {"s", SECOND}, {"ms", SECOND / 1000}, {"min", 60 * SECOND}, {0},
+   };
+   return parse_quantity(text, units, ns);
+}
+
+bool
+gt_path_absolute(char out[PATH_MAX], const char *path)
+{
+   char folder[PATH_MAX] = "";
+   if (!*path || (*path != '/' && !getcwd(folder, sizeof(folder))))
+      return false;
+   if (strlen(folder) + strlen(path) + 2 > PATH_MAX)
+      return false;
+
+   return snprintf(out, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", path) > 0;
+}
+
+static bool
+parse_output(struct gt_options *options, const char *value)
+{
+   return gt_path_absolute(options->output, value);
+}
+
+static bool
+parse_detail(struct gt_options *options, const char *value)
+{
+   static const char *const names[] = {
+      [GT_DETAIL_SUBMIT] = "submit",
+      [GT_DETAIL_PASS] = "pass",
+      [GT_DETAIL_DRAW] = "draw",
+   };
+
+   for (unsigned i = 0; i < ARRAY_SIZE(names); i++) {
+      if (is_word(value, names[i])) {
+         options->detail = i;
+         return true;
+      }
+   }
+   return false;
+}
+
+static bool
+parse_frames(struct gt_options *options, const char *value)
+{
+   return parse_range(value, &options->frames);
+}
+
+static bool
+parse_delay(struct gt_options *options, const char *value)
+{
+   return parse_time(value, &options->delay_ns);
+}
+
+static bool
+parse_duration(struct gt_options *options, const char *value)
+{
+   uint64_t ns;
+   if (!parse_time(value, &ns) || !ns)
+      return false;
+
+   options->duration_ns = ns;
+   return true;
+}
+
+static bool
+parse_while_file(struct gt_options *options, const char *value)
+{
+   return gt_path_absolute(options->while_file, value);
+}
+
+static bool
+parse_cl_profiling(struct gt_options *options, const char *value)
+{
+   if (!is_word(value, "host") && !is_word(value, "native"))
+      return false;
+
+   options->cl_host_times = is_word(value, "host");
+   return true;
+}
+
+static bool
+parse_sqtt(struct gt_options *options, const char *value)
+{
+   const enum gt_sqtt_trigger trigger = take_word(&value, "frame")    ? GT_SQTT_FRAME
+                                        : take_word(&value, "submit") ? GT_SQTT_SUBMIT
+                                                                      : GT_SQTT_OFF;
+   if (!trigger || !take_word(&value, "=") || !parse_range(value, &options->sqtt_range))
+      return false;
+
+   options->sqtt = trigger;
+   return true;
+}
+
+static bool
+parse_sqtt_buffer(struct gt_options *options, const char *value)
+{
+   static const struct unit units[] = {
+      {"", 1}, {"k", KIB}, {"kb", KIB}, {"kib", KIB}, {"m", MIB}, {"mb", MIB}, {"mib", MIB}, {0},
+   };
+
+   /* An .rgp file ends at 2 GiB, and six engines must fit. */
+   uint64_t size;
+   if (!parse_quantity(value, units, &size) || size < 4 * KIB || size > 320 * MIB)
+      return false;
+
+   options->sqtt_buffer_size = ALIGN_UP(size, 4 * KIB);
+   return true;
+}
+
+const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
+   {
+      .flag = "output",
+      .letter = 'o',
+      .variable = "GPUTAP_OUTPUT",
+      .placeholder = "FILE",
+      .help = "the trace file (default gputap.pftrace)",
+      .expected = "a file name",
+      .is_path = true,
+      .parse = parse_output,
+   },
+   {
+      .flag = "detail",
+      .variable = "GPUTAP_DETAIL",
+      .placeholder = "LEVEL",
+      .help = "what Vulkan work is timed: submit, pass (default) or draw",
+      .expected = "submit, pass or draw",
+      .parse = parse_detail,
+   },
+   {
+      .flag = "frames",
+      .variable = "GPUTAP_FRAMES",
+      .placeholder = "A..B",
+      .help = "record only these frames, counted from 1",
+      .expected = "N or A..B, counted from 1",
+      .parse = parse_frames,
+   },
+   {
+      .flag = "delay",
+      .variable = "GPUTAP_DELAY",
+      .placeholder = "TIME",
+      .help = "start this long after the program first uses either API",
+      .expected = "a time such as 2.5, 500ms or 1min",
+      .parse = parse_delay,
+   },
+   {
+      .flag = "duration",
+      .variable = "GPUTAP_DURATION",
+      .placeholder = "TIME",
+      .help = "stop this long after the delay has passed",
+      .expected = "a time above zero, such as 2.5, 500ms or 1min",
+      .parse = parse_duration,
+   },
+   {
+      .flag = "while-file",
+      .variable = "GPUTAP_WHILE_FILE",
+      .placeholder = "PATH",
+      .help = "record only while this file exists",
+      .expected = "a file name",
+      .is_path = true,
+      .parse = parse_while_file,
+   },
+   {
+      .flag = "cl-profiling",
+      .variable = "GPUTAP_CL_PROFILING",
+      .placeholder = "CLOCK",
+      .help = "the times that OpenCL gives the program: native (default) or host",
+      .expected = "native or host",
+      .parse = parse_cl_profiling,
+   },
+   {
+      .flag = "sqtt",
+      .variable = "GPUTAP_SQTT",
+      .placeholder = "WHEN",
+      .help = "AMD: capture a thread trace of frame=N[..M] or submit=N[..M]",
+      .expected = "frame=N[..M] or submit=N[..M], counted from 1",
+      .parse = parse_sqtt,
+   },
+   {
+      .flag = "sqtt-buffer",
+      .variable = "GPUTAP_SQTT_BUFFER",
+      .placeholder = "SIZE",
+      .help = "thread-trace memory for each shader engine (default 32M)",
+      .expected = "a size from 4K to 320M",
+      .parse = parse_sqtt_buffer,
+   },
+};
+
+bool
+gt_options_init(struct gt_options *options)
+{
+   *options = (struct gt_options){
+      .detail = GT_DETAIL_PASS,
+      .frames = {1, UINT64_MAX},
+      .sqtt_buffer_size = 32 * MIB,
+   };
+   parse_output(options, "gputap.pftrace");
+
+   bool valid = true;
+   for (unsigned i = 0; i < GT_OPTION_COUNT; i++) {
+      const struct gt_option *option = &gt_option_table[i];
+      const char *value = secure_getenv(option->variable);
+
+      if (value && *value && !option->parse(options, value)) {
+         gt_message("%s=%s: expected %s", option->variable, value, option->expected);
+         valid = false;
+      }
+   }
+   return valid;
+}
+
+bool
+gt_options_disabled(void)
+{
+   return getenv("GPUTAP_DISABLE") != NULL;
+}

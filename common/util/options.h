@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * The recording options. One table gives each its flag, its variable and its
+ * help: `gputap record` checks a flag and exports the variable, and the layers
+ * read the variables.
+ */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* How `record` tells the layers where the parts go. Not for users. */
+#define GT_PARTS_VARIABLE "GPUTAP_PARTS"
+
+enum gt_detail {
+   GT_DETAIL_SUBMIT,
+   GT_DETAIL_PASS,
+   GT_DETAIL_DRAW,
+};
+
+/* Counts from 1 and includes both ends. */
+struct gt_range {
+   uint64_t first, last;
+};
+
+enum gt_sqtt_trigger {
+   GT_SQTT_OFF,
+   GT_SQTT_FRAME,
+   GT_SQTT_SUBMIT,
+};
+
+struct gt_options {
+   char output[PATH_MAX];
+   enum gt_detail detail;
+
+   struct gt_range frames;
+   uint64_t delay_ns, duration_ns;
+   char while_file[PATH_MAX];
+
+   bool cl_host_times;
+
+   enum gt_sqtt_trigger sqtt;
+   struct gt_range sqtt_range;
+   uint32_t sqtt_buffer_size; /* for each shader engine */
+};
+
+struct gt_option {
+   const char *flag;
+   char letter;
+   const char *variable;
+   const char *placeholder;
+   const char *help;
+   const char *expected; /* completes "expected ..." in an error */
+   bool is_path;
+
+   /* False, with the options unchanged, for a bad value. */
+   bool (*parse)(struct gt_options *options, const char *value);
+};
+
+#define GT_OPTION_COUNT 9
+extern const struct gt_option gt_option_table[GT_OPTION_COUNT];
+
+/* Defaults, then the variables. A bad one gets a message, is skipped and makes the result false. */
+bool gt_options_init(struct gt_options *options);
+
+/* Whether GPUTAP_DISABLE is set. As for the Vulkan loader, any value counts. */
+bool gt_options_disabled(void);
+
+/* Makes a path independent of the working directory. False if it does not fit. */
+bool gt_path_absolute(char out[PATH_MAX], const char *path);

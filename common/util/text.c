@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+#include "util/text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <wchar.h>
+
+unsigned
+gt_text_escape(char *out, size_t size, const char *text)
+{
+   const char *const end = text + strlen(text);
+   size_t used = 0;
+   unsigned columns = 0;
+
+   while (text < end && used + sizeof("\\xNN") <= size) {
+      wchar_t character;
+      const size_t length = mbrtowc(&character, text, end - text, &(mbstate_t){0});
+      const int width = length <= 4 ? wcwidth(character) : -1;
+
+      if (width >= 0) {
+         memcpy(out + used, text, length);
+         used += length;
+         text += length;
+         columns += width;
+      } else {
+         used += snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text++);
+         columns += 4;
+      }
+   }
+   out[used] = '\0';
+   return columns;
+}
+
+void
+gt_message(const char *format, ...)
+{
+   const int program_errno = errno;
+   char text[1024], line[2048];
+   va_list arguments;
+
+   va_start(arguments, format);
+   vsnprintf(text, sizeof(text), format, arguments);
+   va_end(arguments);
+
+   /* Not through stderr's FILE: the traced program may be holding its lock. */
+   gt_text_escape(line, sizeof(line), text);
+   dprintf(STDERR_FILENO, "gputap: %s\n", line);
+   errno = program_errno;
+}

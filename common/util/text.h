@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stddef.h>
+
+#include "util/macros.h"
+
+/*
+ * Copies text for a terminal. What the locale cannot print (control
+ * characters, invalid sequences) becomes \xNN. Cuts the text to fit, and
+ * returns the columns that the copy takes.
+ */
+unsigned gt_text_escape(char *out, size_t size, const char *text);
+
+/* Writes "gputap: ", the escaped message and a newline to stderr, in one write. */
+void gt_message(const char *format, ...) GT_PRINTF(1, 2);
