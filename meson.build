@@ -37,3 +37,5 @@ probe_dir = get_option('libexecdir') / 'gputap'
 injected_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
 
 subdir('common')
+subdir('layer')
+subdir('json')

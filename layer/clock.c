@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+#include "clock/host.h"
+#include "queue.h"
+
+#define CALIBRATION_LIFE GT_SECOND
+#define PROBES 32
+#define PROBING_TIME (30 * GT_MS)
+
+static bool
+read_calibrated(void *data, struct gt_clock_sample *sample)
+{
+   static const VkCalibratedTimestampInfoEXT domains[] = {
+      {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, NULL, VK_TIME_DOMAIN_DEVICE_EXT},
+      {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, NULL, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT},
+   };
+   struct device *device = data;
+   const bool paired = device->clock.knows_monotonic;
+   uint64_t values[2], deviation;
+
+   sample->earliest = gt_now();
+   if (device->vk.GetCalibratedTimestampsEXT(device->handle, paired ? 2 : 1, domains, values,
+                                             &deviation) != VK_SUCCESS)
+      return false;
+   sample->latest = gt_now();
+   sample->ticks = values[0];
+
+   /* The driver's own pair can only narrow what we saw around the call. */
+   if (paired && values[1] >= sample->earliest && values[1] <= sample->latest) {
+      sample->earliest = values[1] - MIN2(deviation, values[1] - sample->earliest);
+      sample->latest = values[1] + MIN2(deviation, sample->latest - values[1]);
+   }
+
+   /* The counter had this value for a whole tick. */
+   sample->earliest -= (uint64_t)device->properties.limits.timestampPeriod;
+   return true;
+}
+
+static bool
+calibrate(struct device *device)
+{
+   struct gt_clock_sample sample;
+   if (!gt_clock_sample_best(&sample, read_calibrated, device))
+      return false;
+
+   for (uint32_t i = 0; i < device->family_count; i++) {
+      if (device->families[i].timed && device->families[i].queue_count)
+         gt_clock_map_observe(&device->clock.maps[i], sample);
+   }
+   device->clock.last_calibration = sample.latest;
+   return true;
+}
+
+static bool
+find_time_domains(struct device *device)
+{
+   VkTimeDomainEXT domains[16];
+   uint32_t count = ARRAY_SIZE(domains);
+   bool knows_device = false;
+
+   if (!device->extras.usable[EXTRA_CALIBRATED_TIMESTAMPS] ||
+       !device->vk.GetCalibratedTimestampsEXT ||
+       !device->instance->vk.GetPhysicalDeviceCalibrateableTimeDomainsEXT ||
+       device->instance->vk.GetPhysicalDeviceCalibrateableTimeDomainsEXT(device->physical, &count,
+                                                                         domains) < 0)
+      return false;
+
+   for (uint32_t i = 0; i < count; i++) {
+      knows_device |= domains[i] == VK_TIME_DOMAIN_DEVICE_EXT;
+      device->clock.knows_monotonic |= domains[i] == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT;
+   }
+   return knows_device;
+}
+
+void
+device_clock_init(struct device *device)
+{
+   struct device_clock *clock = &device->clock;
+
+   for (uint32_t i = 0; i < device->family_count; i++)
+      gt_clock_map_init(&clock->maps[i], device->properties.limits.timestampPeriod,
+                        device->families[i].valid_bits);
+
+   clock->is_calibrated = find_time_domains(device) && calibrate(device);
+   clock->method = clock->is_calibrated ? "calibrated timestamps" : "fit to submits and waits";
+
+   /* An idle queue gives the narrowest brackets that there will ever be. */
+   for (uint32_t i = 0; !clock->is_calibrated && i < device->queue_count; i++) {
+      struct queue *queue = &device->queues[i];
+      const uint64_t deadline = gt_now() + PROBING_TIME;
+
+      if (!queue->family->timed || queue->clock->calibrated)
+         continue;
+      for (unsigned probe = 0; probe < PROBES && gt_now() < deadline && queue_probe(queue);)
+         probe++;
+   }
+}
+
+void
+device_clock_calibrate(struct device *device, bool needed_now)
+{
+   if (device->clock.is_calibrated &&
+       (needed_now || gt_now() > device->clock.last_calibration + CALIBRATION_LIFE))
+      calibrate(device);
+}
+
+void
+device_clock_observe(struct queue *queue, const struct execution *execution)
+{
+   if (queue->device->clock.is_calibrated)
+      return;
+
+   /* From the start of the first command buffer to the end of the last. */
+   uint32_t first = execution->outside_result, last = execution->result_count - 1;
+   if (!execution->outside) {
+      first = last = STAMP_MISSING;
+      gt_array_foreach(run, &execution->runs) {
+         if (run->is_primary && first == STAMP_MISSING && run->recording->opening != STAMP_MISSING)
+            first = run->first_result + run->recording->opening;
+         if (run->is_primary && first != STAMP_MISSING && run->recording->closing != STAMP_MISSING)
+            last = run->first_result + run->recording->closing;
+      }
+   }
+
+   if (last != STAMP_MISSING)
+      gt_clock_map_observe_work(queue->clock, execution->results[first], execution->results[last],
+                                execution->submitted, execution->seen_done);
+}

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Takes finished executions off the queues, and hands them to the clock and the timeline. */
+#include <sched.h>
+#include <stdio.h>
+
+#include "clock/host.h"
+#include "queue.h"
+
+#define PROBE_PATIENCE (200 * GT_MS)
+
+static struct execution *
+execution_of(struct gt_link *link)
+{
+   return container_of(link, struct execution, link);
+}
+
+/* Appends a chain of links. */
+static void
+append(struct execution_list *list, struct gt_link *chain)
+{
+   if (!chain)
+      return;
+
+   *(list->first ? &list->last->next : &list->first) = chain;
+   for (list->last = chain; list->last->next;)
+      list->last = list->last->next;
+}
+
+static void
+harvest(struct queue *queue, enum gt_poll mode)
+{
+   struct device *device = queue->device;
+   if (!queue->unharvested)
+      return;
+
+   pthread_mutex_lock(&queue->harvest_lock);
+   append(&queue->pending, gt_stack_take(&queue->published));
+
+   while (queue->pending.first) {
+      struct execution *execution = execution_of(queue->pending.first);
+
+      if (!execution_harvest(execution, device, mode == GT_POLL_RUNNING && !device->lost)) {
+         if (mode != GT_POLL_LAST)
+            break;
+         execution->unfinished = true;
+         execution->why_unread = device->lost ? GT_LOSS_DEVICE_LOST : GT_LOSS_UNFINISHED;
+      }
+
+      queue->pending.first = execution->link.next;
+      execution->link.next = NULL;
+      append(&queue->harvested, &execution->link);
+      queue->unharvested--;
+   }
+   pthread_mutex_unlock(&queue->harvest_lock);
+}
+
+void
+queues_harvest(struct device *device)
+{
+   for (uint32_t i = 0; i < device->queue_count; i++)
+      harvest(&device->queues[i], GT_POLL_RUNNING);
+}
+
+/* Moves what is harvested to the collector's side. Returns whether any of it has times. */
+static bool
+take_harvest(struct queue *queue)
+{
+   pthread_mutex_lock(&queue->harvest_lock);
+   queue->replaying = queue->harvested;
+   queue->harvested = (struct execution_list){0};
+   pthread_mutex_unlock(&queue->harvest_lock);
+
+   bool has_times = false;
+   for (struct gt_link *link = queue->replaying.first; link; link = link->next) {
+      const struct execution *execution = execution_of(link);
+      if (execution->results) {
+         device_clock_observe(queue, execution);
+         has_times = true;
+      }
+   }
+   return has_times;
+}
+
+static void
+replay_harvest(struct queue *queue)
+{
+   struct gt_queue *track = &queue->timeline.track;
+
+   /* The track keeps the name that it had when its first slice was written. */
+   if (queue->replaying.first && !track->id) {
+      const struct gt_name *name = queue->name;
+      snprintf(track->name, sizeof(track->name), "%s%s%.40s", queue->place, name ? ": " : "",
+               name ? name->text : "");
+   }
+
+   for (struct gt_link *link = queue->replaying.first, *next; link; link = next) {
+      struct execution *execution = execution_of(link);
+
+      next = link->next;
+      timeline_replay(&queue->timeline, queue, execution);
+      queue->backlog -= execution_weight(execution);
+      execution_consume(execution);
+   }
+}
+
+void
+queues_collect(struct device *device, enum gt_poll mode)
+{
+   bool has_times = false;
+
+   for (uint32_t i = 0; i < device->queue_count; i++) {
+      harvest(&device->queues[i], mode);
+      has_times |= take_harvest(&device->queues[i]);
+   }
+
+   if (mode == GT_POLL_RUNNING && !device->lost)
+      device_clock_calibrate(device, has_times);
+
+   for (uint32_t i = 0; i < device->queue_count; i++) {
+      struct queue *queue = &device->queues[i];
+
+      if (has_times && queue->replaying.first && queue->clock->calibrated)
+         gt_write_clock(&device->gpu, device->clock.method, queue->clock->estimate.error);
+      replay_harvest(queue);
+      if (mode == GT_POLL_LAST)
+         timeline_close(&queue->timeline);
+   }
+}
+
+bool
+queue_probe(struct queue *queue)
+{
+   struct device *device = queue->device;
+   struct execution *execution = queue_acquire(queue, EXECUTION_PROBE);
+   if (!execution)
+      return false;
+
+   execution->in_window = true;
+   VkFence fence = VK_NULL_HANDLE;
+   if (execution_plan(execution, queue) && execution->reading != READ_NOTHING) {
+      queue->unfenced = UINT32_MAX;
+      fence = queue_take_due_fence(queue);
+   }
+
+   const VkSubmitInfo batch = {
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+      .commandBufferCount = execution->ours_used,
+      .pCommandBuffers = execution->ours.items,
+   };
+   execution->submitted = gt_now();
+   bool done = false;
+
+   if (fence && device->vk.QueueSubmit(queue->handle, 1, &batch, fence) == VK_SUCCESS) {
+      /* Sleeping would add the time to wake up to the bracket. */
+      while (!(done = execution_harvest(execution, device, true)) &&
+             gt_now() < execution->submitted + PROBE_PATIENCE)
+         sched_yield();
+
+      if (!done) {
+         queue_publish(queue, execution);
+         return false;
+      }
+      if (execution->results)
+         device_clock_observe(queue, execution);
+   } else {
+      queue_return_fence(queue, fence);
+   }
+
+   execution_consume(execution);
+   return done;
+}

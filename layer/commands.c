@@ -1,0 +1,328 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands.h"
+
+#include <string.h>
+
+#define MAX_LABEL 512
+
+uint32_t
+command_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
+{
+   if (unlikely(!buffer->recording->stamped || buffer->at.barred))
+      return STAMP_MISSING;
+
+   VkQueryPool pool;
+   uint32_t query;
+   const uint32_t stamp = recording_add_stamp(buffer->recording, buffer->at.views, &pool, &query);
+   if (stamp != STAMP_MISSING)
+      buffer->device->vk.CmdWriteTimestamp(buffer->handle, stage, pool, query);
+   return stamp;
+}
+
+struct entry *
+command_add_entry(struct command_buffer *buffer, enum entry_kind kind)
+{
+   if (buffer->device->detail == GT_DETAIL_SUBMIT)
+      return NULL;
+
+   struct entry *entry = gt_array_add(&buffer->recording->entries);
+   if (unlikely(!entry)) {
+      gt_record_loss(GT_LOSS_MEMORY, 1);
+      return NULL;
+   }
+   entry->kind = kind;
+   return entry;
+}
+
+void
+command_untimed(struct command_buffer *buffer)
+{
+   if (buffer->at.opened || !buffer->recording)
+      return;
+
+   buffer->at.opened = true;
+   if (buffer->at.wants_opening)
+      buffer->recording->opening = command_stamp(buffer, STARTING);
+}
+
+static void
+leave_unstamped(struct recording *recording, enum gt_loss why)
+{
+   recording->stamped = false;
+   recording->why_unstamped = why;
+}
+
+void
+command_note_resume(struct command_buffer *buffer)
+{
+   struct recording *recording = buffer->recording;
+
+   /* It might run twice within one pass, where no reset fits in between. */
+   recording->resumes = true;
+   if (recording->stamped && recording->simultaneous)
+      leave_unstamped(recording, GT_LOSS_SIMULTANEOUS_USE);
+}
+
+struct entry *
+command_begin(struct command_buffer *buffer, enum gt_stage stage, enum bind_point bind_point,
+              struct gt_name *command_name)
+{
+   if (unlikely(!buffer->recording))
+      return NULL;
+   if (unlikely(!buffer->at.opened))
+      command_untimed(buffer);
+   if (buffer->at.in_pass && buffer->device->detail != GT_DETAIL_DRAW)
+      return NULL;
+
+   struct entry *entry = command_add_entry(buffer, ENTRY_COMMAND);
+   if (!entry)
+      return NULL;
+
+   const struct binding *bound = &buffer->at.bound[bind_point];
+   entry->stage = stage;
+   entry->in_pass = buffer->at.in_pass;
+   entry->has_grid = false;
+   entry->name = bound->name ? bound->name : command_name;
+   memcpy(entry->command.workgroup, bound->workgroup, sizeof(bound->workgroup));
+   entry->stamp = command_stamp(buffer, STARTING);
+   return entry;
+}
+
+void
+command_end(struct command_buffer *buffer, struct entry *entry)
+{
+   if (entry)
+      entry->command.end_stamp = command_stamp(buffer, ENDING);
+}
+
+/* Begin and End */
+
+static void
+choose_stamping(struct command_buffer *buffer, VkCommandBufferUsageFlags usage)
+{
+   struct recording *recording = buffer->recording;
+   const struct device *device = buffer->device;
+   const struct family *family = buffer->pool->family;
+   const bool once = usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+
+   /* Even a one-time secondary may stand twice in the primary that is submitted once. */
+   recording->simultaneous =
+      (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) && !(once && buffer->is_primary);
+   recording->read_on_host = once && device->extras.usable[EXTRA_HOST_QUERY_RESET];
+   recording->stamped = true;
+
+   /* Two executions share their queries, so a reset and a copy must fit between them. */
+   const bool can_be_separated = buffer->is_primary && family->queue_count == 1 && family->can_copy;
+
+   if (!family->timed)
+      leave_unstamped(recording, family->why_untimed);
+   else if (buffer->pool->is_protected)
+      leave_unstamped(recording, GT_LOSS_PROTECTED);
+   else if (device->sqtt)
+      leave_unstamped(recording, GT_LOSS_THREAD_TRACE);
+   else if (recording->simultaneous && !can_be_separated)
+      leave_unstamped(recording, GT_LOSS_SIMULTANEOUS_USE);
+   else if (once && !gt_window_is_near())
+      leave_unstamped(recording, GT_LOSS_BEFORE_WINDOW);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *info)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+   const VkResult result = buffer->device->vk.BeginCommandBuffer(handle, info);
+   if (!buffer->pool)
+      return result;
+
+   /* Resets need no hook: nothing can submit the old recording before the next Begin. */
+   recording_unref(buffer->recording);
+   buffer->recording = result == VK_SUCCESS ? recording_create(buffer->pool) : NULL;
+   if (!buffer->recording)
+      return result;
+
+   buffer->at = (struct position){.wants_opening = buffer->is_primary, .views = 1};
+   choose_stamping(buffer, info->flags);
+
+   if (!buffer->is_primary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT))
+      pass_inherit(buffer, info->pInheritanceInfo);
+   if (buffer->at.in_pass || !buffer->device->may_suspend)
+      command_untimed(buffer);
+   return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_EndCommandBuffer(VkCommandBuffer handle)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+
+   command_untimed(buffer);
+   if (buffer->recording && buffer->is_primary && !buffer->recording->ends_suspended)
+      buffer->recording->closing = command_stamp(buffer, ENDING);
+   return buffer->device->vk.EndCommandBuffer(handle);
+}
+
+/* Pipelines */
+
+static void
+bind(struct command_buffer *buffer, enum bind_point bind_point, enum object_kind kind,
+     uint64_t handle)
+{
+   if (!buffer->recording || bind_point == BIND_NONE)
+      return;
+
+   const struct object *object = object_find(&buffer->device->objects, kind, handle);
+   struct binding *bound = &buffer->at.bound[bind_point];
+
+   *bound = (struct binding){0};
+   if (object) {
+      bound->name = object->name;
+      memcpy(bound->workgroup, object->workgroup, sizeof(bound->workgroup));
+   }
+   if (bind_point == BIND_GRAPHICS)
+      pass_note_pipeline(buffer, bound->name);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+
+   bind(buffer,
+        point == VK_PIPELINE_BIND_POINT_GRAPHICS          ? BIND_GRAPHICS
+        : point == VK_PIPELINE_BIND_POINT_COMPUTE         ? BIND_COMPUTE
+        : point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR ? BIND_RAY_TRACING
+                                                          : BIND_NONE,
+        OBJECT_PIPELINE, (uint64_t)pipeline);
+   buffer->device->vk.CmdBindPipeline(handle, point, pipeline);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits *stages,
+                       const VkShaderEXT *shaders)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+
+   /* Draws are named after the fragment shader. */
+   for (uint32_t i = 0; i < count; i++) {
+      bind(buffer,
+           stages[i] == VK_SHADER_STAGE_FRAGMENT_BIT  ? BIND_GRAPHICS
+           : stages[i] == VK_SHADER_STAGE_COMPUTE_BIT ? BIND_COMPUTE
+                                                      : BIND_NONE,
+           OBJECT_SHADER, shaders ? (uint64_t)shaders[i] : 0);
+   }
+   buffer->device->vk.CmdBindShadersEXT(handle, count, stages, shaders);
+}
+
+/* Secondaries */
+
+static void
+add_secondary(struct command_buffer *buffer, struct recording *secondary)
+{
+   struct recording *recording = buffer->recording;
+
+   if (!buffer->at.opened && secondary->resumes) {
+      command_note_resume(buffer);
+      buffer->at.opened = true;
+   }
+   command_untimed(buffer);
+
+   if (!gt_array_reserve(&recording->entries, 1) ||
+       !gt_array_push(&recording->secondaries, secondary)) {
+      gt_record_loss(GT_LOSS_MEMORY, secondary->entries.count);
+      return;
+   }
+   recording_ref(secondary);
+   command_add_entry(buffer, ENTRY_SECONDARY);
+   pass_note_pipeline(buffer, secondary->first_pipeline);
+
+   if (!buffer->at.in_pass && (secondary->resumes || secondary->ends_suspended)) {
+      recording->ends_suspended = buffer->at.barred = secondary->ends_suspended;
+      recording->closing = STAMP_MISSING;
+   }
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer *secondaries)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+
+   for (uint32_t i = 0; buffer->recording && i < count; i++) {
+      struct recording *secondary = command_buffer_of(secondaries[i])->recording;
+      if (secondary)
+         add_secondary(buffer, secondary);
+   }
+   buffer->device->vk.CmdExecuteCommands(handle, count, secondaries);
+}
+
+/* Labels */
+
+static uint32_t
+label_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
+{
+   if (buffer->at.continues_pass && buffer->device->detail != GT_DETAIL_DRAW)
+      return STAMP_UNWANTED;
+   if (buffer->at.opened)
+      return command_stamp(buffer, stage);
+
+   buffer->at.wants_opening = true;
+   return STAMP_OPENING;
+}
+
+static void
+begin_label(struct command_buffer *buffer, const char *text)
+{
+   struct recording *recording = buffer->recording;
+   struct entry *entry = recording ? command_add_entry(buffer, ENTRY_LABEL_BEGIN) : NULL;
+   if (!entry)
+      return;
+
+   const size_t length = text ? strnlen(text, MAX_LABEL) : 0;
+   entry->label_text = UINT32_MAX;
+   entry->stamp = label_stamp(buffer, STARTING);
+
+   if (length && gt_array_reserve(&recording->text, length + 1)) {
+      entry->label_text = recording->text.count;
+      *(char *)mempcpy(recording->text.items + recording->text.count, text, length) = '\0';
+      recording->text.count += length + 1;
+   }
+}
+
+static void
+end_label(struct command_buffer *buffer)
+{
+   struct entry *entry = buffer->recording ? command_add_entry(buffer, ENTRY_LABEL_END) : NULL;
+   if (entry)
+      entry->stamp = label_stamp(buffer, ENDING);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+   begin_label(buffer, label->pLabelName);
+   buffer->device->vk.CmdBeginDebugUtilsLabelEXT(handle, label);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+   buffer->device->vk.CmdEndDebugUtilsLabelEXT(handle);
+   end_label(buffer);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdDebugMarkerBeginEXT(VkCommandBuffer handle, const VkDebugMarkerMarkerInfoEXT *marker)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+   begin_label(buffer, marker->pMarkerName);
+   buffer->device->vk.CmdDebugMarkerBeginEXT(handle, marker);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdDebugMarkerEndEXT(VkCommandBuffer handle)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+   buffer->device->vk.CmdDebugMarkerEndEXT(handle);
+   end_label(buffer);
+}

@@ -1,0 +1,267 @@
+/* SPDX-License-Identifier: MIT */
+#include "device.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "clock/host.h"
+#include "entry.h"
+#include "queue.h"
+#include "sqtt/sqtt.h"
+#include "util/hash.h"
+
+static struct gt_map devices;
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct device *list;
+
+struct device *
+device_of(const void *handle)
+{
+   return gt_map_get(&devices, dispatch_key(handle));
+}
+
+VkResult
+device_check(struct device *device, VkResult result)
+{
+   /* Programs often abort on this error, so there is no time to wait for the collector. */
+   if (unlikely(result == VK_ERROR_DEVICE_LOST) && !atomic_exchange(&device->lost, true))
+      gt_trace_flush();
+   return result;
+}
+
+static void
+poll_device(struct gt_source *source, enum gt_poll mode)
+{
+   struct device *device = container_of(source, struct device, source);
+
+   if (device->lost)
+      mode = GT_POLL_LAST;
+
+   const bool window_is_open = gt_window_is_open(gt_now());
+   if (window_is_open && !device->window_was_open)
+      gt_record_counter(device->memory_track, device->memory_in_use);
+   device->window_was_open = window_is_open;
+
+   queues_collect(device, mode);
+   if (device->sqtt)
+      sqtt_poll(device->sqtt, mode);
+}
+
+static bool
+init_families(struct device *device, const VkDeviceCreateInfo *info)
+{
+   const struct instance_table *vk = &device->instance->vk;
+   const VkDeviceGroupDeviceCreateInfo *group =
+      chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+   const bool is_group = group && group->physicalDeviceCount > 1;
+
+   vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, NULL);
+   VkQueueFamilyProperties *properties = calloc(device->family_count, sizeof(*properties));
+   device->families = calloc(device->family_count, sizeof(*device->families));
+   device->clock.maps = calloc(device->family_count, sizeof(*device->clock.maps));
+   if (!properties || !device->families || !device->clock.maps) {
+      free(properties);
+      return false;
+   }
+   vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, properties);
+
+   for (uint32_t i = 0; i < device->family_count; i++) {
+      const bool can_copy =
+         properties[i].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
+
+      device->families[i] = (struct family){
+         .index = i,
+         .flags = properties[i].queueFlags,
+         .valid_bits = properties[i].timestampValidBits,
+         .can_copy = can_copy,
+         .timed = !is_group && properties[i].timestampValidBits &&
+                  (can_copy || device->extras.usable[EXTRA_HOST_QUERY_RESET]),
+         .why_untimed = is_group ? GT_LOSS_DEVICE_GROUP : GT_LOSS_NO_TIMESTAMPS,
+      };
+   }
+   for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+      const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
+      device->families[queues->queueFamilyIndex].queue_count += queues->queueCount;
+   }
+   free(properties);
+   return true;
+}
+
+static bool
+enables_dynamic_rendering(const VkDeviceCreateInfo *info)
+{
+   const VkPhysicalDeviceVulkan13Features *core =
+      chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+   const VkPhysicalDeviceDynamicRenderingFeatures *single =
+      chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES);
+   return (core && core->dynamicRendering) || (single && single->dynamicRendering);
+}
+
+static void
+describe_gpu(struct device *device)
+{
+   VkPhysicalDeviceDriverProperties driver = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+   };
+   VkPhysicalDevicePCIBusInfoPropertiesEXT bus = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT,
+   };
+   physical_device_query(device->instance, device->physical,
+                         VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, &driver);
+   physical_device_query(device->instance, device->physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME,
+                         &bus);
+
+   const uint32_t address[] = {bus.pciDomain, bus.pciBus, bus.pciDevice, bus.pciFunction};
+   struct gt_gpu *gpu = &device->gpu;
+   gpu->api = GT_API_VULKAN;
+   gpu->identity = gt_hash(GT_HASH_START, address, sizeof(address));
+   snprintf(gpu->name, sizeof(gpu->name), "%s", device->properties.deviceName);
+   snprintf(gpu->driver, sizeof(gpu->driver), "%.100s %.150s", driver.driverName,
+            driver.driverInfo);
+}
+
+/* Without this much, which is a few kilobytes, the hooks could not even pass calls on. */
+static bool
+init_tracing(struct device *device, const VkDeviceCreateInfo *info)
+{
+   static atomic_uint devices_seen;
+   const unsigned number = devices_seen++;
+
+   device->instance->vk.GetPhysicalDeviceProperties(device->physical, &device->properties);
+   device->instance->vk.GetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
+   device->detail = gt_trace_options()->detail;
+   device->may_suspend = enables_dynamic_rendering(info);
+   device->untracked.device = device;
+   describe_gpu(device);
+
+   char track[64];
+   snprintf(track, sizeof(track), "Vulkan device %u memory", number);
+   device->memory_track = gt_name_get(track);
+
+   return init_families(device, info) && queues_init(device, info, number);
+}
+
+static void
+start_tracing(struct device *device, const VkDeviceCreateInfo *info)
+{
+   /* The program has no queue yet, so both of these may submit to one. */
+   device_clock_init(device);
+   if (gt_trace_options()->sqtt)
+      device->sqtt = sqtt_create(device, info);
+   if (device->sqtt)
+      device->detail = GT_DETAIL_SUBMIT;
+
+   pthread_mutex_lock(&list_lock);
+   device->next = list;
+   list = device;
+   pthread_mutex_unlock(&list_lock);
+
+   device->source.poll = poll_device;
+   gt_trace_outlive_driver();
+   gt_source_add(&device->source);
+}
+
+/* Takes `device`, or any device of `instance`, off the list. */
+static struct device *
+unlist(const struct device *device, const struct instance *instance)
+{
+   pthread_mutex_lock(&list_lock);
+   struct device **link = &list;
+   while (*link && *link != device && (*link)->instance != instance)
+      link = &(*link)->next;
+
+   struct device *found = *link;
+   if (found)
+      *link = found->next;
+   pthread_mutex_unlock(&list_lock);
+   return found;
+}
+
+void
+devices_abandon(const struct instance *instance)
+{
+   for (struct device *device; (device = unlist(NULL, instance));)
+      gt_source_remove(&device->source);
+}
+
+static void
+device_destroy(struct device *device, const VkAllocationCallbacks *allocator)
+{
+   if (unlist(device, NULL)) {
+      if (device->sqtt)
+         sqtt_finish_capture(device->sqtt);
+      queues_harvest(device);
+      gt_source_remove(&device->source);
+      gt_record_counter(device->memory_track, 0);
+   }
+
+   sqtt_destroy(device->sqtt);
+   queues_finish(device);
+   command_pools_finish(device);
+   objects_finish(&device->objects);
+
+   gt_map_remove(&devices, dispatch_key(device->handle));
+   device->vk.DestroyDevice(device->handle, allocator);
+   free(device->families);
+   free(device->clock.maps);
+   free(device);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                  const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+   const VkStructureType loader_type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
+   VkLayerDeviceCreateInfo *link = loader_info(info->pNext, loader_type, VK_LAYER_LINK_INFO);
+   VkLayerDeviceCreateInfo *data = loader_info(info->pNext, loader_type, VK_LOADER_DATA_CALLBACK);
+   const VkLayerDeviceLink *ours = link->u.pLayerInfo;
+   struct instance *instance = instance_of(physical);
+   PFN_vkCreateDevice create =
+      (PFN_vkCreateDevice)ours->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
+
+   struct device *device = calloc(1, sizeof(*device));
+   if (!device)
+      return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+   struct extras_request request;
+   link->u.pLayerInfo = ours->pNext;
+   extras_request_init(&request, instance, physical, info);
+   VkResult result = create(physical, &request.info, allocator, handle);
+   extras_request_finish(&request);
+
+   if (result == VK_SUCCESS) {
+      device->extras = request.extras;
+   } else if (instance->traced) {
+      link->u.pLayerInfo = ours->pNext;
+      result = create(physical, info, allocator, handle);
+   }
+   if (result != VK_SUCCESS) {
+      free(device);
+      return result;
+   }
+
+   device->handle = *handle;
+   device->physical = physical;
+   device->instance = instance;
+   device->set_loader_data = data->u.pfnSetDeviceLoaderData;
+   device_load_table(device, ours->pfnNextGetDeviceProcAddr);
+
+   if (!gt_map_put(&devices, dispatch_key(*handle), device) ||
+       (instance->traced && !init_tracing(device, info))) {
+      device_destroy(device, allocator);
+      return VK_ERROR_OUT_OF_HOST_MEMORY;
+   }
+
+   /* Again, because a forked child may use its parent's instance. */
+   if (instance->traced && gt_trace_start())
+      start_tracing(device, info);
+   return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
+{
+   if (handle)
+      device_destroy(device_of(handle), allocator);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What gen_dispatch.py generates from vk.xml, and the types that it needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vk_layer.h>
+
+/* The little that the layer uses of extensions that Debian 12's headers lack. */
+#ifndef VK_EXT_shader_object
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
+#define VK_OBJECT_TYPE_SHADER_EXT 1000482000
+#define VK_SHADER_CODE_TYPE_SPIRV_EXT 1
+typedef struct VkShaderCreateInfoEXT {
+   VkStructureType sType;
+   const void *pNext;
+   VkFlags flags;
+   VkShaderStageFlagBits stage;
+   VkShaderStageFlags nextStage;
+   uint32_t codeType;
+   size_t codeSize;
+   const void *pCode;
+   const char *pName;
+   uint32_t setLayoutCount;
+   const VkDescriptorSetLayout *pSetLayouts;
+   uint32_t pushConstantRangeCount;
+   const VkPushConstantRange *pPushConstantRanges;
+   const VkSpecializationInfo *pSpecializationInfo;
+} VkShaderCreateInfoEXT;
+#endif
+#ifndef VK_EXT_nested_command_buffer
+#define VK_RENDERING_CONTENTS_INLINE_BIT_EXT 0x10
+#endif
+
+enum hook_need {
+   HOOK_ALWAYS,
+   HOOK_WHEN_TRACED,
+   HOOK_FOR_DRAWS, /* only legal inside a pass, so of no interest below --detail draw */
+};
+
+struct api_command {
+   const char *name;
+   PFN_vkVoidFunction hook; /* NULL: not intercepted */
+   enum hook_need need;
+   unsigned slot; /* offset in its table, which its aliases share */
+   bool on_device;
+   bool is_alias;
+};
+
+/* Sorted by name. */
+extern const struct api_command api_commands[];
+extern const size_t api_command_count;
+
+/* For structures that extend VkDeviceCreateInfo or VkSubmitInfo. 0 if unknown. */
+size_t api_structure_size(VkStructureType type);
+
+/* An instance and its physical devices share one key; so do a device and its children. */
+static inline uint64_t
+dispatch_key(const void *handle)
+{
+   return *(const uintptr_t *)handle;
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: MIT */
+#include "extras.h"
+
+#include <string.h>
+
+#include "trace/trace.h"
+
+static const struct {
+   const char *name;
+   const char *functions[2];
+} extensions[EXTRA_COUNT] = {
+   [EXTRA_HOST_QUERY_RESET] = {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, {"vkResetQueryPoolEXT"}},
+   [EXTRA_CALIBRATED_TIMESTAMPS] = {VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
+                                    {"vkGetCalibratedTimestampsEXT"}},
+   [EXTRA_BUFFER_MARKER] = {VK_AMD_BUFFER_MARKER_EXTENSION_NAME,
+                            {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"}},
+};
+
+static bool
+has_extension(const struct instance *instance, VkPhysicalDevice physical, const char *name)
+{
+   uint32_t count = 0;
+   instance->vk.EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
+
+   VkExtensionProperties *offered = calloc(count + 1, sizeof(*offered));
+   bool found = false;
+   if (offered &&
+       instance->vk.EnumerateDeviceExtensionProperties(physical, NULL, &count, offered) >= 0) {
+      for (uint32_t i = 0; i < count; i++)
+         found |= strcmp(offered[i].extensionName, name) == 0;
+   }
+   free(offered);
+   return found;
+}
+
+bool
+physical_device_query(const struct instance *instance, VkPhysicalDevice physical,
+                      const char *extension, void *structure)
+{
+   VkPhysicalDeviceProperties2 properties = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+      .pNext = structure,
+   };
+   if (!instance->has_properties2 || !has_extension(instance, physical, extension))
+      return false;
+
+   instance->vk.GetPhysicalDeviceProperties2(physical, &properties);
+   return true;
+}
+
+static bool
+add_extension(struct extras_request *request, const struct instance *instance,
+              VkPhysicalDevice physical, enum extra extra)
+{
+   const char *name = extensions[extra].name;
+   if (names_hold(request->names, request->info.enabledExtensionCount, name))
+      return true;
+   if (!has_extension(instance, physical, name))
+      return false;
+
+   request->names[request->info.enabledExtensionCount++] = name;
+   request->extras.added[extra] = true;
+   return true;
+}
+
+/* A chain may hold the feature in either of two structures, but never in both. */
+static bool
+add_host_query_reset_feature(struct extras_request *request)
+{
+   const void **chain = &request->info.pNext;
+   const void *core = chain_find(*chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+   const void *single =
+      chain_find(*chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES);
+
+   if (core) {
+      VkPhysicalDeviceVulkan12Features *copy = chain_edit(chain, core, &request->storage);
+      if (copy)
+         copy->hostQueryReset = VK_TRUE;
+      return copy != NULL;
+   }
+
+   if (single) {
+      VkPhysicalDeviceHostQueryResetFeatures *copy = chain_edit(chain, single, &request->storage);
+      if (copy)
+         copy->hostQueryReset = VK_TRUE;
+      return copy != NULL;
+   }
+
+   request->host_query_reset = (VkPhysicalDeviceHostQueryResetFeatures){
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
+      .pNext = (void *)*chain,
+      .hostQueryReset = VK_TRUE,
+   };
+   *chain = &request->host_query_reset;
+   return true;
+}
+
+static bool
+add_host_query_reset(struct extras_request *request, const struct instance *instance,
+                     VkPhysicalDevice physical)
+{
+   VkPhysicalDeviceProperties properties;
+   instance->vk.GetPhysicalDeviceProperties(physical, &properties);
+
+   /* lavapipe's vkGetQueryPoolResults waits for the whole device, even without the WAIT flag. */
+   if (properties.vendorID == VK_VENDOR_ID_MESA &&
+       properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+      return false;
+
+   /* Both Vulkan 1.2 and the extension require the feature. */
+   return (MIN2(instance->api_version, properties.apiVersion) >= VK_API_VERSION_1_2 ||
+           add_extension(request, instance, physical, EXTRA_HOST_QUERY_RESET)) &&
+          add_host_query_reset_feature(request);
+}
+
+void
+extras_request_init(struct extras_request *request, const struct instance *instance,
+                    VkPhysicalDevice physical, const VkDeviceCreateInfo *info)
+{
+   *request = (struct extras_request){
+      .info = *info,
+      .names =
+         names_extend(info->ppEnabledExtensionNames, info->enabledExtensionCount, EXTRA_COUNT),
+   };
+   if (!request->names || !instance->traced || !instance->has_properties2)
+      return;
+
+   bool *usable = request->extras.usable;
+   request->info.ppEnabledExtensionNames = request->names;
+   usable[EXTRA_HOST_QUERY_RESET] = add_host_query_reset(request, instance, physical);
+   usable[EXTRA_CALIBRATED_TIMESTAMPS] =
+      add_extension(request, instance, physical, EXTRA_CALIBRATED_TIMESTAMPS);
+   usable[EXTRA_BUFFER_MARKER] =
+      gt_trace_options()->sqtt && add_extension(request, instance, physical, EXTRA_BUFFER_MARKER);
+}
+
+void
+extras_request_finish(struct extras_request *request)
+{
+   free(request->names);
+   gt_array_finish(&request->storage);
+}
+
+bool
+extras_hide(const struct extras *extras, const char *function)
+{
+   for (unsigned i = 0; i < EXTRA_COUNT; i++) {
+      const char *const *functions = extensions[i].functions;
+      if (extras->added[i] && names_hold(functions, functions[1] ? 2 : 1, function))
+         return true;
+   }
+   return false;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What the layer enables on a device for its own use, and keeps from the program. */
+#pragma once
+
+#include "chain.h"
+#include "instance.h"
+
+enum extra {
+   EXTRA_HOST_QUERY_RESET,
+   EXTRA_CALIBRATED_TIMESTAMPS,
+   EXTRA_BUFFER_MARKER,
+   EXTRA_COUNT,
+};
+
+struct extras {
+   bool usable[EXTRA_COUNT];
+   bool added[EXTRA_COUNT]; /* the program did not ask for the extension */
+};
+
+/* The program's create info with the extras added. Points into itself, so it cannot be moved. */
+struct extras_request {
+   VkDeviceCreateInfo info;
+   struct extras extras;
+
+   const char **names;
+   chain_storage storage;
+   VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
+};
+
+void extras_request_init(struct extras_request *request, const struct instance *instance,
+                         VkPhysicalDevice physical, const VkDeviceCreateInfo *info);
+void extras_request_finish(struct extras_request *request);
+
+/* Whether this function exists only because of an added extension. */
+bool extras_hide(const struct extras *extras, const char *function);
+
+/* Fills in one structure that extends the device's properties, if it has the extension. */
+bool physical_device_query(const struct instance *instance, VkPhysicalDevice physical,
+                           const char *extension, void *structure);

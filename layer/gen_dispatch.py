@@ -1,0 +1,219 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: MIT
+"""Generates the layer's dispatch tables and routine hooks from vk.xml.
+
+A function named hook_Foo in one of the given sources intercepts vkFoo and its
+aliases. Every other command that does work on the GPU gets a generated hook.
+"""
+
+import argparse
+import re
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+INFO = "const void *pInfo"
+
+# Commands that matter to the layer but are missing from older registries:
+# name, result, parameters after the first, and where in a pass they may stand.
+NEWER_COMMANDS = [
+    ("vkCmdEndRendering2KHR", "void", [INFO], "inside"),
+    ("vkCmdEndRendering2EXT", "void", [INFO], "inside"),
+    ("vkCmdDrawIndirect2KHR", "void", [INFO], "inside"),
+    ("vkCmdDrawIndexedIndirect2KHR", "void", [INFO], "inside"),
+    ("vkCmdDispatchIndirect2KHR", "void", [INFO], "outside"),
+    ("vkCmdExecuteGeneratedCommandsEXT", "void", ["VkBool32 isPreprocessed", INFO], "both"),
+    ("vkCmdBindShadersEXT", "void",
+     ["uint32_t stageCount", "const VkShaderStageFlagBits *pStages",
+      "const VkShaderEXT *pShaders"], "both"),
+    ("vkCreateShadersEXT", "VkResult",
+     ["uint32_t createInfoCount", "const VkShaderCreateInfoEXT *pCreateInfos",
+      "const VkAllocationCallbacks *pAllocator", "VkShaderEXT *pShaders"], ""),
+    ("vkDestroyShaderEXT", "void",
+     ["VkShaderEXT shader", "const VkAllocationCallbacks *pAllocator"], ""),
+]
+
+# The first match names a command's stage. The rest are too small to time.
+STAGES = [
+    (r"Draw|SubpassShading", "GT_STAGE_DRAW"),
+    (r"Dispatch|TraceRays", "GT_STAGE_DISPATCH"),
+    (r"(Build|Copy|Write)\w*(AccelerationStructure|Micromap)", "GT_STAGE_OTHER"),
+    (r"Copy|Blit|Resolve|Fill|Update(Buffer|Memory)|Clear|Decompress", "GT_STAGE_TRANSFER"),
+    (r"\w+GeneratedCommands|(De|En)codeVideo|OpticalFlow|Cu(da)?Launch|Convert", "GT_STAGE_OTHER"),
+]
+BIND_POINTS = [
+    (r"Draw", "BIND_GRAPHICS"),
+    (r"Dispatch(Indirect\w*|Base)?$", "BIND_COMPUTE"),
+    (r"TraceRays", "BIND_RAY_TRACING"),
+]
+PASS_ENDS = r"EndRender(Pass|ing)"
+
+# Older registries call these actions, but they may stand before a resumed pass.
+ANNOTATIONS = r"Cmd(InsertDebugUtilsLabel|DebugMarkerInsert|SetCheckpoint)"
+
+# These need only the next layer's entry points, and stay hooked when tracing is off.
+PLUMBING = r"(Create|Destroy|Get)(Instance|Device)(ProcAddr)?$"
+
+
+@dataclass
+class Command:
+    name: str  # without "vk"
+    result: str
+    parameters: list[str]
+    render_pass: str
+    does_work: bool
+    aliases: list[str] = field(default_factory=list)
+
+    @property
+    def arguments(self) -> list[str]:
+        return [re.findall(r"\w+", p.split("[")[0])[-1] for p in self.parameters]
+
+    @property
+    def on_device(self) -> bool:
+        return self.parameters[0].split()[0] in ("VkDevice", "VkQueue", "VkCommandBuffer")
+
+    @property
+    def prototype(self) -> str:
+        return f"VKAPI_ATTR {self.result} VKAPI_CALL hook_{self.name}({', '.join(self.parameters)})"
+
+    def match(self, table: list[tuple[str, str]]) -> str | None:
+        return next((v for pattern, v in table if re.match(f"Cmd({pattern})", self.name)), None)
+
+
+def is_vulkan(element: ET.Element, attribute: str = "api") -> bool:
+    return "vulkan" in element.get(attribute, "vulkan").split(",")
+
+
+def names_in_core_header(registry: ET.Element) -> set[str]:
+    blocks = [f for f in registry.iterfind("feature") if is_vulkan(f)]
+    blocks += [e for e in registry.iterfind("extensions/extension")
+               if is_vulkan(e, "supported") and not e.get("platform")]
+    return {item.get("name", "") for block in blocks for require in block.iterfind("require")
+            if is_vulkan(require) for item in require}
+
+
+def read_commands(registry: ET.Element, available: set[str]) -> dict[str, Command]:
+    commands: dict[str, Command] = {}
+    for element in filter(is_vulkan, registry.iterfind("commands/command[proto]")):
+        name = element.findtext("proto/name", "")
+        if name in available:
+            commands[name] = Command(
+                name[2:], element.findtext("proto/type", ""),
+                [" ".join("".join(p.itertext()).split())
+                 for p in element.iterfind("param") if is_vulkan(p)],
+                element.get("renderpass", ""), element.get("tasks", "state") != "state")
+
+    for element in registry.iterfind("commands/command[@alias]"):
+        if element.attrib["alias"] in commands:
+            commands[element.attrib["alias"]].aliases.append(element.attrib["name"])
+
+    for name, result, parameters, render_pass in NEWER_COMMANDS:
+        first = "VkCommandBuffer commandBuffer" if render_pass else "VkDevice device"
+        if name not in available:
+            commands[name] = Command(name[2:], result, [first, *parameters], render_pass,
+                                     bool(render_pass))
+    return commands
+
+
+def read_structures(registry: ET.Element, available: set[str]) -> Iterator[tuple[str, str]]:
+    """The type and C name of each structure that can extend a device or a submit."""
+    for element in registry.iterfind("types/type[@structextends]"):
+        extends = set(element.attrib["structextends"].split(","))
+        member = element.find("member[@values]")
+        if (member is not None and element.attrib["name"] in available
+                and extends & {"VkDeviceCreateInfo", "VkSubmitInfo"}):
+            yield member.attrib["values"], element.attrib["name"]
+
+
+def hook_body(command: Command) -> list[str]:
+    call = f"tracked->device->vk.{command.name}({', '.join(command.arguments)});"
+    stage = command.match(STAGES)
+
+    if re.match(f"Cmd{PASS_ENDS}", command.name):
+        return ["pass_before_end(tracked);", call, "pass_after_end(tracked);"]
+    if not stage or command.result != "void":
+        return ["command_untimed(tracked);", ("" if command.result == "void" else "return ") + call]
+
+    grid = [a for a in command.arguments if re.fullmatch("groupCount[XYZ]", a)]
+    return [
+        f"struct entry *entry = command_begin(tracked, {stage}, "
+        f"{command.match(BIND_POINTS) or 'BIND_NONE'}, GT_STATIC_NAME(\"vk{command.name}\"));",
+        call,
+        *([f"command_set_grid(entry, {', '.join(grid)});"] if grid else []),
+        "command_end(tracked, entry);",
+    ]
+
+
+def hook_need(command: Command, by_hand: bool) -> str:
+    if re.match(PLUMBING, command.name):
+        return "HOOK_ALWAYS"
+    ends_pass = re.match(f"Cmd{PASS_ENDS}", command.name)
+    if command.render_pass == "inside" and not by_hand and not ends_pass:
+        return "HOOK_FOR_DRAWS"
+    return "HOOK_WHEN_TRACED"
+
+
+def header(commands: list[Command], hooked: list[Command]) -> Iterator[str]:
+    yield '#pragma once\n#include "dispatch.h"'
+    for kind in ("instance", "device"):
+        yield f"struct {kind}_table {{"
+        for c in commands:
+            if c.on_device == (kind == "device"):
+                yield f"   {c.result} (VKAPI_PTR *{c.name})({', '.join(c.parameters)});"
+        yield "};"
+    yield from (f"{c.prototype};" for c in hooked)
+
+
+def source(commands: list[Command], hooked: list[Command], by_hand: set[str],
+           structures: list[tuple[str, str]]) -> Iterator[str]:
+    yield '#include "commands.h"'
+    for c in hooked:
+        if c.name not in by_hand:
+            yield f"{c.prototype}\n{{"
+            yield "   struct command_buffer *tracked = command_buffer_of(commandBuffer);"
+            yield from (f"   {line}" for line in hook_body(c))
+            yield "}"
+
+    hooked_names = {c.name for c in hooked}
+    rows = []
+    for c in commands:
+        hook = (f"(PFN_vkVoidFunction)hook_{c.name}, {hook_need(c, c.name in by_hand)}"
+                if c.name in hooked_names else "NULL, HOOK_ALWAYS")
+        slot = f"offsetof(struct {'device' if c.on_device else 'instance'}_table, {c.name})"
+        for name in [f"vk{c.name}", *c.aliases]:
+            flags = f"{c.on_device}, {name in c.aliases}".lower()
+            rows.append((name, f'   {{"{name}", {hook}, {slot}, {flags}}},'))
+    yield "const struct api_command api_commands[] = {"
+    yield from (row for _, row in sorted(rows))
+    yield f"}};\nconst size_t api_command_count = {len(rows)};"
+
+    yield "size_t api_structure_size(VkStructureType type)\n{\n   switch (type) {"
+    yield from (f"   case {value}: return sizeof({name});" for value, name in structures)
+    yield "   default: return 0;\n   }\n}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("registry", type=Path)
+    parser.add_argument("hooks", type=Path, nargs="+")
+    parser.add_argument("--header", type=Path, required=True)
+    parser.add_argument("--source", type=Path, required=True)
+    args = parser.parse_args()
+
+    registry = ET.parse(args.registry).getroot()
+    available = names_in_core_header(registry)
+    commands = list(read_commands(registry, available).values())
+    by_hand = {name for path in args.hooks
+               for name in re.findall(r"^hook_(\w+)\(", path.read_text(), re.MULTILINE)}
+    hooked = [c for c in commands
+              if c.name in by_hand or (c.does_work and not re.match(ANNOTATIONS, c.name))]
+    structures = list(read_structures(registry, available))
+
+    for path, lines in ((args.header, header(commands, hooked)),
+                        (args.source, source(commands, hooked, by_hand, structures))):
+        path.write_text("\n".join(["/* Generated by gen_dispatch.py. */", *lines, ""]))
+
+
+if __name__ == "__main__":
+    main()

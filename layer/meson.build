@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+layer_sources = files(
+  'chain.c', 'clock.c', 'collect.c', 'commands.c', 'device.c', 'entry.c', 'execution.c',
+  'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'pools.c', 'queue.c',
+  'readback.c', 'recording.c', 'resources.c', 'shader.c', 'submit.c', 'timeline.c', 'waits.c',
+  'sqtt/capture.c', 'sqtt/cursor.c', 'sqtt/setup.c',
+)
+
+registry = get_option('vulkan-registry')
+if registry == ''
+  registry = dep_vulkan.get_variable('prefix') / 'share/vulkan/registry/vk.xml'
+endif
+
+dispatch_tables = custom_target(
+  input: ['gen_dispatch.py', registry, layer_sources],
+  output: ['dispatch_tables.h', 'dispatch_tables.c'],
+  command: [python, '@INPUT@', '--header', '@OUTPUT0@', '--source', '@OUTPUT1@'],
+)
+
+vulkan_layer = shared_library(
+  'VkLayer_gputap',
+  layer_sources, dispatch_tables,
+  dependencies: [dep_writer, dep_clock, dep_amd, dep_vulkan_headers],
+  gnu_symbol_visibility: 'hidden',
+  link_args: injected_link_args,
+  install: true,
+  install_rpath: '$ORIGIN',
+)

@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A queue's life, and the submitting thread's side of it. collect.c has the other. */
+#include "queue.h"
+
+#include <stdio.h>
+
+#include "clock/host.h"
+
+#define FENCE_INTERVAL 8
+#define WAKE_ABOVE_RESULTS (32u << 10)
+#define MAX_BACKLOG_RESULTS (8u << 20)
+#define FENCE_PATIENCE (2 * GT_SECOND)
+
+static struct gt_map queues;
+
+struct queue *
+queue_of(VkQueue handle)
+{
+   return gt_map_get(&queues, (uintptr_t)handle);
+}
+
+void
+queue_set_name(uint64_t handle, struct gt_name *name)
+{
+   struct queue *queue = gt_map_get(&queues, handle);
+   if (queue)
+      queue->name = name;
+}
+
+static const char *
+kind_of(const struct family *family)
+{
+   return family->flags & VK_QUEUE_GRAPHICS_BIT   ? "graphics"
+          : family->flags & VK_QUEUE_COMPUTE_BIT  ? "compute"
+          : family->flags & VK_QUEUE_TRANSFER_BIT ? "transfer"
+                                                  : "queue";
+}
+
+static bool
+queue_init(struct queue *queue, struct device *device, const VkDeviceQueueCreateInfo *created,
+           uint32_t index, unsigned device_number)
+{
+   const VkDeviceQueueInfo2 info = {
+      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2,
+      .flags = created->flags,
+      .queueFamilyIndex = created->queueFamilyIndex,
+      .queueIndex = index,
+   };
+
+   /* Each of the two calls is invalid for the other's queues, or absent from Vulkan 1.0. */
+   if (info.flags)
+      device->vk.GetDeviceQueue2(device->handle, &info, &queue->handle);
+   else
+      device->vk.GetDeviceQueue(device->handle, info.queueFamilyIndex, index, &queue->handle);
+
+   queue->device = device;
+   queue->family = &device->families[info.queueFamilyIndex];
+   queue->may_be_protected = info.flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT;
+   queue->clock = &device->clock.maps[info.queueFamilyIndex];
+   queue->timeline.track.gpu = &device->gpu;
+   pthread_mutex_init(&queue->harvest_lock, NULL);
+   snprintf(queue->place, sizeof(queue->place), "Vulkan %u %s %u.%u%s", device_number,
+            kind_of(queue->family), info.queueFamilyIndex, index,
+            queue->may_be_protected ? " protected" : "");
+
+   if (queue->family->timed) {
+      queue->command_pool = device_create_command_pool(device, info.queueFamilyIndex, NULL);
+      queue->stamp_pool = command_pool_take(device, queue->family);
+   }
+   return queue->handle && device->set_loader_data(device->handle, queue->handle) == VK_SUCCESS &&
+          gt_map_put(&queues, (uintptr_t)queue->handle, queue);
+}
+
+bool
+queues_init(struct device *device, const VkDeviceCreateInfo *info, unsigned device_number)
+{
+   uint32_t total = 0;
+   for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
+      total += info->pQueueCreateInfos[i].queueCount;
+
+   device->queues = calloc(total + 1, sizeof(*device->queues));
+   if (!device->queues)
+      return false;
+
+   for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+      for (uint32_t index = 0; index < info->pQueueCreateInfos[i].queueCount; index++) {
+         if (!queue_init(&device->queues[device->queue_count++], device,
+                         &info->pQueueCreateInfos[i], index, device_number))
+            return false;
+      }
+   }
+   return true;
+}
+
+static void
+queue_finish(struct queue *queue)
+{
+   struct device *device = queue->device;
+
+   /* The program's work is done, but a fence of ours may trail the last that it waited for. */
+   gt_array_foreach(fence, &queue->fences) {
+      if (fence->serial && !device->lost)
+         device->vk.WaitForFences(device->handle, 1, &fence->handle, VK_TRUE, FENCE_PATIENCE);
+      device->vk.DestroyFence(device->handle, fence->handle, NULL);
+   }
+
+   for (struct execution *execution = queue->oldest, *newer; execution; execution = newer) {
+      newer = execution->newer;
+      execution_destroy(execution);
+   }
+
+   gt_map_remove(&queues, (uintptr_t)queue->handle);
+   device->vk.DestroyCommandPool(device->handle, queue->command_pool, NULL);
+   readback_finish(&queue->readback, device);
+   timeline_finish(&queue->timeline);
+   gt_array_finish(&queue->fences);
+   gt_array_finish(&queue->batches);
+   gt_array_finish(&queue->infos);
+   gt_array_finish(&queue->infos2);
+   pthread_mutex_destroy(&queue->harvest_lock);
+}
+
+void
+queues_finish(struct device *device)
+{
+   for (uint32_t i = 0; i < device->queue_count; i++)
+      queue_finish(&device->queues[i]);
+   free(device->queues);
+}
+
+/* Fences */
+
+VkFence
+queue_take_due_fence(struct queue *queue)
+{
+   if (queue->unfenced < FENCE_INTERVAL)
+      return VK_NULL_HANDLE;
+
+   struct own_fence *spare = NULL;
+   gt_array_foreach(fence, &queue->fences) {
+      if (!fence->serial) {
+         spare = fence;
+         break;
+      }
+   }
+
+   if (!spare && gt_array_reserve(&queue->fences, 1)) {
+      VkFence handle = device_create_fence(queue->device);
+      if (handle) {
+         spare = &queue->fences.items[queue->fences.count++];
+         spare->handle = handle;
+      }
+   }
+   if (!spare)
+      return VK_NULL_HANDLE;
+
+   queue->unfenced = 0;
+   spare->serial = queue->serial;
+   return spare->handle;
+}
+
+void
+queue_return_fence(struct queue *queue, VkFence unsubmitted)
+{
+   gt_array_foreach(fence, &queue->fences) {
+      if (fence->handle == unsubmitted)
+         fence->serial = 0;
+   }
+}
+
+/* Asks about the oldest fence only, and so costs one call however deep the queue is. */
+static void
+check_oldest_fence(struct queue *queue)
+{
+   struct device *device = queue->device;
+   struct own_fence *oldest = NULL;
+
+   gt_array_foreach(fence, &queue->fences) {
+      if (fence->serial && (!oldest || fence->serial < oldest->serial))
+         oldest = fence;
+   }
+
+   if (oldest && device->vk.GetFenceStatus(device->handle, oldest->handle) == VK_SUCCESS &&
+       device->vk.ResetFences(device->handle, 1, &oldest->handle) == VK_SUCCESS) {
+      queue->completed_serial = oldest->serial;
+      oldest->serial = 0;
+   }
+}
+
+/* Executions */
+
+static bool
+can_reuse(struct queue *queue, const struct execution *execution)
+{
+   if (!execution || !execution->consumed)
+      return false;
+   if (!execution->ours_used || execution->serial <= queue->completed_serial)
+      return true;
+
+   /* Submits that add nothing must still bring on the fence that this one needs. */
+   queue->unfenced++;
+   check_oldest_fence(queue);
+   return execution->serial <= queue->completed_serial;
+}
+
+struct execution *
+queue_acquire(struct queue *queue, enum execution_kind kind)
+{
+   struct execution *execution = queue->oldest;
+
+   if (can_reuse(queue, execution))
+      queue->oldest = execution->newer;
+   else if (!(execution = calloc(1, sizeof(*execution))))
+      return NULL;
+
+   execution_reset(execution, kind);
+   execution->serial = ++queue->serial;
+   execution->newer = NULL;
+   if (queue->oldest)
+      queue->newest->newer = execution;
+   else
+      queue->oldest = execution;
+   return queue->newest = execution;
+}
+
+void
+queue_publish(struct queue *queue, struct execution *execution)
+{
+   queue->unfenced += execution->ours_used > 0;
+   queue->unharvested++;
+   if ((queue->backlog += execution_weight(execution)) > WAKE_ABOVE_RESULTS)
+      gt_trace_wake();
+   gt_stack_push(&queue->published, &execution->link);
+}
+
+bool
+queue_is_backed_up(const struct queue *queue)
+{
+   return queue->backlog > MAX_BACKLOG_RESULTS;
+}
+
+/* Labels */
+
+static void
+publish_label(struct queue *queue, enum execution_kind kind, const char *text)
+{
+   if (queue->device->detail == GT_DETAIL_SUBMIT)
+      return;
+
+   struct execution *execution = queue_acquire(queue, kind);
+   if (!execution) {
+      gt_record_loss(GT_LOSS_MEMORY, 1);
+      return;
+   }
+   snprintf(execution->label, sizeof(execution->label), "%s", text ? text : "");
+   queue_publish(queue, execution);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_QueueBeginDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *label)
+{
+   struct queue *queue = queue_of(handle);
+   publish_label(queue, EXECUTION_LABEL_BEGIN, label->pLabelName);
+   queue->device->vk.QueueBeginDebugUtilsLabelEXT(handle, label);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_QueueEndDebugUtilsLabelEXT(VkQueue handle)
+{
+   struct queue *queue = queue_of(handle);
+   publish_label(queue, EXECUTION_LABEL_END, NULL);
+   queue->device->vk.QueueEndDebugUtilsLabelEXT(handle);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * A queue, and the executions that pass through it:
+ *
+ *    acquired -> published -> harvested -> replayed and consumed -> reused
+ *
+ * Nothing here waits for the GPU: a batch may depend on a signal that the
+ * program has yet to give. Nor is the driver's queue touched from any thread
+ * but the one that the program is using it on.
+ */
+#pragma once
+
+#include "timeline.h"
+
+struct execution_list {
+   struct gt_link *first, *last;
+};
+
+struct own_fence {
+   VkFence handle;
+   uint64_t serial; /* of the last execution before it; 0 while unused */
+};
+
+struct queue {
+   VkQueue handle;
+   struct device *device;
+   const struct family *family;
+   bool may_be_protected;
+   _Atomic(struct gt_name *) name;
+
+   /* Synchronised by the program, as the queue is. */
+   VkCommandPool command_pool;
+   struct command_pool *stamp_pool;
+   struct readback readback;
+   struct execution *oldest, *newest;
+   uint64_t serial, completed_serial;
+   uint32_t unfenced;
+   GT_ARRAY(struct own_fence) fences;
+   uint64_t last_id;
+   GT_ARRAY(struct execution *) batches; /* of the submit in progress */
+   GT_ARRAY(VkSubmitInfo) infos;
+   GT_ARRAY(VkSubmitInfo2) infos2;
+
+   struct gt_stack published;
+   atomic_uint unharvested, backlog; /* executions; results that are not yet written */
+
+   /* Held only around calls that do not block. */
+   pthread_mutex_t harvest_lock;
+   struct execution_list pending, harvested;
+
+   /* The collector's. */
+   struct execution_list replaying;
+   struct gt_clock_map *clock;
+   struct timeline timeline;
+   char place[48];
+};
+
+bool queues_init(struct device *device, const VkDeviceCreateInfo *info, unsigned device_number);
+void queues_finish(struct device *device);
+
+struct queue *queue_of(VkQueue handle);
+void queue_set_name(uint64_t handle, struct gt_name *name);
+
+/* These are synchronised with the queue. */
+
+/* NULL when memory is short. It must be published or consumed. */
+struct execution *queue_acquire(struct queue *queue, enum execution_kind kind);
+void queue_publish(struct queue *queue, struct execution *execution);
+
+/* Whether the collector is so far behind that new results would only pile up. */
+bool queue_is_backed_up(const struct queue *queue);
+
+/*
+ * Our command buffers may only be reused once a fence has shown them complete,
+ * and the program's fences are not ours to read. Returns a fence for the next
+ * submit to signal if one is due, and VK_NULL_HANDLE otherwise.
+ */
+VkFence queue_take_due_fence(struct queue *queue);
+void queue_return_fence(struct queue *queue, VkFence unsubmitted);
+
+/* Times an empty batch and waits a little for it. Only before the program has the queue. */
+bool queue_probe(struct queue *queue);
+
+/* Takes the results that are in. Thread safe. */
+void queues_harvest(struct device *device);
+
+/* Harvests and writes. Collector only. */
+void queues_collect(struct device *device, enum gt_poll mode);

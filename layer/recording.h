@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * A recording is what the layer knows about one Begin..End of a command
+ * buffer: a list of entries, and the timestamp queries that they refer to.
+ *
+ * It is immutable once ended, and counted, because its executions are read
+ * after the program may have reset or freed the command buffer.
+ *
+ * Recordings and their queries are cached in the command pool that they came
+ * from. Vulkan lets one thread at a time use a pool, so recording takes no lock.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "dispatch.h"
+#include "trace/trace.h"
+#include "util/array.h"
+#include "util/map.h"
+#include "util/stack.h"
+
+struct device;
+struct object;
+
+struct family {
+   uint32_t index;
+   VkQueueFlags flags;
+   uint32_t valid_bits;
+   uint32_t queue_count; /* that the program created */
+   bool can_copy;        /* and reset: transfer and video queues cannot */
+   bool timed;
+   enum gt_loss why_untimed;
+};
+
+/* A stamp is the index of a result of its recording, or one of these. */
+#define STAMP_MISSING UINT32_MAX        /* wanted, and counted as lost */
+#define STAMP_UNWANTED (UINT32_MAX - 1) /* below the level of detail */
+#define STAMP_OPENING (UINT32_MAX - 2)  /* the same as the recording's first */
+
+/* When a timestamp is taken. Neither makes the GPU wait. */
+#define STARTING VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT
+#define ENDING VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
+
+enum entry_kind {
+   ENTRY_COMMAND,
+   ENTRY_PASS_BEGIN,
+   ENTRY_PASS_END,
+   ENTRY_LABEL_BEGIN,
+   ENTRY_LABEL_END,
+   ENTRY_SECONDARY, /* the next of the recording's secondaries runs here */
+};
+
+struct entry {
+   uint8_t kind;
+   uint8_t stage;
+   bool in_pass;
+   bool has_grid;
+   uint32_t stamp;
+   struct gt_name *name;
+
+   union {
+      struct {
+         uint32_t end_stamp;
+         uint32_t grid[3], workgroup[3];
+      } command;
+      struct {
+         VkExtent2D area;
+         struct gt_name *pipeline; /* the first one bound in it */
+      } pass;
+      uint32_t label_text; /* offset */
+   };
+};
+
+struct query_block {
+   VkQueryPool pool;
+   uint32_t used;
+};
+
+/* Consecutive queries that each get a value. Their results follow one another. */
+struct query_range {
+   VkQueryPool pool;
+   uint32_t first, count;
+};
+
+struct recording {
+   struct gt_link link;
+   struct command_pool *pool;
+   atomic_uint references;
+
+   bool stamped;
+   enum gt_loss why_unstamped; /* also why a stamp is missing from a stamped one */
+   bool simultaneous;
+   bool read_on_host; /* its queries were reset on the host, for one execution */
+   bool resumes, ends_suspended;
+   uint32_t opening, closing; /* stamps */
+   struct gt_name *first_pipeline;
+
+   GT_ARRAY(struct entry) entries;
+   GT_ARRAY(char) text;
+   GT_ARRAY(struct recording *) secondaries;
+
+   GT_ARRAY(struct query_block) blocks;
+   GT_ARRAY(struct query_range) ranges;
+   uint32_t stamp_count;
+   bool range_is_closed;
+
+   /* Where queries can only be reset on the host: how often it has been submitted. */
+   atomic_uint generation;
+};
+
+struct command_pool {
+   struct device *device;
+   const struct family *family;
+   bool is_protected;
+   struct command_pool *next_made, *next_parked;
+
+   GT_ARRAY(struct command_buffer *) buffers;
+   GT_ARRAY(struct query_block) free_blocks;
+   struct gt_link *free_recordings;
+   struct gt_stack returned; /* recordings, from whichever thread held the last reference */
+};
+
+/*
+ * A destroyed pool is parked until the program creates another. So a recording
+ * always has a pool to return to, and short-lived pools cost no new queries.
+ */
+struct command_pools {
+   pthread_mutex_t lock;
+   struct command_pool *made, *parked;
+   struct gt_map by_handle;
+};
+
+enum bind_point {
+   BIND_GRAPHICS,
+   BIND_COMPUTE,
+   BIND_RAY_TRACING,
+   BIND_NONE,
+};
+
+struct binding {
+   struct gt_name *name;
+   uint32_t workgroup[3];
+};
+
+/* Where in its command stream a buffer stands. Reset by each Begin. */
+struct position {
+   bool opened; /* it is known whether the buffer resumes a pass */
+   bool wants_opening;
+   bool in_pass;
+   bool continues_pass; /* a secondary inside its primary's pass */
+   bool will_suspend;
+   bool barred;           /* no timestamp is legal here */
+   uint32_t views;        /* queries that a timestamp takes */
+   uint32_t unnamed_pass; /* 1 + the entry that waits for its first pipeline */
+   const struct object *render_pass;
+   uint32_t subpass;
+   struct binding bound[BIND_NONE + 1];
+};
+
+struct command_buffer {
+   VkCommandBuffer handle;
+   struct device *device;
+   struct command_pool *pool;
+   uint32_t index_in_pool;
+   bool is_primary;
+   _Atomic(struct gt_name *) name;
+
+   struct recording *recording; /* NULL if there was no memory for one */
+   struct position at;
+};
+
+/* Never NULL. */
+struct command_buffer *command_buffer_of(VkCommandBuffer handle);
+void command_buffer_set_name(uint64_t handle, struct gt_name *name);
+
+/* A pool that lasts as long as the device, or NULL. */
+struct command_pool *command_pool_take(struct device *device, const struct family *family);
+void command_pools_finish(struct device *device);
+
+/* An empty recording with one reference, or NULL. Uses the pool. */
+struct recording *recording_create(struct command_pool *pool);
+
+/* Thread safe. Accepts NULL. */
+void recording_unref(struct recording *recording);
+
+static inline struct recording *
+recording_ref(struct recording *recording)
+{
+   atomic_fetch_add_explicit(&recording->references, 1, memory_order_relaxed);
+   return recording;
+}
+
+/* Frees a pool's recordings and queries. All references must be gone. */
+void recordings_finish(struct command_pool *pool);
+
+/*
+ * Takes `views` consecutive queries, of which the first is read. Returns the
+ * stamp, or STAMP_MISSING. Uses the pool.
+ */
+uint32_t recording_add_stamp(struct recording *recording, uint32_t views, VkQueryPool *pool,
+                             uint32_t *query);

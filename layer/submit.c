@@ -1,0 +1,332 @@
+/* SPDX-License-Identifier: MIT */
+
+/* vkQueueSubmit and vkQueueSubmit2: an execution for each batch, and the batch with our additions.
+ */
+#include <string.h>
+
+#include "clock/host.h"
+#include "queue.h"
+#include "sqtt/sqtt.h"
+
+struct submit {
+   struct queue *queue;
+   struct gt_call call;
+   bool in_window;
+   struct sqtt_turn sqtt;
+   uint32_t batch_count;
+
+   VkFence our_fence;
+   uint64_t handed_over;
+};
+
+/* False if the submit must go to the driver as it is. */
+static bool
+submit_begin(struct submit *submit, struct queue *queue, struct gt_name *name, uint32_t batch_count)
+{
+   static atomic_uint submits;
+
+   *submit = (struct submit){
+      .queue = queue,
+      .call = {.name = name, .begin = gt_now(), .submission = ++submits},
+      .batch_count = batch_count,
+   };
+   submit->in_window = gt_window_is_open(submit->call.begin);
+   queue->batches.count = 0;
+
+   if (!gt_array_reserve(&queue->batches, batch_count) ||
+       !gt_array_reserve(&queue->infos, batch_count) ||
+       !gt_array_reserve(&queue->infos2, batch_count)) {
+      gt_record_loss(GT_LOSS_MEMORY, batch_count);
+      return false;
+   }
+   return batch_count > 0;
+}
+
+static struct execution *
+begin_batch(struct submit *submit, bool is_protected)
+{
+   struct queue *queue = submit->queue;
+   struct execution *execution = queue_acquire(queue, EXECUTION_BATCH);
+   if (!execution) {
+      gt_record_loss(GT_LOSS_MEMORY, 1);
+      return NULL;
+   }
+
+   execution->in_window = submit->in_window;
+   execution->submission = submit->call.submission;
+
+   if (!queue->family->timed)
+      execution_forgo(execution, queue->family->why_untimed);
+   else if (is_protected)
+      execution_forgo(execution, GT_LOSS_PROTECTED);
+   else if (submit->sqtt.capturing)
+      execution_forgo(execution, GT_LOSS_THREAD_TRACE);
+   else if (queue_is_backed_up(queue))
+      execution_forgo(execution, GT_LOSS_BACKLOG);
+
+   queue->batches.items[queue->batches.count++] = execution;
+   return execution;
+}
+
+/* The batch goes to the driver as the program wrote it. */
+static void
+give_up(struct execution *execution, enum gt_loss why)
+{
+   execution_forgo(execution, why);
+   execution->reading = READ_NOTHING;
+   execution->ours_used = 0;
+   gt_array_foreach(run, &execution->runs)
+      run->before = run->after = STAMP_UNWANTED;
+}
+
+/* Whether `placed` is a new list of command buffers for the batch. */
+static bool
+plan_batch(struct submit *submit, struct execution *execution, bool gathered)
+{
+   if (gathered && execution_plan(execution, submit->queue))
+      return execution->ours_used > 0;
+
+   give_up(execution, GT_LOSS_MEMORY);
+   return false;
+}
+
+static void
+assign_ids(struct submit *submit)
+{
+   struct queue *queue = submit->queue;
+   uint32_t count = 0;
+
+   gt_array_foreach(execution, &queue->batches)
+      count += (*execution)->handles.count;
+   if (!count || !submit->in_window)
+      return;
+
+   uint64_t id = submit->call.first_caused = gt_trace_reserve_ids(count);
+   gt_array_foreach(execution, &queue->batches) {
+      gt_array_foreach(run, &(*execution)->runs) {
+         if (run->is_primary && !run->merged && (*execution)->reading != READ_NOTHING)
+            queue->last_id = run->id = id++;
+      }
+   }
+   submit->call.caused_count = id - submit->call.first_caused;
+}
+
+/* Returns the fence for the driver's call: ours rides along if the program has none. */
+static VkFence
+submit_hand_over(struct submit *submit, VkFence program_fence)
+{
+   submit->our_fence = queue_take_due_fence(submit->queue);
+   submit->handed_over = gt_now();
+   return program_fence ? program_fence : submit->our_fence;
+}
+
+static VkResult
+submit_end(struct submit *submit, VkFence program_fence, VkResult result)
+{
+   struct queue *queue = submit->queue;
+   struct device *device = queue->device;
+
+   /* After any other error nothing was submitted. */
+   const bool in_flight = result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST;
+   if (in_flight)
+      assign_ids(submit);
+
+   gt_array_foreach(batch, &queue->batches) {
+      (*batch)->submitted = submit->handed_over;
+      if (in_flight)
+         queue_publish(queue, *batch);
+      else
+         execution_consume(*batch);
+   }
+
+   if (submit->our_fence &&
+       (result != VK_SUCCESS ||
+        (program_fence &&
+         device->vk.QueueSubmit(queue->handle, 0, NULL, submit->our_fence) != VK_SUCCESS)))
+      queue_return_fence(queue, submit->our_fence);
+
+   if (device->sqtt)
+      sqtt_after_submit(device->sqtt, queue, &submit->sqtt, result);
+
+   submit->call.end = gt_now();
+   gt_record_call(&submit->call);
+   return device_check(device, result);
+}
+
+/*
+ * Puts the thread trace's start before the first batch's command buffers, and
+ * its stop after the last one's. Returns whether the list changed.
+ */
+static bool
+place_sqtt(struct submit *submit, struct execution *execution, uint32_t batch)
+{
+   struct sqtt_turn *turn = &submit->sqtt;
+   const bool starts = turn->start && batch == 0;
+   const bool stops =
+      turn->stop && batch == submit->batch_count - 1 && (starts || !turn->start || turn->started);
+
+   if ((!starts && !stops) || execution->placed.count != execution->handles.count ||
+       !gt_array_reserve(&execution->placed, 2))
+      return false;
+
+   struct placed *placed = execution->placed.items;
+   if (starts) {
+      memmove(placed + 1, placed, execution->placed.count++ * sizeof(*placed));
+      placed[0] = (struct placed){turn->start, PLACED_OURS};
+   }
+   if (stops)
+      placed[execution->placed.count++] = (struct placed){turn->stop, PLACED_OURS};
+   return true;
+}
+
+/* The batch that goes to the driver does hold what place_sqtt() added. */
+static void
+confirm_sqtt(struct submit *submit, const struct execution *execution)
+{
+   submit->sqtt.started |= execution->placed.items[0].handle == submit->sqtt.start;
+   submit->sqtt.stopped |= gt_array_last(&execution->placed)->handle == submit->sqtt.stop;
+}
+
+/* vkQueueSubmit */
+
+static bool
+is_protected(const VkSubmitInfo *batch)
+{
+   const VkProtectedSubmitInfo *info =
+      chain_find(batch->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
+   return info && info->protectedSubmit;
+}
+
+/* The masks must stay as many as the command buffers. */
+static bool
+extend_device_masks(struct execution *execution, VkSubmitInfo *batch)
+{
+   const VkDeviceGroupSubmitInfo *group =
+      chain_find(batch->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+   if (!group)
+      return true;
+
+   VkDeviceGroupSubmitInfo *copy =
+      gt_array_reserve(&execution->device_masks, execution->placed.count)
+         ? chain_edit(&batch->pNext, group, &execution->chain)
+         : NULL;
+   if (!copy)
+      return false;
+
+   for (uint32_t i = 0; i < execution->placed.count; i++) {
+      const uint32_t original = execution->placed.items[i].original;
+      execution->device_masks.items[i] =
+         original < group->commandBufferCount ? group->pCommandBufferDeviceMasks[original] : 1;
+   }
+   copy->commandBufferCount = execution->placed.count;
+   copy->pCommandBufferDeviceMasks = execution->device_masks.items;
+   return true;
+}
+
+static void
+rewrite_batch(struct submit *submit, VkSubmitInfo *batch, uint32_t index)
+{
+   struct execution *execution = begin_batch(submit, is_protected(batch));
+   if (!execution)
+      return;
+
+   bool gathered = true;
+   for (uint32_t i = 0; gathered && i < batch->commandBufferCount; i++)
+      gathered = execution_add(execution, batch->pCommandBuffers[i]);
+
+   const bool changed = plan_batch(submit, execution, gathered);
+   if (!(gathered && place_sqtt(submit, execution, index)) && !changed)
+      return;
+
+   if (!gt_array_reserve(&execution->submitted_handles, execution->placed.count)) {
+      give_up(execution, GT_LOSS_MEMORY);
+   } else if (!extend_device_masks(execution, batch)) {
+      give_up(execution, GT_LOSS_UNKNOWN_STRUCTURE);
+   } else {
+      for (uint32_t i = 0; i < execution->placed.count; i++)
+         execution->submitted_handles.items[i] = execution->placed.items[i].handle;
+      batch->commandBufferCount = execution->placed.count;
+      batch->pCommandBuffers = execution->submitted_handles.items;
+      confirm_sqtt(submit, execution);
+   }
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
+{
+   struct queue *queue = queue_of(handle);
+   struct device *device = queue->device;
+   struct submit submit;
+
+   if (submit_begin(&submit, queue, GT_STATIC_NAME("vkQueueSubmit"), count)) {
+      if (device->sqtt)
+         submit.sqtt = sqtt_before_submit(device->sqtt, queue, submit.call.submission);
+
+      for (uint32_t i = 0; i < count; i++) {
+         queue->infos.items[i] = batches[i];
+         rewrite_batch(&submit, &queue->infos.items[i], i);
+      }
+      batches = queue->infos.items;
+   }
+
+   VkFence signalled = submit_hand_over(&submit, fence);
+   return submit_end(&submit, fence, device->vk.QueueSubmit(handle, count, batches, signalled));
+}
+
+/* vkQueueSubmit2 */
+
+static void
+rewrite_batch2(struct submit *submit, VkSubmitInfo2 *batch, uint32_t index)
+{
+   struct execution *execution = begin_batch(submit, batch->flags & VK_SUBMIT_PROTECTED_BIT);
+   if (!execution)
+      return;
+
+   bool gathered = true;
+   for (uint32_t i = 0; gathered && i < batch->commandBufferInfoCount; i++)
+      gathered = execution_add(execution, batch->pCommandBufferInfos[i].commandBuffer);
+
+   const bool changed = plan_batch(submit, execution, gathered);
+   if (!(gathered && place_sqtt(submit, execution, index)) && !changed)
+      return;
+
+   if (!gt_array_reserve(&execution->infos, execution->placed.count)) {
+      give_up(execution, GT_LOSS_MEMORY);
+      return;
+   }
+
+   for (uint32_t i = 0; i < execution->placed.count; i++) {
+      const struct placed *placed = &execution->placed.items[i];
+      const VkCommandBufferSubmitInfo ours = {
+         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+         .commandBuffer = placed->handle,
+      };
+      execution->infos.items[i] =
+         placed->original == PLACED_OURS ? ours : batch->pCommandBufferInfos[placed->original];
+   }
+   batch->commandBufferInfoCount = execution->placed.count;
+   batch->pCommandBufferInfos = execution->infos.items;
+   confirm_sqtt(submit, execution);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, VkFence fence)
+{
+   struct queue *queue = queue_of(handle);
+   struct device *device = queue->device;
+   struct submit submit;
+
+   if (submit_begin(&submit, queue, GT_STATIC_NAME("vkQueueSubmit2"), count)) {
+      if (device->sqtt)
+         submit.sqtt = sqtt_before_submit(device->sqtt, queue, submit.call.submission);
+
+      for (uint32_t i = 0; i < count; i++) {
+         queue->infos2.items[i] = batches[i];
+         rewrite_batch2(&submit, &queue->infos2.items[i], i);
+      }
+      batches = queue->infos2.items;
+   }
+
+   VkFence signalled = submit_hand_over(&submit, fence);
+   return submit_end(&submit, fence, device->vk.QueueSubmit2(handle, count, batches, signalled));
+}

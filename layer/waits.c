@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * The calls in which the program waits for the GPU or the display.
+ *
+ * Once one returns, the program may exit, and then the driver is out of
+ * bounds. So whatever has finished is harvested here.
+ */
+#include "clock/host.h"
+#include "queue.h"
+#include "sqtt/sqtt.h"
+
+static VkResult
+after_poll(struct device *device, VkResult result, bool saw_progress)
+{
+   if (saw_progress)
+      queues_harvest(device);
+   return device_check(device, result);
+}
+
+static VkResult
+after_wait(struct device *device, struct gt_call call, VkResult result)
+{
+   call.end = gt_now();
+   after_poll(device, result, result == VK_SUCCESS);
+   gt_record_call(&call);
+   return result;
+}
+
+static struct gt_call
+call_of(struct gt_name *name)
+{
+   return (struct gt_call){.name = name, .begin = gt_now()};
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
+                   uint64_t timeout)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkWaitForFences"));
+   const VkResult result = device->vk.WaitForFences(handle, count, fences, all, timeout);
+
+   /* A program that spins on a timeout of zero would fill the trace. */
+   return !timeout && result == VK_TIMEOUT ? result : after_wait(device, call, result);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkWaitSemaphores"));
+   const VkResult result = device->vk.WaitSemaphores(handle, info, timeout);
+   return !timeout && result == VK_TIMEOUT ? result : after_wait(device, call, result);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_QueueWaitIdle(VkQueue handle)
+{
+   struct queue *queue = queue_of(handle);
+   struct gt_call call = call_of(GT_STATIC_NAME("vkQueueWaitIdle"));
+
+   call.waited_for = queue->last_id;
+   if (queue->device->sqtt)
+      sqtt_stop_if_due(queue->device->sqtt, queue);
+   return after_wait(queue->device, call, queue->device->vk.QueueWaitIdle(handle));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_DeviceWaitIdle(VkDevice handle)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkDeviceWaitIdle"));
+
+   /* The program has every queue to itself during this call. */
+   for (uint32_t i = 0; device->sqtt && i < device->queue_count; i++)
+      sqtt_stop_if_due(device->sqtt, &device->queues[i]);
+   return after_wait(device, call, device->vk.DeviceWaitIdle(handle));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_WaitForPresentKHR(VkDevice handle, VkSwapchainKHR swapchain, uint64_t id, uint64_t timeout)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkWaitForPresentKHR"));
+   return after_wait(device, call, device->vk.WaitForPresentKHR(handle, swapchain, id, timeout));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_GetFenceStatus(VkDevice handle, VkFence fence)
+{
+   struct device *device = device_of(handle);
+   const VkResult result = device->vk.GetFenceStatus(handle, fence);
+   return after_poll(device, result, result == VK_SUCCESS);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, uint64_t *value)
+{
+   struct device *device = device_of(handle);
+   const VkResult result = device->vk.GetSemaphoreCounterValue(handle, semaphore, value);
+   return after_poll(device, result, result == VK_SUCCESS);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_GetEventStatus(VkDevice handle, VkEvent event)
+{
+   struct device *device = device_of(handle);
+   const VkResult result = device->vk.GetEventStatus(handle, event);
+   return after_poll(device, result, result == VK_EVENT_SET);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_GetQueryPoolResults(VkDevice handle, VkQueryPool pool, uint32_t first, uint32_t count,
+                         size_t size, void *data, VkDeviceSize stride, VkQueryResultFlags flags)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkGetQueryPoolResults"));
+   const VkResult result =
+      device->vk.GetQueryPoolResults(handle, pool, first, count, size, data, stride, flags);
+   return flags & VK_QUERY_RESULT_WAIT_BIT ? after_wait(device, call, result)
+                                           : after_poll(device, result, result == VK_SUCCESS);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_QueueBindSparse(VkQueue handle, uint32_t count, const VkBindSparseInfo *infos, VkFence fence)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkQueueBindSparse"));
+   return after_wait(device, call, device->vk.QueueBindSparse(handle, count, infos, fence));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_AcquireNextImageKHR(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout,
+                         VkSemaphore semaphore, VkFence fence, uint32_t *image)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkAcquireNextImageKHR"));
+   return after_wait(
+      device, call,
+      device->vk.AcquireNextImageKHR(handle, swapchain, timeout, semaphore, fence, image));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_AcquireNextImage2KHR(VkDevice handle, const VkAcquireNextImageInfoKHR *info, uint32_t *image)
+{
+   struct device *device = device_of(handle);
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkAcquireNextImage2KHR"));
+   return after_wait(device, call, device->vk.AcquireNextImage2KHR(handle, info, image));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
+{
+   struct queue *queue = queue_of(handle);
+   struct device *device = queue->device;
+   const struct gt_call call = call_of(GT_STATIC_NAME("vkQueuePresentKHR"));
+
+   if (device->sqtt)
+      sqtt_before_present(device->sqtt, queue);
+
+   const VkResult result = after_wait(device, call, device->vk.QueuePresentKHR(handle, info));
+   gt_frame_end(gt_now());
+   return result;
+}
