@@ -38,4 +38,5 @@ injected_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
 
 subdir('common')
 subdir('layer')
+subdir('cl_ext')
 subdir('json')

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+#include "clock.h"
+
+/* How far a time may lie outside its command's life, beyond the clock's error, and be believed. */
+#define TOLERANCE (10 * GT_MS)
+
+bool
+event_read_times(cl_event event, struct raw_times *raw)
+{
+   const size_t size = sizeof(cl_ulong);
+   return !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED, size, &raw->queued,
+                                         NULL) &&
+          !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, size, &raw->start,
+                                         NULL) &&
+          !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, size, &raw->end, NULL);
+}
+
+bool
+domain_read(void *data, struct gt_clock_sample *sample)
+{
+   const struct domain *domain = data;
+   cl_ulong device_half = 0, host_half;
+   bool done = true;
+
+   sample->earliest = gt_now();
+   switch (domain->method) {
+   case METHOD_HOST_CLOCK:
+      sample->ticks = gt_host_clock(domain->host_clock);
+      break;
+   case METHOD_DEVICE_TIMER:
+      /* The host half is on no clock that the specification names, and rusticl's is the GPU's. */
+      done = below.clGetDeviceAndHostTimer(domain->device, &device_half, &host_half) == CL_SUCCESS;
+      sample->ticks = device_half;
+      break;
+   case METHOD_KERNEL_READER:
+      done = gt_counter_read(&domain->counter, &sample->ticks);
+      sample->earliest -= GT_SECOND / domain->counter.hz;
+      break;
+   default:
+      return false;
+   }
+   sample->latest = gt_now();
+
+   if (domain->method == METHOD_HOST_CLOCK && domain->host_clock == CLOCK_MONOTONIC)
+      sample->earliest = sample->latest = sample->ticks;
+   return done;
+}
+
+uint64_t
+domain_ticks(const struct domain *domain, cl_ulong nanoseconds)
+{
+   return domain->method == METHOD_KERNEL_READER
+             ? gt_rescale(nanoseconds, GT_SECOND, domain->assumed_hz)
+             : nanoseconds;
+}
+
+static void
+calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age,
+          bool may_call_runtime)
+{
+   struct gt_clock_sample sample;
+
+   pthread_mutex_lock(&clock->lock);
+   const bool is_due = gt_now() - domain->calibrated_at >= max_age;
+   pthread_mutex_unlock(&clock->lock);
+
+   if (!is_due || (domain->method == METHOD_DEVICE_TIMER && !may_call_runtime) ||
+       !gt_clock_sample_best(&sample, domain_read, domain))
+      return;
+
+   pthread_mutex_lock(&clock->lock);
+   /* A timer that was assumed to wrap has just shown that it does not. */
+   if (domain->method == METHOD_DEVICE_TIMER && sample.ticks > domain->map.mask)
+      domain->map.mask = UINT64_MAX;
+   gt_clock_map_observe(&domain->map, sample);
+   domain->calibrated_at = sample.latest;
+   pthread_mutex_unlock(&clock->lock);
+}
+
+void
+device_clock_calibrate(struct device_clock *clock, uint64_t max_age, bool may_call_runtime)
+{
+   calibrate(clock, &clock->run, max_age, may_call_runtime);
+   if (clock->queued != &clock->run)
+      calibrate(clock, clock->queued, max_age, may_call_runtime);
+}
+
+/* When the counter wraps during a command, Beignet makes all of its times count from QUEUED. */
+static bool
+is_rebased(const struct device_clock *clock, cl_ulong queued)
+{
+   return queued == 0 && clock->run.method == METHOD_KERNEL_READER;
+}
+
+/* Needs the lock. `enqueued` is 0 unless the command is rebased. */
+static uint64_t
+to_host(struct domain *domain, cl_ulong nanoseconds, uint64_t enqueued, uint64_t seen_done)
+{
+   const uint64_t ticks = domain_ticks(domain, nanoseconds);
+   return enqueued ? enqueued + (uint64_t)((double)(ticks & domain->map.mask) * domain->map.period)
+                   : gt_clock_map_to_host(&domain->map, ticks, seen_done);
+}
+
+bool
+device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
+                     struct host_times *host)
+{
+   struct domain *run = &clock->run;
+   if (run->method == METHOD_NONE)
+      return false;
+
+   pthread_mutex_lock(&clock->lock);
+   if (run->method == METHOD_FIT && raw->queued && raw->queued <= raw->end)
+      gt_clock_map_observe(
+         &run->map, (struct gt_clock_sample){raw->queued, raw->enqueue_began, raw->enqueue_ended});
+
+   const uint64_t enqueued = is_rebased(clock, raw->queued) ? raw->enqueue_began : 0;
+   const uint64_t queued = to_host(clock->queued, raw->queued, enqueued, raw->seen_done);
+   host->start = to_host(run, raw->start, enqueued, raw->seen_done);
+   host->end = to_host(run, raw->end, enqueued, raw->seen_done);
+   const uint64_t slack = run->map.estimate.error + TOLERANCE;
+   pthread_mutex_unlock(&clock->lock);
+
+   /* Some runtimes give a START a little before QUEUED. The command still ran then. */
+   const uint64_t since = MAX2(queued, raw->enqueue_began);
+   host->waited = host->start > since ? host->start - since : 0;
+
+   return host->start <= host->end && host->start + slack >= raw->enqueue_began &&
+          host->end <= raw->seen_done + slack;
+}
+
+void
+device_clock_note_event(struct device_clock *clock, cl_event event, const struct raw_times *raw)
+{
+   if (!is_rebased(clock, raw->queued))
+      return;
+
+   pthread_mutex_lock(&clock->lock);
+   clock->rebased[clock->rebased_count++ % REBASED_EVENTS] =
+      (struct rebased_event){event, raw->enqueue_began};
+   pthread_mutex_unlock(&clock->lock);
+}
+
+/* Needs the lock. Newest first, because handles are reused. */
+static uint64_t
+find_rebased(const struct device_clock *clock, cl_event event)
+{
+   for (unsigned age = 1; age <= MIN2(clock->rebased_count, REBASED_EVENTS); age++) {
+      const struct rebased_event *entry =
+         &clock->rebased[(clock->rebased_count - age) % REBASED_EVENTS];
+      if (entry->event == event)
+         return entry->enqueued;
+   }
+   return 0;
+}
+
+bool
+device_clock_convert_one(struct device_clock *clock, cl_event event, cl_profiling_info which,
+                         cl_ulong *value)
+{
+   const bool is_early =
+      which == CL_PROFILING_COMMAND_QUEUED || which == CL_PROFILING_COMMAND_SUBMIT;
+   cl_ulong queued;
+
+   if (clock->run.method == METHOD_NONE ||
+       below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED, sizeof(queued), &queued,
+                                     NULL) != CL_SUCCESS)
+      return false;
+
+   device_clock_calibrate(clock, 10 * GT_MS, true);
+
+   pthread_mutex_lock(&clock->lock);
+   const bool rebased = is_rebased(clock, queued);
+   const uint64_t enqueued = rebased ? find_rebased(clock, event) : 0;
+   *value = to_host(is_early ? clock->queued : &clock->run, *value, enqueued, gt_now());
+   pthread_mutex_unlock(&clock->lock);
+   return !rebased || enqueued;
+}
+
+uint64_t
+device_clock_error(struct device_clock *clock)
+{
+   pthread_mutex_lock(&clock->lock);
+   const uint64_t error = clock->run.map.estimate.error;
+   pthread_mutex_unlock(&clock->lock);
+   return error;
+}

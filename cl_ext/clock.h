@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * Puts a runtime's profiling times on the trace's clock.
+ *
+ * Runtimes all answer in nanoseconds, but on different clocks, and some answer
+ * wrongly. So each device is measured once, with a few commands on a queue of
+ * our own, and gets the first of these methods that agrees with them:
+ *
+ *  1. The times are those of a host clock.
+ *  2. They are those of clGetDeviceAndHostTimer's device half.
+ *  3. They are a counter that the kernel can read, perhaps cut and misscaled.
+ *  4. A line is fitted through QUEUED and the host's times around each enqueue.
+ *
+ * Thread safe.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "clock/map.h"
+#include "clock/reader.h"
+#include "layer.h"
+
+enum clock_method {
+   METHOD_NONE,
+   METHOD_HOST_CLOCK,
+   METHOD_DEVICE_TIMER,
+   METHOD_KERNEL_READER,
+   METHOD_FIT,
+};
+
+/* One clock that a runtime uses. */
+struct domain {
+   enum clock_method method;
+   cl_device_id device;
+   clockid_t host_clock;
+   struct gt_counter counter;
+   uint64_t assumed_hz; /* with which the runtime made nanoseconds of the counter's ticks */
+
+   struct gt_clock_map map;
+   uint64_t calibrated_at;
+};
+
+#define REBASED_EVENTS 256
+
+struct device_clock {
+   pthread_mutex_t lock;
+   char name[64];
+   uint64_t hz;
+   unsigned bits;
+
+   /* ROCm takes QUEUED and SUBMIT from one host clock, and START and END from another. */
+   struct domain run, separate, *queued;
+
+   struct rebased_event {
+      cl_event event;
+      uint64_t enqueued;
+   } rebased[REBASED_EVENTS];
+   unsigned rebased_count;
+};
+
+/* A command's times as the runtime gave them, and what the host saw of it. */
+struct raw_times {
+   cl_ulong queued, start, end;
+   uint64_t enqueue_began, enqueue_ended, seen_done;
+};
+
+struct host_times {
+   uint64_t start, end;
+   uint64_t waited; /* from QUEUED to START */
+};
+
+/* Blocks while the device runs a few commands. `context` may be NULL. */
+void device_clock_init(struct device_clock *clock, cl_device_id device, cl_context context);
+
+/* Takes a new reading unless the last is younger than `max_age`. */
+void device_clock_calibrate(struct device_clock *clock, uint64_t max_age, bool may_call_runtime);
+
+/* False for times that cannot be true. */
+bool device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
+                          struct host_times *host);
+
+/* For a query by the program. `value` is the event's answer to `which`. */
+bool device_clock_convert_one(struct device_clock *clock, cl_event event, cl_profiling_info which,
+                              cl_ulong *value);
+
+/* Remembers the enqueue of an event whose times count from its QUEUED, if this is one. */
+void device_clock_note_event(struct device_clock *clock, cl_event event,
+                             const struct raw_times *raw);
+
+uint64_t device_clock_error(struct device_clock *clock);
+
+/* For measure.c. */
+bool domain_read(void *domain, struct gt_clock_sample *sample);
+uint64_t domain_ticks(const struct domain *domain, cl_ulong nanoseconds);
+
+/* QUEUED, START and END of a complete event. */
+bool event_read_times(cl_event event, struct raw_times *raw);

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What every enqueue does before and after the runtime's call. */
+#include "queue.h"
+
+/* Before the runtime's call: a program may have the new event overwrite one in its list. */
+static void
+note_dependencies(struct command *command, cl_uint wait_count, const cl_event *waits)
+{
+   uint64_t *ids =
+      wait_count > INLINE_WAITS ? calloc(wait_count, sizeof(*ids)) : command->waits.ids;
+   uint32_t count = 0;
+
+   for (cl_uint i = 0; ids && i < wait_count; i++) {
+      ids[count] = event_find_id(waits[i], command->id);
+      count += ids[count] != 0;
+   }
+
+   command->wait_count = count;
+   if (count > INLINE_WAITS) {
+      command->waits.allocated = ids;
+   } else if (ids != command->waits.ids) {
+      for (uint32_t i = 0; i < count; i++)
+         command->waits.ids[i] = ids[i];
+      free(ids);
+   }
+}
+
+void
+enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *function,
+              enum gt_stage stage, cl_uint wait_count, const cl_event *waits,
+              cl_event *program_event)
+{
+   *enqueue = (struct enqueue){
+      .queue = queue_of(handle),
+      .call.name = function,
+      .command = {.name = function, .stage = stage},
+      .event = program_event,
+   };
+
+   enqueue->call.begin = gt_now();
+   enqueue->in_window = gt_window_is_open(enqueue->call.begin);
+   enqueue->is_timed = enqueue->in_window && enqueue->queue && enqueue->queue->has_profiling;
+   if (!enqueue->is_timed)
+      return;
+
+   enqueue->command.id = gt_trace_reserve_ids(1);
+   if (!program_event)
+      enqueue->event = &enqueue->command.event;
+   if (wait_count && waits) {
+      enqueue->queue->has_dependencies = true;
+      note_dependencies(&enqueue->command, wait_count, waits);
+   }
+}
+
+static void
+add_command(struct enqueue *enqueue)
+{
+   struct command *command = &enqueue->command;
+   struct queue *queue = enqueue->queue;
+
+   if (enqueue->event != &command->event) {
+      command->event = *enqueue->event;
+      below.clRetainEvent(command->event);
+   }
+
+   command->times.enqueue_began = enqueue->call.begin;
+   command->times.enqueue_ended = enqueue->call.end;
+
+   if (queue_add(queue, command)) {
+      atomic_store_explicit(&queue->last_id, command->id, memory_order_relaxed);
+      enqueue->call.first_caused = command->id;
+      enqueue->call.caused_count = 1;
+   } else {
+      gt_record_loss(GT_LOSS_BACKLOG, 1);
+      below.clReleaseEvent(command->event);
+   }
+}
+
+cl_int
+enqueue_end(struct enqueue *enqueue, cl_int error)
+{
+   const bool has_event = !error && enqueue->event && *enqueue->event;
+   enqueue->call.end = gt_now();
+
+   if (has_event && enqueue->is_timed)
+      add_command(enqueue);
+   else if (!error && enqueue->in_window)
+      gt_record_loss(GT_LOSS_NO_PROFILING, 1);
+
+   if (!enqueue->call.caused_count)
+      command_finish(&enqueue->command);
+
+   /* A blocking call whose dependency failed has still made an event. */
+   if (error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && enqueue->command.event)
+      below.clReleaseEvent(enqueue->command.event);
+
+   if (has_event && enqueue->event != &enqueue->command.event)
+      event_set_id(*enqueue->event, enqueue->call.first_caused);
+   if (enqueue->is_blocking)
+      queue_harvest(enqueue->queue);
+
+   gt_record_call(&enqueue->call);
+   return error;
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+#include "device.h"
+
+#include <stdlib.h>
+
+#include "util/map.h"
+
+static struct gt_map devices;
+static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A sub-device runs on its parent's clock, and its handle does not last. */
+static cl_device_id
+root_of(cl_device_id handle)
+{
+   cl_device_id parent = NULL;
+   below.clGetDeviceInfo(handle, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL);
+   return parent && parent != handle ? root_of(parent) : handle;
+}
+
+/* Its place among its platform's devices, which every process sees alike. */
+static uint64_t
+identity_of(cl_device_id handle)
+{
+   cl_platform_id platform = NULL;
+   cl_device_id all[64];
+   cl_uint count = 0, index = 0;
+
+   below.clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+   below.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, ARRAY_SIZE(all), all, &count);
+   while (index < MIN2(count, ARRAY_SIZE(all)) && all[index] != handle)
+      index++;
+   return index;
+}
+
+static struct device *
+device_create(cl_device_id handle, cl_context context)
+{
+   struct device *device = calloc(1, sizeof(*device));
+   if (!device)
+      return NULL;
+
+   struct gt_gpu *gpu = &device->gpu;
+   device->handle = handle;
+   gpu->api = GT_API_OPENCL;
+   gpu->identity = identity_of(handle);
+   below.clGetDeviceInfo(handle, CL_DEVICE_NAME, sizeof(gpu->name) - 1, gpu->name, NULL);
+   below.clGetDeviceInfo(handle, CL_DRIVER_VERSION, sizeof(gpu->driver) - 1, gpu->driver, NULL);
+   device_clock_init(&device->clock, handle, context);
+
+   if (!gt_map_put(&devices, (uintptr_t)handle, device)) {
+      free(device);
+      return NULL;
+   }
+   gt_trace_outlive_driver();
+   return device;
+}
+
+struct device *
+device_get(cl_device_id handle, cl_context context)
+{
+   cl_device_id root = root_of(handle);
+   struct device *device = gt_map_get(&devices, (uintptr_t)root);
+   if (device)
+      return device;
+
+   pthread_mutex_lock(&creation_lock);
+   device = gt_map_get(&devices, (uintptr_t)root);
+   if (!device)
+      device = device_create(root, root == handle ? context : NULL);
+   pthread_mutex_unlock(&creation_lock);
+   return device;
+}

@@ -1,0 +1,380 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A hook for each clEnqueue function. They differ only in what they know of their command. */
+#include "queue.h"
+
+typedef void(CL_CALLBACK *native_function)(void *arguments);
+typedef void(CL_CALLBACK *svm_free_function)(cl_command_queue queue, cl_uint count, void **pointers,
+                                             void *data);
+
+#define EVENTS cl_uint wait_count, const cl_event *waits, cl_event *event
+
+#define BEGIN(function, stage)                                                                     \
+   struct enqueue enqueue;                                                                         \
+   enqueue_begin(&enqueue, queue, GT_STATIC_NAME(#function), stage, wait_count, waits, event)
+
+/* The size is worked out only after the runtime has accepted the arguments. */
+#define END(error, blocking, size)                                                                 \
+   (enqueue.is_blocking = (blocking),                                                              \
+    enqueue.command.bytes = !(error) && enqueue.is_timed ? (size) : 0,                             \
+    enqueue_end(&enqueue, error))
+
+#define FORWARD(function, stage, blocking, size, ...)                                              \
+   BEGIN(function, stage);                                                                         \
+   const cl_int error = below.function(__VA_ARGS__, wait_count, waits, enqueue.event);             \
+   return END(error, blocking, size)
+
+static uint64_t
+volume(const size_t *region)
+{
+   return (uint64_t)region[0] * region[1] * region[2];
+}
+
+static uint64_t
+image_bytes(cl_mem image, const size_t *region)
+{
+   size_t element = 0;
+   below.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof(element), &element, NULL);
+   return volume(region) * element;
+}
+
+static void
+describe_kernel(struct command *command, cl_kernel kernel, cl_uint dimensions, const size_t *global,
+                const size_t *local)
+{
+   struct gt_name *name = kernel_name(kernel);
+   if (name)
+      command->name = name;
+
+   for (cl_uint i = 0; global && i < 3; i++) {
+      command->global[i] = i < dimensions ? global[i] : 1;
+      command->local[i] = !local ? 0 : i < dimensions ? local[i] : 1;
+   }
+}
+
+static cl_int CL_API_CALL
+nd_range_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                const size_t *global, const size_t *local, EVENTS)
+{
+   BEGIN(clEnqueueNDRangeKernel, GT_STAGE_KERNEL);
+   const cl_int error = below.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
+                                                     local, wait_count, waits, enqueue.event);
+   if (!error)
+      describe_kernel(&enqueue.command, kernel, dimensions, global, local);
+   return END(error, false, 0);
+}
+
+static cl_int CL_API_CALL
+task(cl_command_queue queue, cl_kernel kernel, EVENTS)
+{
+   static const size_t one = 1;
+
+   BEGIN(clEnqueueTask, GT_STAGE_KERNEL);
+   const cl_int error = below.clEnqueueTask(queue, kernel, wait_count, waits, enqueue.event);
+   describe_kernel(&enqueue.command, kernel, 1, &one, &one);
+   return END(error, false, 0);
+}
+
+static void *CL_API_CALL
+map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+           size_t offset, size_t size, EVENTS, cl_int *error_out)
+{
+   cl_int own_error, *error = error_out ? error_out : &own_error;
+
+   BEGIN(clEnqueueMapBuffer, GT_STAGE_TRANSFER);
+   void *pointer = below.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size,
+                                            wait_count, waits, enqueue.event, error);
+   END(*error, blocking, size);
+   return pointer;
+}
+
+static void *CL_API_CALL
+map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
+          const size_t *origin, const size_t *region, size_t *row, size_t *slice, EVENTS,
+          cl_int *error_out)
+{
+   cl_int own_error, *error = error_out ? error_out : &own_error;
+
+   BEGIN(clEnqueueMapImage, GT_STAGE_TRANSFER);
+   void *pointer = below.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row,
+                                           slice, wait_count, waits, enqueue.event, error);
+   END(*error, blocking, image_bytes(image, region));
+   return pointer;
+}
+
+static cl_int CL_API_CALL
+read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+            void *data, EVENTS)
+{
+   FORWARD(clEnqueueReadBuffer, GT_STAGE_TRANSFER, blocking, size, queue, buffer, blocking, offset,
+           size, data);
+}
+
+static cl_int CL_API_CALL
+write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+             const void *data, EVENTS)
+{
+   FORWARD(clEnqueueWriteBuffer, GT_STAGE_TRANSFER, blocking, size, queue, buffer, blocking, offset,
+           size, data);
+}
+
+static cl_int CL_API_CALL
+copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
+            size_t size, EVENTS)
+{
+   FORWARD(clEnqueueCopyBuffer, GT_STAGE_TRANSFER, false, size, queue, from, to, from_offset,
+           to_offset, size);
+}
+
+static cl_int CL_API_CALL
+fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
+            size_t offset, size_t size, EVENTS)
+{
+   FORWARD(clEnqueueFillBuffer, GT_STAGE_TRANSFER, false, size, queue, buffer, pattern,
+           pattern_size, offset, size);
+}
+
+static cl_int CL_API_CALL
+read_buffer_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *origin,
+                 const size_t *host_origin, const size_t *region, size_t row, size_t slice,
+                 size_t host_row, size_t host_slice, void *data, EVENTS)
+{
+   FORWARD(clEnqueueReadBufferRect, GT_STAGE_TRANSFER, blocking, volume(region), queue, buffer,
+           blocking, origin, host_origin, region, row, slice, host_row, host_slice, data);
+}
+
+static cl_int CL_API_CALL
+write_buffer_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *origin,
+                  const size_t *host_origin, const size_t *region, size_t row, size_t slice,
+                  size_t host_row, size_t host_slice, const void *data, EVENTS)
+{
+   FORWARD(clEnqueueWriteBufferRect, GT_STAGE_TRANSFER, blocking, volume(region), queue, buffer,
+           blocking, origin, host_origin, region, row, slice, host_row, host_slice, data);
+}
+
+static cl_int CL_API_CALL
+copy_buffer_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+                 const size_t *to_origin, const size_t *region, size_t from_row, size_t from_slice,
+                 size_t to_row, size_t to_slice, EVENTS)
+{
+   FORWARD(clEnqueueCopyBufferRect, GT_STAGE_TRANSFER, false, volume(region), queue, from, to,
+           from_origin, to_origin, region, from_row, from_slice, to_row, to_slice);
+}
+
+static cl_int CL_API_CALL
+read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
+           const size_t *region, size_t row, size_t slice, void *data, EVENTS)
+{
+   FORWARD(clEnqueueReadImage, GT_STAGE_TRANSFER, blocking, image_bytes(image, region), queue,
+           image, blocking, origin, region, row, slice, data);
+}
+
+static cl_int CL_API_CALL
+write_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
+            const size_t *region, size_t row, size_t slice, const void *data, EVENTS)
+{
+   FORWARD(clEnqueueWriteImage, GT_STAGE_TRANSFER, blocking, image_bytes(image, region), queue,
+           image, blocking, origin, region, row, slice, data);
+}
+
+static cl_int CL_API_CALL
+fill_image(cl_command_queue queue, cl_mem image, const void *colour, const size_t origin[3],
+           const size_t region[3], EVENTS)
+{
+   FORWARD(clEnqueueFillImage, GT_STAGE_TRANSFER, false, image_bytes(image, region), queue, image,
+           colour, origin, region);
+}
+
+static cl_int CL_API_CALL
+copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+           const size_t *to_origin, const size_t *region, EVENTS)
+{
+   FORWARD(clEnqueueCopyImage, GT_STAGE_TRANSFER, false, image_bytes(from, region), queue, from, to,
+           from_origin, to_origin, region);
+}
+
+static cl_int CL_API_CALL
+copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
+                     const size_t *region, size_t offset, EVENTS)
+{
+   FORWARD(clEnqueueCopyImageToBuffer, GT_STAGE_TRANSFER, false, image_bytes(image, region), queue,
+           image, buffer, origin, region, offset);
+}
+
+static cl_int CL_API_CALL
+copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+                     const size_t *origin, const size_t *region, EVENTS)
+{
+   FORWARD(clEnqueueCopyBufferToImage, GT_STAGE_TRANSFER, false, image_bytes(image, region), queue,
+           buffer, image, offset, origin, region);
+}
+
+static cl_int CL_API_CALL
+unmap_mem_object(cl_command_queue queue, cl_mem object, void *pointer, EVENTS)
+{
+   FORWARD(clEnqueueUnmapMemObject, GT_STAGE_TRANSFER, false, 0, queue, object, pointer);
+}
+
+static cl_int CL_API_CALL
+migrate_mem_objects(cl_command_queue queue, cl_uint count, const cl_mem *objects,
+                    cl_mem_migration_flags flags, EVENTS)
+{
+   FORWARD(clEnqueueMigrateMemObjects, GT_STAGE_TRANSFER, false, 0, queue, count, objects, flags);
+}
+
+static cl_int CL_API_CALL
+svm_memcpy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size,
+           EVENTS)
+{
+   FORWARD(clEnqueueSVMMemcpy, GT_STAGE_TRANSFER, blocking, size, queue, blocking, to, from, size);
+}
+
+static cl_int CL_API_CALL
+svm_mem_fill(cl_command_queue queue, void *pointer, const void *pattern, size_t pattern_size,
+             size_t size, EVENTS)
+{
+   FORWARD(clEnqueueSVMMemFill, GT_STAGE_TRANSFER, false, size, queue, pointer, pattern,
+           pattern_size, size);
+}
+
+static cl_int CL_API_CALL
+svm_map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void *pointer, size_t size,
+        EVENTS)
+{
+   FORWARD(clEnqueueSVMMap, GT_STAGE_TRANSFER, blocking, size, queue, blocking, flags, pointer,
+           size);
+}
+
+static cl_int CL_API_CALL
+svm_unmap(cl_command_queue queue, void *pointer, EVENTS)
+{
+   FORWARD(clEnqueueSVMUnmap, GT_STAGE_TRANSFER, false, 0, queue, pointer);
+}
+
+static cl_int CL_API_CALL
+svm_migrate_mem(cl_command_queue queue, cl_uint count, const void **pointers, const size_t *sizes,
+                cl_mem_migration_flags flags, EVENTS)
+{
+   FORWARD(clEnqueueSVMMigrateMem, GT_STAGE_TRANSFER, false, 0, queue, count, pointers, sizes,
+           flags);
+}
+
+static cl_int CL_API_CALL
+svm_free(cl_command_queue queue, cl_uint count, void **pointers, svm_free_function function,
+         void *data, EVENTS)
+{
+   FORWARD(clEnqueueSVMFree, GT_STAGE_OTHER, false, 0, queue, count, pointers, function, data);
+}
+
+static cl_int CL_API_CALL
+native_kernel(cl_command_queue queue, native_function function, void *arguments, size_t size,
+              cl_uint count, const cl_mem *objects, const void **places, EVENTS)
+{
+   FORWARD(clEnqueueNativeKernel, GT_STAGE_KERNEL, false, 0, queue, function, arguments, size,
+           count, objects, places);
+}
+
+static cl_int CL_API_CALL
+acquire_gl_objects(cl_command_queue queue, cl_uint count, const cl_mem *objects, EVENTS)
+{
+   FORWARD(clEnqueueAcquireGLObjects, GT_STAGE_OTHER, false, 0, queue, count, objects);
+}
+
+static cl_int CL_API_CALL
+release_gl_objects(cl_command_queue queue, cl_uint count, const cl_mem *objects, EVENTS)
+{
+   FORWARD(clEnqueueReleaseGLObjects, GT_STAGE_OTHER, false, 0, queue, count, objects);
+}
+
+static cl_int CL_API_CALL
+acquire_egl_objects(cl_command_queue queue, cl_uint count, const cl_mem *objects, EVENTS)
+{
+   FORWARD(clEnqueueAcquireEGLObjectsKHR, GT_STAGE_OTHER, false, 0, queue, count, objects);
+}
+
+static cl_int CL_API_CALL
+release_egl_objects(cl_command_queue queue, cl_uint count, const cl_mem *objects, EVENTS)
+{
+   FORWARD(clEnqueueReleaseEGLObjectsKHR, GT_STAGE_OTHER, false, 0, queue, count, objects);
+}
+
+static cl_int CL_API_CALL
+marker_with_wait_list(cl_command_queue queue, EVENTS)
+{
+   FORWARD(clEnqueueMarkerWithWaitList, GT_STAGE_OTHER, false, 0, queue);
+}
+
+static cl_int CL_API_CALL
+barrier_with_wait_list(cl_command_queue queue, EVENTS)
+{
+   FORWARD(clEnqueueBarrierWithWaitList, GT_STAGE_OTHER, false, 0, queue);
+}
+
+/* OpenCL 1.1's. This one needs the program's event, and the other two have none to time. */
+
+static cl_int CL_API_CALL
+marker(cl_command_queue queue, cl_event *event)
+{
+   struct enqueue enqueue;
+   enqueue_begin(&enqueue, queue, GT_STATIC_NAME("clEnqueueMarker"), GT_STAGE_OTHER, 0, NULL,
+                 event);
+   return enqueue_end(&enqueue, below.clEnqueueMarker(queue, event));
+}
+
+static cl_int CL_API_CALL
+barrier(cl_command_queue queue)
+{
+   struct gt_call call = call_begin(GT_STATIC_NAME("clEnqueueBarrier"));
+   const cl_int error = below.clEnqueueBarrier(queue);
+   call_end(&call);
+   return error;
+}
+
+static cl_int CL_API_CALL
+wait_for_events(cl_command_queue queue, cl_uint wait_count, const cl_event *waits)
+{
+   struct gt_call call = call_begin(GT_STATIC_NAME("clEnqueueWaitForEvents"));
+   const cl_int error = below.clEnqueueWaitForEvents(queue, wait_count, waits);
+   call_end(&call);
+   return error;
+}
+
+void
+enqueue_install(cl_icd_dispatch *hooks)
+{
+   hooks->clEnqueueNDRangeKernel = nd_range_kernel;
+   hooks->clEnqueueTask = task;
+   hooks->clEnqueueMapBuffer = map_buffer;
+   hooks->clEnqueueMapImage = map_image;
+   hooks->clEnqueueReadBuffer = read_buffer;
+   hooks->clEnqueueWriteBuffer = write_buffer;
+   hooks->clEnqueueCopyBuffer = copy_buffer;
+   hooks->clEnqueueFillBuffer = fill_buffer;
+   hooks->clEnqueueReadBufferRect = read_buffer_rect;
+   hooks->clEnqueueWriteBufferRect = write_buffer_rect;
+   hooks->clEnqueueCopyBufferRect = copy_buffer_rect;
+   hooks->clEnqueueReadImage = read_image;
+   hooks->clEnqueueWriteImage = write_image;
+   hooks->clEnqueueFillImage = fill_image;
+   hooks->clEnqueueCopyImage = copy_image;
+   hooks->clEnqueueCopyImageToBuffer = copy_image_to_buffer;
+   hooks->clEnqueueCopyBufferToImage = copy_buffer_to_image;
+   hooks->clEnqueueUnmapMemObject = unmap_mem_object;
+   hooks->clEnqueueMigrateMemObjects = migrate_mem_objects;
+   hooks->clEnqueueSVMMemcpy = svm_memcpy;
+   hooks->clEnqueueSVMMemFill = svm_mem_fill;
+   hooks->clEnqueueSVMMap = svm_map;
+   hooks->clEnqueueSVMUnmap = svm_unmap;
+   hooks->clEnqueueSVMMigrateMem = svm_migrate_mem;
+   hooks->clEnqueueSVMFree = svm_free;
+   hooks->clEnqueueNativeKernel = native_kernel;
+   hooks->clEnqueueAcquireGLObjects = acquire_gl_objects;
+   hooks->clEnqueueReleaseGLObjects = release_gl_objects;
+   hooks->clEnqueueAcquireEGLObjectsKHR = acquire_egl_objects;
+   hooks->clEnqueueReleaseEGLObjectsKHR = release_egl_objects;
+   hooks->clEnqueueMarkerWithWaitList = marker_with_wait_list;
+   hooks->clEnqueueBarrierWithWaitList = barrier_with_wait_list;
+   hooks->clEnqueueMarker = marker;
+   hooks->clEnqueueBarrier = barrier;
+   hooks->clEnqueueWaitForEvents = wait_for_events;
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Times builds, and learns the names of kernels. */
+#include <stdlib.h>
+
+#include "layer.h"
+#include "util/map.h"
+
+typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
+
+/* An entry stays until its handle is given out again. */
+static struct gt_map names;
+
+struct gt_name *
+kernel_name(cl_kernel kernel)
+{
+   return gt_map_get(&names, (uintptr_t)kernel);
+}
+
+static cl_kernel
+learn_name(cl_kernel kernel)
+{
+   size_t size = 0;
+   if (!kernel)
+      return NULL;
+
+   below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+   char *text = calloc(1, size + 1);
+   struct gt_name *name =
+      text && below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, text, NULL) == CL_SUCCESS
+         ? gt_name_get(text)
+         : NULL;
+
+   if (!name || !gt_map_put(&names, (uintptr_t)kernel, name))
+      gt_map_remove(&names, (uintptr_t)kernel);
+   free(text);
+   return kernel;
+}
+
+static cl_kernel CL_API_CALL
+create_kernel(cl_program program, const char *name, cl_int *error)
+{
+   return learn_name(below.clCreateKernel(program, name, error));
+}
+
+static cl_kernel CL_API_CALL
+clone_kernel(cl_kernel kernel, cl_int *error)
+{
+   return learn_name(below.clCloneKernel(kernel, error));
+}
+
+static cl_int CL_API_CALL
+create_kernels(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count_out)
+{
+   cl_uint own_count = 0, *count = count_out || !kernels ? count_out : &own_count;
+   const cl_int error = below.clCreateKernelsInProgram(program, room, kernels, count);
+
+   for (cl_uint i = 0; !error && kernels && i < MIN2(*count, room); i++)
+      learn_name(kernels[i]);
+   return error;
+}
+
+/* A runtime's compiler registers exit handlers when it first runs. */
+static void
+end_build(struct gt_call *call)
+{
+   static atomic_flag has_built = ATOMIC_FLAG_INIT;
+
+   call_end(call);
+   if (!atomic_flag_test_and_set(&has_built))
+      gt_trace_outlive_driver();
+}
+
+static cl_int CL_API_CALL
+build_program(cl_program program, cl_uint device_count, const cl_device_id *devices,
+              const char *options, build_callback notify, void *data)
+{
+   struct gt_call call = call_begin(GT_STATIC_NAME("clBuildProgram"));
+   const cl_int error = below.clBuildProgram(program, device_count, devices, options, notify, data);
+   end_build(&call);
+   return error;
+}
+
+static cl_int CL_API_CALL
+compile_program(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                const char *options, cl_uint header_count, const cl_program *headers,
+                const char **header_names, build_callback notify, void *data)
+{
+   struct gt_call call = call_begin(GT_STATIC_NAME("clCompileProgram"));
+   const cl_int error = below.clCompileProgram(program, device_count, devices, options,
+                                               header_count, headers, header_names, notify, data);
+   end_build(&call);
+   return error;
+}
+
+static cl_program CL_API_CALL
+link_program(cl_context context, cl_uint device_count, const cl_device_id *devices,
+             const char *options, cl_uint input_count, const cl_program *inputs,
+             build_callback notify, void *data, cl_int *error)
+{
+   struct gt_call call = call_begin(GT_STATIC_NAME("clLinkProgram"));
+   cl_program program = below.clLinkProgram(context, device_count, devices, options, input_count,
+                                            inputs, notify, data, error);
+   end_build(&call);
+   return program;
+}
+
+void
+programs_install(cl_icd_dispatch *hooks)
+{
+   hooks->clCreateKernel = create_kernel;
+   hooks->clCloneKernel = clone_kernel;
+   hooks->clCreateKernelsInProgram = create_kernels;
+   hooks->clBuildProgram = build_program;
+   hooks->clCompileProgram = compile_program;
+   hooks->clLinkProgram = link_program;
+}

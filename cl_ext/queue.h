@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A command queue, and the commands on their way from it to the trace. */
+#pragma once
+
+#include "device.h"
+#include "util/array.h"
+#include "util/fifo.h"
+
+/* The part of a queue that its commands still need after it is gone. Never freed. */
+struct track {
+   struct device *device;
+   struct gt_queue output;
+};
+
+/* Spans the commands that were enqueued while it was open. */
+struct label {
+   struct label *parent;
+   atomic_uint references; /* its commands, its children, and being open */
+
+   /* The collector's. */
+   uint64_t start, end;
+   char text[];
+};
+
+enum outcome {
+   OUTCOME_TIMED,
+   OUTCOME_NO_TIMES,
+   OUTCOME_FAILED,
+   OUTCOME_UNFINISHED,
+   OUTCOME_LABEL_POPPED, /* not a command at all */
+};
+
+#define INLINE_WAITS 2
+
+struct command {
+   cl_event event; /* we hold a reference until the harvest */
+   struct track *track;
+   struct label *label;
+   struct gt_name *name;
+   uint64_t id;
+   uint8_t stage, outcome;
+
+   uint32_t wait_count;
+   union {
+      uint64_t ids[INLINE_WAITS];
+      uint64_t *allocated;
+   } waits;
+
+   /* Zeroes where they do not apply, or the runtime chooses. */
+   uint64_t bytes, global[3];
+   uint32_t local[3];
+
+   struct raw_times times;
+};
+
+typedef GT_ARRAY(struct command) command_array;
+
+#define MAX_PROPERTIES 32
+
+/* Never freed. A new queue with the same handle takes it over. */
+struct queue {
+   struct gt_link link;
+   struct gt_source source;
+   cl_command_queue handle;
+
+   /* Set at creation. */
+   struct track *track;
+   bool has_profiling, out_of_order;
+   atomic_bool program_profiles;
+   bool properties_differ; /* the runtime was given others than these */
+   unsigned property_count;
+   cl_queue_properties properties[MAX_PROPERTIES];
+
+   /* Only threads that share this queue meet here. */
+   pthread_mutex_t enqueue_lock;
+   struct gt_fifo enqueued;
+   struct label *label;
+   _Atomic uint64_t last_id;
+   atomic_bool has_dependencies;
+   atomic_uint backlog, unharvested;
+
+   /* Held only around queries that do not block. */
+   pthread_mutex_t harvest_lock;
+   command_array pending, harvested;
+   uint32_t first_pending;
+   atomic_uint releasing; /* threads that hold events of harvested commands */
+
+   /* The collector's. */
+   command_array writing;
+};
+
+/* NULL for a queue that is not traced. */
+struct queue *queue_of(cl_command_queue handle);
+struct queue *queue_of_event(cl_event event);
+
+/* The newest of all queues. Their links lead to the rest. */
+struct gt_link *queue_list(void);
+
+/* Hands a command to the harvest, under the queue's open label. False if there is no room. */
+bool queue_add(struct queue *queue, const struct command *command);
+
+cl_int queue_push_label(struct queue *queue, const char *text);
+cl_int queue_pop_label(struct queue *queue);
+
+/* Harvests on the program's thread, after it has learnt that something is complete. */
+void queue_harvest(struct queue *queue);
+
+/* The event's reference count, less the one that we may hold. */
+cl_int queue_count_references(struct queue *queue, cl_event event, cl_uint *count);
+
+/* The queue as a source of the trace. */
+void queue_poll(struct gt_source *source, enum gt_poll mode);
+
+static inline void
+command_finish(struct command *command)
+{
+   if (command->wait_count > INLINE_WAITS)
+      free(command->waits.allocated);
+}
+
+/* Collector only. Consumes the commands. */
+void commands_write(command_array *commands, enum gt_poll mode);
+
+/* The id of the command behind an event that the program holds, or 0. */
+uint64_t event_find_id(cl_event event, uint64_t any_id);
+void event_set_id(cl_event event, uint64_t id);
+
+/* One enqueue in progress. */
+struct enqueue {
+   struct queue *queue;
+   struct gt_call call;
+   struct command command;
+   cl_event *event; /* what the runtime is given */
+   bool in_window, is_timed, is_blocking;
+};
+
+void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, struct gt_name *function,
+                   enum gt_stage stage, cl_uint wait_count, const cl_event *waits,
+                   cl_event *program_event);
+cl_int enqueue_end(struct enqueue *enqueue, cl_int error);

@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Gives every queue profiling, and shows the program the properties that it asked for. */
+#include <stdio.h>
+#include <string.h>
+
+#include "queue.h"
+#include "util/map.h"
+
+#define MAX_BACKLOG (1u << 20)
+#define WAKE_ABOVE 4096
+#define MAX_LABEL 512
+
+static struct gt_map queues;
+static struct gt_stack all_queues;
+
+struct queue *
+queue_of(cl_command_queue handle)
+{
+   return gt_map_get(&queues, (uintptr_t)handle);
+}
+
+struct queue *
+queue_of_event(cl_event event)
+{
+   cl_command_queue handle = NULL;
+   below.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &handle, NULL);
+   return queue_of(handle);
+}
+
+struct gt_link *
+queue_list(void)
+{
+   return all_queues.top;
+}
+
+/* Commands and labels */
+
+static bool
+add_locked(struct queue *queue, const struct command *command)
+{
+   struct command *room = queue->backlog < MAX_BACKLOG ? gt_fifo_reserve(&queue->enqueued) : NULL;
+   if (!room)
+      return false;
+
+   *room = *command;
+   room->track = queue->track;
+   room->label = queue->label;
+   if (queue->label && command->event)
+      queue->label->references++;
+
+   queue->unharvested++;
+   gt_fifo_commit(&queue->enqueued);
+   if (++queue->backlog == WAKE_ABOVE)
+      gt_trace_wake();
+   return true;
+}
+
+bool
+queue_add(struct queue *queue, const struct command *command)
+{
+   pthread_mutex_lock(&queue->enqueue_lock);
+   const bool added = add_locked(queue, command);
+   pthread_mutex_unlock(&queue->enqueue_lock);
+   return added;
+}
+
+cl_int
+queue_push_label(struct queue *queue, const char *text)
+{
+   const size_t length = strnlen(text, MAX_LABEL);
+   struct label *label = calloc(1, sizeof(*label) + length + 1);
+   if (!label)
+      return CL_OUT_OF_HOST_MEMORY;
+
+   memcpy(label->text, text, length);
+   label->references = 1;
+
+   pthread_mutex_lock(&queue->enqueue_lock);
+   label->parent = queue->label;
+   if (label->parent)
+      label->parent->references++;
+   queue->label = label;
+   pthread_mutex_unlock(&queue->enqueue_lock);
+   return CL_SUCCESS;
+}
+
+cl_int
+queue_pop_label(struct queue *queue)
+{
+   pthread_mutex_lock(&queue->enqueue_lock);
+   const bool is_open = queue->label != NULL;
+   if (is_open) {
+      /* The collector may free the label as soon as it has this. */
+      struct label *parent = queue->label->parent;
+      if (!add_locked(queue, &(struct command){.outcome = OUTCOME_LABEL_POPPED}))
+         gt_record_loss(GT_LOSS_BACKLOG, 1);
+      queue->label = parent;
+   }
+   pthread_mutex_unlock(&queue->enqueue_lock);
+   return is_open ? CL_SUCCESS : CL_INVALID_OPERATION;
+}
+
+/* Creation */
+
+static struct queue *
+queue_create(cl_command_queue handle)
+{
+   struct queue *queue = calloc(1, sizeof(*queue));
+   if (!queue || !gt_fifo_init(&queue->enqueued, sizeof(struct command), MAX_BACKLOG)) {
+      free(queue);
+      return NULL;
+   }
+
+   queue->handle = handle;
+   queue->source.poll = queue_poll;
+   pthread_mutex_init(&queue->enqueue_lock, NULL);
+   pthread_mutex_init(&queue->harvest_lock, NULL);
+
+   if (!gt_map_put(&queues, (uintptr_t)handle, queue)) {
+      gt_fifo_finish(&queue->enqueued);
+      free(queue);
+      return NULL;
+   }
+   gt_stack_push(&all_queues, &queue->link);
+   gt_source_add(&queue->source);
+   return queue;
+}
+
+/* `asked` are the program's flags. NULL if the queue cannot be traced. */
+static struct queue *
+track_queue(cl_command_queue handle, cl_context context, cl_device_id device_handle,
+            cl_command_queue_properties asked, bool added_profiling)
+{
+   static atomic_uint queues_seen;
+
+   /* Again, because a forked child may create a queue under its parent's loader. */
+   gt_trace_start();
+
+   struct device *device = device_get(device_handle, context);
+   struct track *track = device ? calloc(1, sizeof(*track)) : NULL;
+   struct queue *queue = queue_of(handle);
+   if (track && !queue)
+      queue = queue_create(handle);
+   if (!track || !queue) {
+      gt_map_remove(&queues, (uintptr_t)handle);
+      free(track);
+      return NULL;
+   }
+
+   track->device = device;
+   track->output.gpu = &device->gpu;
+   snprintf(track->output.name, sizeof(track->output.name), "OpenCL queue %u", queues_seen++);
+
+   while (queue_pop_label(queue) == CL_SUCCESS)
+      continue;
+
+   pthread_mutex_lock(&queue->harvest_lock);
+   queue->track = track;
+   queue->program_profiles = asked & CL_QUEUE_PROFILING_ENABLE;
+   queue->has_profiling = added_profiling || queue->program_profiles;
+   queue->out_of_order = asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+   queue->properties_differ = false;
+   queue->last_id = 0;
+   pthread_mutex_unlock(&queue->harvest_lock);
+   return queue;
+}
+
+static cl_command_queue CL_API_CALL
+create_queue(cl_context context, cl_device_id device, cl_command_queue_properties flags,
+             cl_int *error)
+{
+   cl_command_queue handle =
+      below.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, error);
+   const bool added = handle != NULL;
+
+   /* A runtime may refuse the flag. That must not cost the program its queue. */
+   if (!handle && !(flags & CL_QUEUE_PROFILING_ENABLE))
+      handle = below.clCreateCommandQueue(context, device, flags, error);
+   if (handle)
+      track_queue(handle, context, device, flags, added);
+   return handle;
+}
+
+static cl_command_queue CL_API_CALL
+create_queue_with_properties(cl_context context, cl_device_id device,
+                             const cl_queue_properties *asked, cl_int *error)
+{
+   cl_queue_properties given[MAX_PROPERTIES + 2] = {0};
+   cl_command_queue_properties flags = 0;
+   unsigned count = 0, flags_at = UINT32_MAX;
+
+   for (; asked && asked[count]; count += 2) {
+      if (asked[count] == CL_QUEUE_PROPERTIES) {
+         flags = asked[count + 1];
+         flags_at = count;
+      }
+   }
+
+   /* The host cannot enqueue on a device's own queue. */
+   cl_command_queue handle = NULL;
+   if (count < MAX_PROPERTIES && !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE))) {
+      for (unsigned i = 0; i < count; i++)
+         given[i] = asked[i];
+      given[MIN2(flags_at, count)] = CL_QUEUE_PROPERTIES;
+      given[MIN2(flags_at, count) + 1] = flags | CL_QUEUE_PROFILING_ENABLE;
+      handle = below.clCreateCommandQueueWithProperties(context, device, given, error);
+   }
+
+   const bool added = handle != NULL;
+   if (!added)
+      handle = below.clCreateCommandQueueWithProperties(context, device, asked, error);
+
+   struct queue *queue = handle ? track_queue(handle, context, device, flags, added) : NULL;
+   if (queue && added) {
+      queue->properties_differ = true;
+      queue->property_count = asked ? count + 1 : 0;
+      for (unsigned i = 0; i < queue->property_count; i++)
+         queue->properties[i] = asked[i];
+   }
+   return handle;
+}
+
+/* What the program sees */
+
+static void
+hide_profiling(const struct queue *queue, void *flags)
+{
+   cl_command_queue_properties value;
+
+   if (queue && flags && !queue->program_profiles) {
+      memcpy(&value, flags, sizeof(value));
+      value &= ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
+      memcpy(flags, &value, sizeof(value));
+   }
+}
+
+static cl_int CL_API_CALL
+get_queue_info(cl_command_queue handle, cl_command_queue_info name, size_t room, void *value,
+               size_t *size_out)
+{
+   const struct queue *queue = queue_of(handle);
+   size_t size;
+
+   if (name == CL_QUEUE_PROPERTIES_ARRAY && queue && queue->properties_differ &&
+       below.clGetCommandQueueInfo(handle, name, 0, NULL, &size) == CL_SUCCESS)
+      return answer(queue->properties, queue->property_count * sizeof(*queue->properties), room,
+                    value, size_out);
+
+   const cl_int error = below.clGetCommandQueueInfo(handle, name, room, value, size_out);
+   if (!error && name == CL_QUEUE_PROPERTIES)
+      hide_profiling(queue, value);
+   return error;
+}
+
+static cl_int CL_API_CALL
+set_queue_property(cl_command_queue handle, cl_command_queue_properties flags, cl_bool enable,
+                   cl_command_queue_properties *old)
+{
+   struct queue *queue = queue_of(handle);
+   const cl_command_queue_properties kept = queue && !enable ? CL_QUEUE_PROFILING_ENABLE : 0;
+   const cl_int error = below.clSetCommandQueueProperty(handle, flags & ~kept, enable, old);
+
+   if (!error && queue) {
+      hide_profiling(queue, old);
+      if (flags & CL_QUEUE_PROFILING_ENABLE)
+         queue->program_profiles = enable;
+   }
+   return error;
+}
+
+/* Waits */
+
+static cl_int CL_API_CALL
+finish(cl_command_queue handle)
+{
+   struct queue *queue = queue_of(handle);
+   struct gt_call call = call_begin(GT_STATIC_NAME("clFinish"));
+
+   call.waited_for = queue ? queue->last_id : 0;
+   const cl_int error = below.clFinish(handle);
+   call.end = gt_now();
+
+   queue_harvest(queue);
+   gt_record_call(&call);
+   return error;
+}
+
+static cl_int CL_API_CALL
+flush(cl_command_queue handle)
+{
+   struct gt_call call = call_begin(GT_STATIC_NAME("clFlush"));
+   const cl_int error = below.clFlush(handle);
+   call_end(&call);
+   return error;
+}
+
+/* Our events hold the queue. Those that can go must not delay its destruction. */
+static cl_int CL_API_CALL
+release_queue(cl_command_queue handle)
+{
+   struct queue *queue = queue_of(handle);
+
+   queue_harvest(queue);
+   return below.clReleaseCommandQueue(handle);
+}
+
+void
+queues_install(cl_icd_dispatch *hooks)
+{
+   hooks->clCreateCommandQueue = create_queue;
+   hooks->clCreateCommandQueueWithProperties = create_queue_with_properties;
+   hooks->clGetCommandQueueInfo = get_queue_info;
+   hooks->clSetCommandQueueProperty = set_queue_property;
+   hooks->clFinish = finish;
+   hooks->clFlush = flush;
+   hooks->clReleaseCommandQueue = release_queue;
+}
