@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Finds the files that came with this command, in the build tree or installed. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Sets the variables that load both layers into our children. Says why when it returns false. */
+bool layers_enable(void);
+
+/* The allocated path of one of doctor's programs, or NULL. */
+char *probe_path(const char *name);

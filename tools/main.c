@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+#include <getopt.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool.h"
+
+static const struct {
+   const char *name;
+   int (*run)(int argc, char **argv);
+   const char *help;
+} subcommands[] = {
+   {"record", run_record, "run a program and write a trace of what its GPUs did"},
+   {"report", run_report, "say where the time went"},
+   {"doctor", run_doctor, "list what can be traced on this machine"},
+};
+
+void
+need_memory(bool allocated)
+{
+   if (!allocated) {
+      gt_message("out of memory");
+      exit(EXIT_UNUSABLE);
+   }
+}
+
+char *
+format(const char *format, ...)
+{
+   va_list arguments;
+   char *text;
+
+   va_start(arguments, format);
+   need_memory(vasprintf(&text, format, arguments) >= 0);
+   va_end(arguments);
+   return text;
+}
+
+int
+bad_option(char **argv, int getopt_result)
+{
+   const char *word = argv[optind - 1];
+   const char letter[] = {'-', (char)optopt, '\0'};
+
+   gt_message(getopt_result == ':' ? "%s needs a value; see 'gputap %s --help'"
+                                   : "unknown option %s; see 'gputap %s --help'",
+              optopt && strncmp(word, "--", 2) != 0 ? letter : word, argv[0]);
+   return EXIT_UNUSABLE;
+}
+
+static void
+print_help(FILE *out)
+{
+   fputs("usage: gputap COMMAND [ARGUMENT...]\n\n", out);
+   for (unsigned i = 0; i < ARRAY_SIZE(subcommands); i++)
+      fprintf(out, "  %-8s %s\n", subcommands[i].name, subcommands[i].help);
+   fputs("\n'gputap COMMAND --help' lists a command's options.\n", out);
+}
+
+static int
+run(int argc, char **argv)
+{
+   if (argc < 2) {
+      print_help(stderr);
+      return EXIT_UNUSABLE;
+   }
+   if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+      print_help(stdout);
+      return EXIT_SUCCESS;
+   }
+   if (!strcmp(argv[1], "--version")) {
+      puts("gputap " GT_VERSION);
+      return EXIT_SUCCESS;
+   }
+
+   for (unsigned i = 0; i < ARRAY_SIZE(subcommands); i++) {
+      if (!strcmp(argv[1], subcommands[i].name))
+         return subcommands[i].run(argc - 1, argv + 1);
+   }
+   gt_message("unknown command %s; see 'gputap --help'", argv[1]);
+   return EXIT_UNUSABLE;
+}
+
+int
+main(int argc, char **argv)
+{
+   setlocale(LC_CTYPE, "");
+
+   const int status = run(argc, argv);
+   if (fflush(stdout) != 0 || ferror(stdout)) {
+      gt_message("cannot write the output: %m");
+      return EXIT_UNUSABLE;
+   }
+   return status;
+}

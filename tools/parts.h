@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The folder in which each process of a run writes its part of the trace. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Creates OUTPUT.parts and returns its allocated path, or says why not and returns NULL. */
+char *parts_create(const char *output);
+
+/*
+ * Joins the parts into `output`, moves any captures beside it and removes the
+ * folder. After a failure, which it reports, the folder is left as it was.
+ */
+bool parts_join(const char *folder, const char *output);
+
+void parts_remove(const char *folder);

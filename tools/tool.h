@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The gputap command. Unlike the layers, it gives up when memory runs out. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "util/text.h"
+
+#define EXIT_FINDING 1
+#define EXIT_UNUSABLE 2
+
+/* Each takes the arguments from its own name on, and returns the exit status. */
+int run_record(int argc, char **argv);
+int run_report(int argc, char **argv);
+int run_doctor(int argc, char **argv);
+
+/* Says what getopt_long() did not like. Its option string must start with ':'. */
+int bad_option(char **argv, int getopt_result);
+
+/* Exits with a message unless the allocation succeeded. */
+void need_memory(bool allocated);
+
+/* An allocated string. */
+char *format(const char *format, ...) GT_PRINTF(1, 2);
