@@ -41,3 +41,6 @@ subdir('layer')
 subdir('cl_ext')
 subdir('json')
 subdir('tools')
+if get_option('tests')
+  subdir('tests')
+endif

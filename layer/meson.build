@@ -6,6 +6,9 @@ layer_sources = files(
   'sqtt/capture.c', 'sqtt/cursor.c', 'sqtt/setup.c',
 )
 
+inc_layer = include_directories('.')
+shader_source = files('shader.c')
+
 registry = get_option('vulkan-registry')
 if registry == ''
   registry = dep_vulkan.get_variable('prefix') / 'share/vulkan/registry/vk.xml'

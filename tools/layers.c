@@ -54,8 +54,11 @@ layers_enable(void)
 
       /* Debian 12's loader looks for implicit layers nowhere else that we can name. */
       prepend("XDG_DATA_DIRS", data, ':', "/usr/local/share:/usr/share");
-      prepend("VK_LOADER_LAYERS_ENABLE", VULKAN_LAYER, ',', NULL);
       need_memory(setenv("GPUTAP", "1", true) == 0);
+
+      /* Only where needed: Debian 12's loader then sorts us among the explicit layers. */
+      if (getenv("VK_LOADER_LAYERS_DISABLE"))
+         prepend("VK_LOADER_LAYERS_ENABLE", VULKAN_LAYER, ',', NULL);
 
       /* First, because ocl-icd cuts the list in place and children inherit only its head. */
       prepend("OPENCL_LAYERS", opencl_layer, ':', NULL);

@@ -110,7 +110,7 @@ explain_no_work(const struct gt_options *options)
    const bool has_window = options->delay_ns || options->duration_ns || *options->while_file ||
                            options->frames.last != UINT64_MAX;
 
-   gt_message("no GPU work was recorded: the layers were loaded, but nothing was submitted%s",
+   gt_message("no GPU work was recorded: the layers were loaded, but no submitted work finished%s",
               has_window ? " inside the recording window" : "");
 }
 

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: MIT
+"""Fixtures that run programs, traced or not, on software drivers and fakes only."""
+
+import os
+import platform
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("perfetto", "amd")
+from perfetto import Trace  # noqa: E402
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+BUILDS = {"plain": "build", "asan": "build-asan", "tsan": "build-tsan"}
+DRIVERS = Path("/usr/share/vulkan/icd.d")
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no reference data in ../shared")
+every_build = pytest.mark.parametrize("build", BUILDS, indirect=True)
+checked_builds = pytest.mark.parametrize("build", ["plain", "asan"], indirect=True)
+
+
+class Machine:
+    """Runs commands in an empty folder, in an environment that a test can change."""
+
+    def __init__(self, build, folder, base_environment):
+        self.build, self.folder = build, folder
+        self.gputap = build / "tools/gputap"
+        self.env = dict(base_environment)
+
+    def app(self, name):
+        return self.build / "tests" / name
+
+    def run(self, *command, status=0, **env):
+        # GCC 12's sanitizers crash at random under the address randomisation of newer kernels.
+        fixed_addresses = ["setarch", "-R"] if self.build.name != BUILDS["plain"] else []
+        result = subprocess.run(
+            [*fixed_addresses, *map(str, command)], cwd=self.folder, timeout=240,
+            env={k: str(v) for k, v in (self.env | env).items() if v is not None},
+            stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+
+        assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
+        assert status is None or result.returncode == status, result.stderr + result.stdout[-2000:]
+        result.messages = [line.removeprefix("gputap: ") for line in result.stderr.splitlines()
+                           if line.startswith("gputap: ")]
+        return result
+
+    def record(self, *command, flags=(), **options):
+        """The program's result, with its decoded trace."""
+        result = self.run(self.gputap, "record", *flags, "--", *command, **options)
+        result.trace = Trace(self.folder / "gputap.pftrace")
+        return result
+
+    def report(self, path="gputap.pftrace"):
+        return self.run(self.gputap, "report", path).stdout
+
+    def use_amd(self, chip):
+        self.env |= {
+            "VK_ICD_FILENAMES": DRIVERS / f"radeon_icd.{platform.machine()}.json",
+            "LD_PRELOAD": self.app("libfake_amdgpu.so"),
+            "FAKE_AMDGPU": chip,
+            "FAKE_AMDGPU_LOG": self.folder / "packets.log",
+            "MESA_VK_WSI_DEBUG": "sw",
+        }
+
+
+@pytest.fixture(scope="session")
+def base_environment(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    return {
+        "PATH": "/usr/bin:/bin",
+        "LC_ALL": "C.UTF-8",
+        "HOME": home,
+        "XDG_RUNTIME_DIR": home,
+        "VK_ICD_FILENAMES": DRIVERS / f"lvp_icd.{platform.machine()}.json",
+        "OCL_ICD_VENDORS": "pocl.icd",
+        # The drivers leak, and are not built with the sanitizers.
+        "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:use_sigaltstack=0",
+        "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:die_after_fork=0:atexit_sleep_ms=0"
+                        f":suppressions={ROOT}/tests/tsan.supp",
+    }
+
+
+@pytest.fixture
+def build(request):
+    return ROOT / BUILDS[getattr(request, "param", "plain")]
+
+
+@pytest.fixture
+def machine(build, tmp_path, base_environment):
+    return Machine(build, tmp_path, base_environment)
+
+
+@pytest.fixture(scope="session")
+def display():
+    reader, writer = os.pipe()
+    server = subprocess.Popen(
+        ["Xvfb", "-displayfd", str(writer), "-noreset", "-screen", "0", "800x600x24"],
+        pass_fds=[writer], stderr=subprocess.DEVNULL)
+    os.close(writer)
+    with os.fdopen(reader) as number:
+        yield ":" + number.readline().strip()
+    server.terminate()
+    server.wait()
+
+
+@pytest.fixture
+def desktop(machine, display):
+    machine.env["DISPLAY"] = display
+    return machine
+
+
+def pytest_unconfigure(config):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    passed, failed, errors, skipped = (
+        len(stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped"))
+    print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" * bool(skipped)))

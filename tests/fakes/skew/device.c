@@ -1,0 +1,474 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The counter, the queues, and a record of what is in each command buffer. */
+#include <inttypes.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "skew.h"
+
+#define TICKS_PER_NS (1.0001 / 52.083)
+#define WRAP (1ull << 36)
+#define WRAPS_AFTER_NS 400000000
+#define MAX_COPIES 1024
+
+/* What we know of a command buffer, a buffer, a memory object or a query pool. */
+struct object {
+   uint64_t handle;
+
+   char *letters;
+   size_t letter_count;
+   bool will_suspend;
+
+   /* Timestamps that it copies, and then a word that it sets. Both are done here, after it. */
+   struct span {
+      uint64_t *values;
+      uint32_t count;
+   } copies[MAX_COPIES];
+   unsigned copy_count;
+   uint32_t *word, word_value;
+
+   uint64_t memory; /* a buffer's */
+   char *mapped;
+};
+
+struct queue {
+   void *dispatch;
+   VkQueue real;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, table_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *objects;
+static uint64_t wraps_at;
+static _Atomic bool lost;
+static unsigned dispatching_submits;
+static FILE *log_file;
+
+static struct device {
+   VkDevice handle;
+   struct queue queues[3][2];
+} devices[16];
+static unsigned device_count;
+
+static int
+compare_objects(const void *a, const void *b)
+{
+   const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+   return (left > right) - (left < right);
+}
+
+static struct object *
+object_of(uint64_t handle)
+{
+   pthread_mutex_lock(&table_lock);
+   struct object **found = tfind(&handle, &objects, compare_objects);
+   if (!found) {
+      struct object *object = calloc(1, sizeof(*object));
+      object->handle = handle;
+      found = tsearch(object, &objects, compare_objects);
+   }
+   struct object *object = *found;
+   pthread_mutex_unlock(&table_lock);
+   return object;
+}
+
+/* The counter */
+
+static uint64_t
+now(void)
+{
+   struct timespec time;
+   clock_gettime(CLOCK_MONOTONIC, &time);
+   return time.tv_sec * 1000000000ull + time.tv_nsec;
+}
+
+static uint64_t
+ticks_at(uint64_t ns)
+{
+   return (uint64_t)((double)WRAP + (double)(int64_t)(ns - wraps_at) * TICKS_PER_NS) % WRAP;
+}
+
+static void
+skew(uint64_t *values, uint32_t count)
+{
+   for (uint32_t i = 0; i < count; i++) {
+      if (log_file)
+         fprintf(log_file, "time %" PRIu64 " %" PRIu64 "\n", values[i], ticks_at(values[i]));
+      values[i] = ticks_at(values[i]);
+   }
+}
+
+static VkResult
+GetCalibratedTimestampsEXT(VkDevice device, uint32_t count,
+                           const VkCalibratedTimestampInfoEXT *infos, uint64_t *values,
+                           uint64_t *deviation)
+{
+   const uint64_t time = now();
+
+   if (has_option("no-calibration"))
+      fail("vkGetCalibratedTimestampsEXT without its extension");
+   for (uint32_t i = 0; i < count; i++)
+      values[i] = infos[i].timeDomain == VK_TIME_DOMAIN_DEVICE_EXT ? ticks_at(time) : time;
+   *deviation = 53;
+   return VK_SUCCESS;
+}
+
+static VkResult
+GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
+                    void *data, VkDeviceSize stride, VkQueryResultFlags flags)
+{
+   if (flags != VK_QUERY_RESULT_64_BIT || stride != sizeof(uint64_t))
+      fail("a host read that waits, or is not of plain 64-bit values");
+   if (lost)
+      return VK_ERROR_DEVICE_LOST;
+
+   pthread_mutex_lock(&lock);
+   const VkResult result =
+      BELOW(device, GetQueryPoolResults)(device, pool, first, count, size, data, stride, flags);
+   if (result == VK_SUCCESS)
+      skew(data, count);
+   pthread_mutex_unlock(&lock);
+   return result;
+}
+
+/* Memory, so that copied timestamps can be found */
+
+static VkResult
+BindBufferMemory(VkDevice device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset)
+{
+   object_of((uint64_t)buffer)->memory = (uint64_t)memory;
+   return BELOW(device, BindBufferMemory)(device, buffer, memory, offset);
+}
+
+static VkResult
+MapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
+          VkMemoryMapFlags flags, void **data)
+{
+   const VkResult result = BELOW(device, MapMemory)(device, memory, offset, size, flags, data);
+   object_of((uint64_t)memory)->mapped = *data;
+   return result;
+}
+
+static void *
+address_in(VkBuffer buffer, VkDeviceSize offset)
+{
+   return object_of(object_of((uint64_t)buffer)->memory)->mapped + offset;
+}
+
+/* Commands */
+
+static struct object *
+note(VkCommandBuffer commands, const char *letters)
+{
+   struct object *object = object_of((uintptr_t)commands);
+
+   object->letters = realloc(object->letters, object->letter_count + strlen(letters) + 1);
+   object->letter_count = stpcpy(object->letters + object->letter_count, letters) - object->letters;
+   return object;
+}
+
+static VkResult
+CreateCommandPool(VkDevice device, const VkCommandPoolCreateInfo *info,
+                  const VkAllocationCallbacks *allocator, VkCommandPool *pool)
+{
+   VkCommandPoolCreateInfo real = *info;
+   real.queueFamilyIndex = 0;
+   return BELOW(device, CreateCommandPool)(device, &real, allocator, pool);
+}
+
+static VkResult
+BeginCommandBuffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo *info)
+{
+   struct object *object = object_of((uintptr_t)commands);
+
+   object->letter_count = object->copy_count = 0;
+   object->word = NULL;
+   note(commands, "");
+   return BELOW(commands, BeginCommandBuffer)(commands, info);
+}
+
+static void
+CmdWriteTimestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQueryPool pool,
+                  uint32_t query)
+{
+   note(commands, "t");
+   BELOW(commands, CmdWriteTimestamp)(commands, stage, pool, query);
+}
+
+static void
+CmdResetQueryPool(VkCommandBuffer commands, VkQueryPool pool, uint32_t first, uint32_t count)
+{
+   note(commands, "z");
+   BELOW(commands, CmdResetQueryPool)(commands, pool, first, count);
+}
+
+static void
+CmdCopyQueryPoolResults(VkCommandBuffer commands, VkQueryPool pool, uint32_t first, uint32_t count,
+                        VkBuffer buffer, VkDeviceSize offset, VkDeviceSize stride,
+                        VkQueryResultFlags flags)
+{
+   struct object *object = note(commands, "c");
+
+   if (flags != (VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT) ||
+       object->copy_count == MAX_COPIES)
+      fail("a copy of queries that does not wait for them");
+
+   object->copies[object->copy_count++] = (struct span){address_in(buffer, offset), count};
+   BELOW(commands, CmdCopyQueryPoolResults)
+   (commands, pool, first, count, buffer, offset, stride, flags);
+}
+
+static void
+CmdFillBuffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
+              uint32_t value)
+{
+   struct object *object = note(commands, "f");
+
+   if (size == sizeof(value)) {
+      object->word = address_in(buffer, offset);
+      object->word_value = value;
+   } else {
+      BELOW(commands, CmdFillBuffer)(commands, buffer, offset, size, value);
+   }
+}
+
+static void
+CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags from, VkPipelineStageFlags to,
+                   VkDependencyFlags flags, uint32_t memory_count, const VkMemoryBarrier *memory,
+                   uint32_t buffer_count, const VkBufferMemoryBarrier *buffers,
+                   uint32_t image_count, const VkImageMemoryBarrier *images)
+{
+   note(commands, "b");
+   BELOW(commands, CmdPipelineBarrier)
+   (commands, from, to, flags, memory_count, memory, buffer_count, buffers, image_count, images);
+}
+
+static void
+CmdDispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z)
+{
+   note(commands, "D");
+   BELOW(commands, CmdDispatch)(commands, x, y, z);
+}
+
+static void
+CmdBeginRendering(VkCommandBuffer commands, const VkRenderingInfo *info)
+{
+   note(commands, info->flags & VK_RENDERING_RESUMING_BIT ? "R" : "(")->will_suspend =
+      info->flags & VK_RENDERING_SUSPENDING_BIT;
+   BELOW(commands, CmdBeginRendering)(commands, info);
+}
+
+static void
+CmdEndRendering(VkCommandBuffer commands)
+{
+   note(commands, note(commands, "")->will_suspend ? "S" : ")");
+   BELOW(commands, CmdEndRendering)(commands);
+}
+
+static void
+CmdExecuteCommands(VkCommandBuffer commands, uint32_t count, const VkCommandBuffer *secondaries)
+{
+   for (uint32_t i = 0; i < count; i++)
+      note(commands, note(secondaries[i], "")->letters);
+   BELOW(commands, CmdExecuteCommands)(commands, count, secondaries);
+}
+
+static void
+invented_command(VkCommandBuffer commands)
+{
+   note(commands, "X");
+}
+
+/* Queues */
+
+void
+device_created(VkDevice handle)
+{
+   const char *log_path = getenv("FAKE_SKEW_LOG");
+   struct device *device = &devices[device_count++ % COUNT(devices)];
+   VkQueue real;
+
+   if (!wraps_at) {
+      wraps_at = now() + WRAPS_AFTER_NS;
+      log_file = log_path ? fopen(log_path, "ae") : NULL;
+      if (log_file)
+         setlinebuf(log_file);
+   }
+
+   BELOW(handle, GetDeviceQueue)(handle, 0, 0, &real);
+   *(void **)real = *(void **)handle;
+   for (unsigned i = 0; i < COUNT(devices); i++)
+      devices[i].handle = devices[i].handle == handle ? NULL : devices[i].handle;
+
+   device->handle = handle;
+   for (unsigned i = 0; i < 6; i++)
+      device->queues[i / 2][i % 2] = (struct queue){NULL, real};
+}
+
+static void
+GetDeviceQueue(VkDevice handle, uint32_t family, uint32_t index, VkQueue *queue)
+{
+   struct device *device = devices;
+   while (device->handle != handle)
+      device++;
+   *queue = (VkQueue)&device->queues[family][index];
+}
+
+static void
+GetDeviceQueue2(VkDevice device, const VkDeviceQueueInfo2 *info, VkQueue *queue)
+{
+   GetDeviceQueue(device, info->queueFamilyIndex, info->queueIndex, queue);
+}
+
+static void
+check_batch(const VkCommandBuffer *commands, uint32_t count)
+{
+   bool suspended = false, has_dispatch = false;
+
+   if (log_file && count)
+      fputs("batch", log_file);
+   for (uint32_t i = 0; i < count; i++) {
+      const char *letters = object_of((uintptr_t)commands[i])->letters;
+
+      if (log_file)
+         fprintf(log_file, " [%s]%s", letters, i + 1 == count ? "\n" : "");
+      for (; *letters; letters++) {
+         if (suspended != (*letters == 'R'))
+            fail("a command stands between a suspended pass and its resumption");
+         suspended = *letters == 'S';
+         has_dispatch |= *letters == 'D';
+      }
+   }
+   if (suspended)
+      fail("a batch ends while a pass is suspended");
+   if (has_dispatch && ++dispatching_submits == 2 && has_option("lose-device"))
+      lost = true;
+}
+
+static void
+run_batch(VkQueue real, const VkCommandBuffer *commands, uint32_t count)
+{
+   const VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = count,
+                               .pCommandBuffers = commands};
+
+   check_batch(commands, count);
+   if (lost)
+      return;
+   if (BELOW(real, QueueSubmit)(real, 1, &batch, VK_NULL_HANDLE) ||
+       BELOW(real, QueueWaitIdle)(real))
+      fail("lavapipe failed");
+
+   for (uint32_t i = 0; i < count; i++) {
+      const struct object *object = object_of((uintptr_t)commands[i]);
+
+      for (unsigned copy = 0; copy < object->copy_count; copy++)
+         skew(object->copies[copy].values, object->copies[copy].count);
+      if (object->word)
+         __atomic_store_n(object->word, object->word_value, __ATOMIC_SEQ_CST);
+   }
+}
+
+static VkQueue
+lock_queue(VkQueue handle)
+{
+   const struct queue *queue = (struct queue *)handle;
+
+   if (!queue->dispatch)
+      fail("a queue has no dispatch pointer");
+   pthread_mutex_lock(&lock);
+   return queue->real;
+}
+
+static VkResult
+signal_and_unlock(VkQueue real, VkFence fence)
+{
+   if (fence && !lost)
+      BELOW(real, QueueSubmit)(real, 0, NULL, fence);
+   pthread_mutex_unlock(&lock);
+   return VK_SUCCESS;
+}
+
+static VkResult
+QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
+{
+   VkQueue real = lock_queue(queue);
+
+   for (uint32_t i = 0; i < count; i++)
+      run_batch(real, batches[i].pCommandBuffers, batches[i].commandBufferCount);
+   return signal_and_unlock(real, fence);
+}
+
+static VkResult
+QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *batches, VkFence fence)
+{
+   VkQueue real = lock_queue(queue);
+
+   for (uint32_t i = 0; i < count; i++) {
+      VkCommandBuffer commands[64];
+
+      if (batches[i].waitSemaphoreInfoCount || batches[i].commandBufferInfoCount > COUNT(commands))
+         fail("semaphores and long batches are not modelled");
+      for (uint32_t n = 0; n < batches[i].commandBufferInfoCount; n++)
+         commands[n] = batches[i].pCommandBufferInfos[n].commandBuffer;
+      run_batch(real, commands, batches[i].commandBufferInfoCount);
+   }
+   return signal_and_unlock(real, fence);
+}
+
+static VkResult
+wait_idle(void)
+{
+   return lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+static VkResult
+WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all,
+              uint64_t timeout)
+{
+   return lost ? VK_ERROR_DEVICE_LOST
+               : BELOW(device, WaitForFences)(device, count, fences, all, timeout);
+}
+
+/* Our queues mean nothing to the driver. */
+static VkResult
+ignore(void)
+{
+   return VK_SUCCESS;
+}
+
+const struct hook device_hooks[] = {
+   HOOK(GetCalibratedTimestampsEXT),
+   HOOK(GetQueryPoolResults),
+   HOOK(BindBufferMemory),
+   HOOK(MapMemory),
+   HOOK(CreateCommandPool),
+   HOOK(BeginCommandBuffer),
+   HOOK(CmdWriteTimestamp),
+   HOOK(CmdResetQueryPool),
+   HOOK(CmdCopyQueryPoolResults),
+   HOOK(CmdFillBuffer),
+   HOOK(CmdPipelineBarrier),
+   HOOK(CmdDispatch),
+   HOOK(CmdBeginRendering),
+   HOOK(CmdEndRendering),
+   HOOK(CmdExecuteCommands),
+   HOOK(GetDeviceQueue),
+   HOOK(GetDeviceQueue2),
+   HOOK(QueueSubmit),
+   HOOK(QueueSubmit2),
+   HOOK(WaitForFences),
+   {"vkQueueWaitIdle", (PFN_vkVoidFunction)wait_idle},
+   {"vkDeviceWaitIdle", (PFN_vkVoidFunction)wait_idle},
+   {"vkSetDebugUtilsObjectNameEXT", (PFN_vkVoidFunction)ignore},
+   {"vkQueueBeginDebugUtilsLabelEXT", (PFN_vkVoidFunction)ignore},
+   {"vkQueueEndDebugUtilsLabelEXT", (PFN_vkVoidFunction)ignore},
+   {"vkCmdEndRendering2EXT", (PFN_vkVoidFunction)CmdEndRendering},
+   {"vkCmdDispatchIndirect2KHR", (PFN_vkVoidFunction)invented_command},
+   {"vkCmdCopyAccelerationStructureKHR", (PFN_vkVoidFunction)invented_command},
+   {"vkCmdTraceRaysIndirect2KHR", (PFN_vkVoidFunction)invented_command},
+   {"vkCmdFrobnicateFAKE", (PFN_vkVoidFunction)invented_command},
+   {0},
+};

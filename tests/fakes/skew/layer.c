@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The loader's side, and what the physical device claims to be. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "skew.h"
+
+static const VkQueueFamilyProperties families[] = {
+   {VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT | VK_QUEUE_PROTECTED_BIT,
+    2,
+    36,
+    {1, 1, 1}},
+   {VK_QUEUE_TRANSFER_BIT, 1, 36, {1, 1, 1}},
+   {VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, 1, 0, {1, 1, 1}},
+};
+
+/* An instance or a device. Newest first, because keys are reused. */
+static struct parent {
+   const void *key;
+   void *handle;
+   PFN_vkGetInstanceProcAddr get_instance;
+   PFN_vkGetDeviceProcAddr get_device;
+
+   /* Once the instance exists, the loader answers for these with the top of the chain. */
+   PFN_vkVoidFunction hooked[16];
+   struct parent *older;
+} * _Atomic parents;
+
+bool
+has_option(const char *name)
+{
+   const char *options = getenv("FAKE_SKEW");
+   return options && strstr(options, name);
+}
+
+void
+fail(const char *what)
+{
+   fprintf(stderr, "fake skew: %s\n", what);
+   _exit(99);
+}
+
+static void
+add_parent(void *handle, PFN_vkGetInstanceProcAddr get_instance, PFN_vkGetDeviceProcAddr get_device)
+{
+   struct parent *parent = malloc(sizeof(*parent));
+   *parent = (struct parent){*(void **)handle, handle, get_instance, get_device, .older = parents};
+   for (unsigned i = 0; get_instance && physical_hooks[i].name; i++)
+      parent->hooked[i] = get_instance(handle, physical_hooks[i].name);
+   parents = parent;
+}
+
+PFN_vkVoidFunction
+below(const void *handle, const char *name)
+{
+   for (const struct parent *parent = parents; parent; parent = parent->older) {
+      if (parent->key != *(void *const *)handle)
+         continue;
+      if (parent->get_device)
+         return parent->get_device(parent->handle, name);
+
+      for (unsigned i = 0; physical_hooks[i].name; i++) {
+         if (strcmp(physical_hooks[i].name, name) == 0)
+            return parent->hooked[i];
+      }
+      return parent->get_instance(parent->handle, name);
+   }
+   fail("a dispatchable object has no dispatch pointer");
+}
+
+static void *
+find_link(const void *chain, VkStructureType type)
+{
+   const VkLayerDeviceCreateInfo *info = chain;
+   while (info->sType != type || info->function != VK_LAYER_LINK_INFO)
+      info = info->pNext;
+   return (void *)info;
+}
+
+static VkResult
+CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
+               VkInstance *instance)
+{
+   VkLayerInstanceCreateInfo *link =
+      find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+   PFN_vkGetInstanceProcAddr next = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+
+   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+   const VkResult result =
+      ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(info, allocator, instance);
+   if (result == VK_SUCCESS)
+      add_parent(*instance, next, NULL);
+   return result;
+}
+
+static VkResult
+CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+             const VkAllocationCallbacks *allocator, VkDevice *device)
+{
+   VkLayerDeviceCreateInfo *link =
+      find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+   PFN_vkGetDeviceProcAddr next = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+   const VkDeviceQueueCreateInfo one_queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                              .queueCount = 1, .pQueuePriorities = &(float){1}};
+   VkDeviceCreateInfo real = *info;
+
+   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+   if (has_option("refuse-extensions") && info->enabledExtensionCount)
+      return VK_ERROR_INITIALIZATION_FAILED;
+
+   /* lavapipe would refuse protected memory, and that case needs no other feature. */
+   if (info->pQueueCreateInfos[0].flags)
+      real.pNext = NULL;
+   real.queueCreateInfoCount = 1;
+   real.pQueueCreateInfos = &one_queue;
+
+   const VkResult result = BELOW(physical, CreateDevice)(physical, &real, allocator, device);
+   if (result == VK_SUCCESS) {
+      add_parent(*device, NULL, next);
+      device_created(*device);
+   }
+   return result;
+}
+
+static void
+disguise(VkPhysicalDeviceProperties *properties)
+{
+   properties->limits.timestampPeriod = 52.083f;
+   properties->vendorID = 0xfa4e;
+   properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+
+   /* From 1.2 on, host reset is required. */
+   if (has_option("no-host-reset"))
+      properties->apiVersion = VK_API_VERSION_1_1;
+}
+
+static void
+GetPhysicalDeviceProperties(VkPhysicalDevice physical, VkPhysicalDeviceProperties *properties)
+{
+   BELOW(physical, GetPhysicalDeviceProperties)(physical, properties);
+   disguise(properties);
+}
+
+static void
+GetPhysicalDeviceProperties2(VkPhysicalDevice physical, VkPhysicalDeviceProperties2 *properties)
+{
+   BELOW(physical, GetPhysicalDeviceProperties2)(physical, properties);
+   disguise(&properties->properties);
+}
+
+static void
+GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice physical, uint32_t *count,
+                                       VkQueueFamilyProperties *properties)
+{
+   if (!properties || *count > COUNT(families))
+      *count = COUNT(families);
+   if (properties)
+      memcpy(properties, families, *count * sizeof(*families));
+}
+
+static VkResult
+EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer, uint32_t *count,
+                                   VkExtensionProperties *properties)
+{
+   VkExtensionProperties all[512];
+   uint32_t total = COUNT(all), kept = 0;
+
+   BELOW(physical, EnumerateDeviceExtensionProperties)(physical, NULL, &total, all);
+   for (uint32_t i = 0; i < total && !layer && (!properties || kept < *count); i++) {
+      if ((has_option("no-calibration") && strstr(all[i].extensionName, "calibrated_timestamps")) ||
+          (has_option("no-host-reset") && strstr(all[i].extensionName, "host_query_reset")))
+         continue;
+      if (properties)
+         properties[kept] = all[i];
+      kept++;
+   }
+   *count = kept;
+   return VK_SUCCESS;
+}
+
+const struct hook physical_hooks[] = {
+   HOOK(CreateInstance),
+   HOOK(CreateDevice),
+   HOOK(GetPhysicalDeviceProperties),
+   HOOK(GetPhysicalDeviceProperties2),
+   HOOK(GetPhysicalDeviceQueueFamilyProperties),
+   HOOK(EnumerateDeviceExtensionProperties),
+   {0},
+};
+
+static PFN_vkVoidFunction
+find_hook(const struct hook *hook, const char *name)
+{
+   while (hook->name && strcmp(hook->name, name) != 0)
+      hook++;
+   return hook->function;
+}
+
+static PFN_vkVoidFunction
+GetDeviceProcAddr(VkDevice device, const char *name)
+{
+   if (strcmp(name, "vkGetDeviceProcAddr") == 0)
+      return (PFN_vkVoidFunction)GetDeviceProcAddr;
+
+   /* An alias of a hooked command would go round the hook. */
+   char core[256];
+   snprintf(core, sizeof(core), "%.*s", (int)strlen(name) - (strstr(name, "KHR") ? 3 : 0), name);
+
+   PFN_vkVoidFunction real = below(device, name),
+                      hook = find_hook(device_hooks, real ? core : name);
+   const bool is_invented = strncmp(name, "vkCmd", 5) == 0;
+   return hook && (real || is_invented) ? hook : real;
+}
+
+static PFN_vkVoidFunction
+GetInstanceProcAddr(VkInstance instance, const char *name)
+{
+   PFN_vkVoidFunction hook = find_hook(physical_hooks, name);
+
+   if (strstr(name, "DebugUtils"))
+      hook = find_hook(device_hooks, name);
+   if (strcmp(name, "vkGetInstanceProcAddr") == 0)
+      return (PFN_vkVoidFunction)GetInstanceProcAddr;
+   return hook || !instance ? hook : below(instance, name);
+}
+
+__attribute__((visibility("default"))) VkResult
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+{
+   interface->loaderLayerInterfaceVersion = 2;
+   interface->pfnGetInstanceProcAddr = GetInstanceProcAddr;
+   interface->pfnGetDeviceProcAddr = GetDeviceProcAddr;
+   return VK_SUCCESS;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * A Vulkan layer, just above lavapipe, that stands in for the awkward parts of
+ * real GPUs. lavapipe's 64-bit nanoseconds would hide every conversion bug.
+ *
+ * - A 36-bit counter of 52.083 ns that runs 100 ppm fast, and wraps 400 ms
+ *   after the device is created.
+ * - Three families: two protected-capable graphics queues, a transfer queue,
+ *   and a compute queue with no timestamps.
+ * - Some commands that lavapipe lacks.
+ *
+ * FAKE_SKEW lists more, with commas: no-calibration, no-host-reset,
+ * refuse-extensions, lose-device (in the second submit that has a dispatch).
+ *
+ * FAKE_SKEW_LOG gets "batch" lines, with a letter for each command of
+ * interest, and "time" lines with the true time of each timestamp that is read.
+ * It ends the process with status 99 on what validation 1.3.239 lets through.
+ *
+ * One lock covers everything, and a submit returns when its work is done.
+ */
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <stdbool.h>
+#include <stdio.h>
+#include <vulkan/vk_layer.h>
+
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+
+struct hook {
+   const char *name;
+   PFN_vkVoidFunction function;
+};
+
+#define HOOK(name)                                                                                 \
+   {                                                                                               \
+      "vk" #name, (PFN_vkVoidFunction)name                                                         \
+   }
+
+/* Both end with an empty hook. */
+extern const struct hook physical_hooks[], device_hooks[];
+
+/* The next layer's function. */
+PFN_vkVoidFunction below(const void *handle, const char *name);
+#define BELOW(handle, name) ((PFN_vk##name)below(handle, "vk" #name))
+
+bool has_option(const char *name);
+_Noreturn void fail(const char *what);
+
+void device_created(VkDevice device);

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: MIT
+
+# The unit tests and everything that the end-to-end tests run. pytest drives both.
+
+dep_cmocka = dependency('cmocka')
+dep_libdrm_headers = dep_libdrm.partial_dependency(compile_args: true, includes: true)
+
+spirv = generator(
+  find_program('glslangValidator'),
+  output: '@PLAINNAME@.h',
+  arguments: ['--quiet', '-V', '--vn', '@EXTRA_ARGS@', '-o', '@OUTPUT@', '@INPUT@'],
+)
+shaders = []
+foreach shader : ['count.comp', 'triangle.vert', 'triangle.frag']
+  shaders += spirv.process('apps' / shader, extra_args: shader.underscorify())
+endforeach
+
+dep_vk_app = declare_dependency(
+  dependencies: [dep_vulkan, dep_threads],
+  link_with: static_library('vk_app', 'apps/vk_app.c', 'apps/vk_target.c', shaders, dependencies: dep_vulkan),
+)
+dep_cl_app = declare_dependency(
+  dependencies: [dep_opencl, dep_threads],
+  include_directories: inc_cl_extension,
+  link_with: static_library('cl_app', 'apps/cl_app.c', dependencies: dep_opencl),
+)
+
+executable(
+  'vk_cases',
+  'apps/vk_command_cases.c', 'apps/vk_process_cases.c', 'apps/vk_queue_cases.c',
+  dependencies: dep_vk_app,
+)
+executable('cl_cases', 'apps/cl_cases.c', dependencies: dep_cl_app)
+executable('both_apis', 'apps/both_apis.c', dependencies: [dep_vk_app, dep_cl_app])
+dep_clblast = dependency('clblast', required: false, disabler: true)
+executable('clblast_gemm', 'apps/clblast_gemm.c', dependencies: [dep_cl_app, dep_clblast])
+executable('sqtt_direct', 'apps/sqtt_direct.c', dependencies: [dep_util, dep_amd])
+executable('read_counter', 'apps/read_counter.c', dependencies: [dep_util, dep_clock])
+
+fakes = {
+  'amdgpu': files(
+    'fakes/amdgpu/chips.c', 'fakes/amdgpu/device.c', 'fakes/amdgpu/kernel.c',
+    'fakes/amdgpu/processor.c', 'fakes/amdgpu/sync.c', 'fakes/amdgpu/trace.c',
+  ),
+  'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c'),
+  'drm_clock': files('fakes/drm_clock.c'),
+  'cl_runtime': files('fakes/cl_runtime.c'),
+}
+foreach name, sources : fakes
+  shared_library(
+    'fake_' + name,
+    sources,
+    dependencies: [dep_libdrm_headers, dep_vulkan_headers, dep_opencl_headers, dep_threads],
+    gnu_symbol_visibility: 'hidden',
+    link_args: '-Wl,-z,nodelete',
+    # They stand in for hardware, and some are preloaded ahead of any sanitizer's runtime.
+    override_options: 'b_sanitize=none',
+  )
+endforeach
+configure_file(input: 'fakes/skew/VkLayer_skew.json.in', output: '@BASENAME@', copy: true)
+
+units = {
+  'busy': busy_source,
+  'clock_map': [],
+  'containers': [],
+  'options': [],
+  'shader': [shader_source, shaders],
+}
+foreach name, sources : units
+  test(name, executable(
+    'unit_' + name,
+    'unit' / name + '.c', sources,
+    include_directories: [inc_tools, inc_layer],
+    dependencies: [dep_cmocka, dep_util, dep_clock, dep_vulkan_headers],
+  ))
+endforeach
