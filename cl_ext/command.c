@@ -7,8 +7,8 @@
 static void
 note_dependencies(struct command *command, cl_uint wait_count, const cl_event *waits)
 {
-   uint64_t *ids =
-      wait_count > INLINE_WAITS ? calloc(wait_count, sizeof(*ids)) : command->waits.ids;
+   uint64_t few[INLINE_WAITS];
+   uint64_t *ids = wait_count > INLINE_WAITS ? calloc(wait_count, sizeof(*ids)) : few;
    uint32_t count = 0;
 
    for (cl_uint i = 0; ids && i < wait_count; i++) {
@@ -19,11 +19,13 @@ note_dependencies(struct command *command, cl_uint wait_count, const cl_event *w
    command->wait_count = count;
    if (count > INLINE_WAITS) {
       command->waits.allocated = ids;
-   } else if (ids != command->waits.ids) {
-      for (uint32_t i = 0; i < count; i++)
-         command->waits.ids[i] = ids[i];
-      free(ids);
+      return;
    }
+
+   for (uint32_t i = 0; i < count; i++)
+      command->waits.ids[i] = ids[i];
+   if (ids != few)
+      free(ids);
 }
 
 void

@@ -3,8 +3,11 @@
 #include "queue.h"
 
 #define CALIBRATION_LIFE GT_SECOND
-#define PROBES 32
-#define PROBING_TIME (30 * GT_MS)
+#define FIRST_PROBES 32
+#define FIRST_PROBING_TIME (100 * GT_MS)
+#define PROBES 8
+#define PROBING_TIME (2 * GT_MS)
+#define PROBE_LIFE (50 * GT_MS)
 
 static bool
 read_calibrated(void *data, struct gt_clock_sample *sample)
@@ -71,6 +74,31 @@ find_time_domains(struct device *device)
    return knows_device;
 }
 
+/* Back to back, because only a queue that is awake gives a narrow bracket. */
+static void
+probe(struct queue *queue, unsigned count, uint64_t time)
+{
+   const uint64_t deadline = gt_now() + time;
+
+   while (count-- && queue->family->timed && !queue->unharvested && gt_now() < deadline &&
+          queue_probe(queue, deadline))
+      continue;
+}
+
+static void
+probe_private_queues(struct device *device)
+{
+   if (pthread_mutex_trylock(&device->clock.private_queues) != 0)
+      return;
+
+   for (uint32_t i = 0; i < device->queue_count; i++) {
+      if (device->queues[i].is_private)
+         probe(&device->queues[i], PROBES, PROBING_TIME);
+   }
+   device->clock.last_calibration = gt_now();
+   pthread_mutex_unlock(&device->clock.private_queues);
+}
+
 void
 device_clock_init(struct device *device)
 {
@@ -83,24 +111,21 @@ device_clock_init(struct device *device)
    clock->is_calibrated = find_time_domains(device) && calibrate(device);
    clock->method = clock->is_calibrated ? "calibrated timestamps" : "fit to submits and waits";
 
-   /* An idle queue gives the narrowest brackets that there will ever be. */
    for (uint32_t i = 0; !clock->is_calibrated && i < device->queue_count; i++) {
-      struct queue *queue = &device->queues[i];
-      const uint64_t deadline = gt_now() + PROBING_TIME;
-
-      if (!queue->family->timed || queue->clock->calibrated)
-         continue;
-      for (unsigned probe = 0; probe < PROBES && gt_now() < deadline && queue_probe(queue);)
-         probe++;
+      if (!device->queues[i].clock->calibrated)
+         probe(&device->queues[i], FIRST_PROBES, FIRST_PROBING_TIME);
    }
 }
 
 void
 device_clock_calibrate(struct device *device, bool needed_now)
 {
-   if (device->clock.is_calibrated &&
-       (needed_now || gt_now() > device->clock.last_calibration + CALIBRATION_LIFE))
+   const uint64_t age = gt_now() - device->clock.last_calibration;
+
+   if (device->clock.is_calibrated && (needed_now || age > CALIBRATION_LIFE))
       calibrate(device);
+   else if (!device->clock.is_calibrated && needed_now && age > PROBE_LIFE)
+      probe_private_queues(device);
 }
 
 void

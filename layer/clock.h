@@ -3,9 +3,13 @@
 /*
  * Puts a device's timestamps on the trace's clock: with calibrated timestamps
  * where the driver has them, and otherwise by fitting a line through the
- * host's times around each batch. Collector only, after init.
+ * host's times around each batch. The program's batches give wide brackets, so
+ * empty ones are added: at the start, and on a spare queue if there is one.
+ * Collector only, after init.
  */
 #pragma once
+
+#include <pthread.h>
 
 #include "clock/map.h"
 
@@ -18,6 +22,9 @@ struct device_clock {
    bool is_calibrated;
    bool knows_monotonic;
    uint64_t last_calibration;
+
+   /* Held while probing. vkDeviceWaitIdle needs every queue to itself, ours too. */
+   pthread_mutex_t private_queues;
 
    /*
     * One for each queue family. Families may differ in valid bits, and only

@@ -7,8 +7,6 @@
 #include "clock/host.h"
 #include "queue.h"
 
-#define PROBE_PATIENCE (200 * GT_MS)
-
 static struct execution *
 execution_of(struct gt_link *link)
 {
@@ -129,7 +127,7 @@ queues_collect(struct device *device, enum gt_poll mode)
 }
 
 bool
-queue_probe(struct queue *queue)
+queue_probe(struct queue *queue, uint64_t deadline)
 {
    struct device *device = queue->device;
    struct execution *execution = queue_acquire(queue, EXECUTION_PROBE);
@@ -153,8 +151,7 @@ queue_probe(struct queue *queue)
 
    if (fence && device->vk.QueueSubmit(queue->handle, 1, &batch, fence) == VK_SUCCESS) {
       /* Sleeping would add the time to wake up to the bracket. */
-      while (!(done = execution_harvest(execution, device, true)) &&
-             gt_now() < execution->submitted + PROBE_PATIENCE)
+      while (!(done = execution_harvest(execution, device, true)) && gt_now() < deadline)
          sched_yield();
 
       if (!done) {

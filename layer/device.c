@@ -8,7 +8,6 @@
 #include "entry.h"
 #include "queue.h"
 #include "sqtt/sqtt.h"
-#include "util/hash.h"
 
 static struct gt_map devices;
 
@@ -112,10 +111,10 @@ describe_gpu(struct device *device)
    physical_device_query(device->instance, device->physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME,
                          &bus);
 
-   const uint32_t address[] = {bus.pciDomain, bus.pciBus, bus.pciDevice, bus.pciFunction};
    struct gt_gpu *gpu = &device->gpu;
    gpu->api = GT_API_VULKAN;
-   gpu->identity = gt_hash(GT_HASH_START, address, sizeof(address));
+   gpu->identity =
+      (uint64_t)bus.pciDomain << 16 | bus.pciBus << 8 | bus.pciDevice << 3 | bus.pciFunction;
    snprintf(gpu->name, sizeof(gpu->name), "%s", device->properties.deviceName);
    snprintf(gpu->driver, sizeof(gpu->driver), "%.100s %.150s", driver.driverName,
             driver.driverInfo);

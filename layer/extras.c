@@ -113,6 +113,48 @@ add_host_query_reset(struct extras_request *request, const struct instance *inst
           add_host_query_reset_feature(request);
 }
 
+static uint32_t
+queues_taken(const VkDeviceCreateInfo *info, uint32_t family)
+{
+   uint32_t taken = 0;
+   for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+      if (info->pQueueCreateInfos[i].queueFamilyIndex == family)
+         taken += info->pQueueCreateInfos[i].queueCount;
+   }
+   return taken;
+}
+
+/* The program's queues are never ours to use from the collector. A spare one is. */
+static void
+add_private_queues(struct extras_request *request, const struct instance *instance,
+                   VkPhysicalDevice physical)
+{
+   const VkDeviceCreateInfo *info = &request->info;
+   VkQueueFamilyProperties families[MAX_QUEUE_INFOS];
+   uint32_t family_count = 0;
+
+   instance->vk.GetPhysicalDeviceQueueFamilyProperties(physical, &family_count, NULL);
+   if (family_count > ARRAY_SIZE(families) || info->queueCreateInfoCount > MAX_QUEUE_INFOS)
+      return;
+   instance->vk.GetPhysicalDeviceQueueFamilyProperties(physical, &family_count, families);
+
+   for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+      VkDeviceQueueCreateInfo *queues = &request->queues[i];
+
+      *queues = info->pQueueCreateInfos[i];
+      const uint32_t family = queues->queueFamilyIndex;
+      if (queues->flags || family >= family_count || !families[family].timestampValidBits ||
+          queues_taken(info, family) >= MIN2(families[family].queueCount, MAX_FAMILY_QUEUES))
+         continue;
+
+      memcpy(request->priorities[i], queues->pQueuePriorities, queues->queueCount * sizeof(float));
+      queues->queueCount++;
+      queues->pQueuePriorities = request->priorities[i];
+      request->extras.private_queues |= 1u << i;
+   }
+   request->info.pQueueCreateInfos = request->queues;
+}
+
 void
 extras_request_init(struct extras_request *request, const struct instance *instance,
                     VkPhysicalDevice physical, const VkDeviceCreateInfo *info)
@@ -130,6 +172,8 @@ extras_request_init(struct extras_request *request, const struct instance *insta
    usable[EXTRA_HOST_QUERY_RESET] = add_host_query_reset(request, instance, physical);
    usable[EXTRA_CALIBRATED_TIMESTAMPS] =
       add_extension(request, instance, physical, EXTRA_CALIBRATED_TIMESTAMPS);
+   if (!usable[EXTRA_CALIBRATED_TIMESTAMPS])
+      add_private_queues(request, instance, physical);
    usable[EXTRA_BUFFER_MARKER] =
       gt_trace_options()->sqtt && add_extension(request, instance, physical, EXTRA_BUFFER_MARKER);
 }

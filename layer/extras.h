@@ -6,6 +6,9 @@
 #include "chain.h"
 #include "instance.h"
 
+#define MAX_QUEUE_INFOS 16
+#define MAX_FAMILY_QUEUES 32
+
 enum extra {
    EXTRA_HOST_QUERY_RESET,
    EXTRA_CALIBRATED_TIMESTAMPS,
@@ -16,6 +19,9 @@ enum extra {
 struct extras {
    bool usable[EXTRA_COUNT];
    bool added[EXTRA_COUNT]; /* the program did not ask for the extension */
+
+   /* A bit for each VkDeviceQueueCreateInfo that got one more queue, to probe the clock on. */
+   uint32_t private_queues;
 };
 
 /* The program's create info with the extras added. Points into itself, so it cannot be moved. */
@@ -25,6 +31,8 @@ struct extras_request {
 
    const char **names;
    chain_storage storage;
+   VkDeviceQueueCreateInfo queues[MAX_QUEUE_INFOS];
+   float priorities[MAX_QUEUE_INFOS][MAX_FAMILY_QUEUES];
    VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
 };
 

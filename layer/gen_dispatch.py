@@ -22,6 +22,8 @@ NEWER_COMMANDS = [
     ("vkCmdEndRendering2EXT", "void", [INFO], "inside"),
     ("vkCmdDrawIndirect2KHR", "void", [INFO], "inside"),
     ("vkCmdDrawIndexedIndirect2KHR", "void", [INFO], "inside"),
+    ("vkCmdDrawIndirectCount2KHR", "void", [INFO], "inside"),
+    ("vkCmdDrawIndexedIndirectCount2KHR", "void", [INFO], "inside"),
     ("vkCmdDispatchIndirect2KHR", "void", [INFO], "outside"),
     ("vkCmdExecuteGeneratedCommandsEXT", "void", ["VkBool32 isPreprocessed", INFO], "both"),
     ("vkCmdBindShadersEXT", "void",
@@ -160,7 +162,10 @@ def header(commands: list[Command], hooked: list[Command]) -> Iterator[str]:
         yield f"struct {kind}_table {{"
         for c in commands:
             if c.on_device == (kind == "device"):
-                yield f"   {c.result} (VKAPI_PTR *{c.name})({', '.join(c.parameters)});"
+                # Under every name, because promotion changes which one is the alias.
+                members = (f"{c.result} (VKAPI_PTR *{name})({', '.join(c.parameters)});"
+                           for name in [c.name, *(alias[2:] for alias in c.aliases)])
+                yield f"   union {{ {' '.join(members)} }};"
         yield "};"
     yield from (f"{c.prototype};" for c in hooked)
 

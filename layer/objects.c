@@ -171,6 +171,13 @@ hook_DestroyPipeline(VkDevice handle, VkPipeline object, const VkAllocationCallb
 
 /* Memory in use */
 
+static void
+count_memory(struct device *device, uint64_t change)
+{
+   gt_record_counter(device->memory_track,
+                     atomic_fetch_add(&device->memory_in_use, change) + change);
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL
 hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info,
                     const VkAllocationCallbacks *allocator, VkDeviceMemory *memory)
@@ -183,7 +190,7 @@ hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info,
                               : NULL;
    if (object) {
       object->bytes = info->allocationSize;
-      gt_record_counter(device->memory_track, device->memory_in_use += object->bytes);
+      count_memory(device, object->bytes);
    }
    return result;
 }
@@ -195,7 +202,7 @@ hook_FreeMemory(VkDevice handle, VkDeviceMemory memory, const VkAllocationCallba
    struct object *object = gt_map_remove(&device->objects.maps[OBJECT_MEMORY], (uint64_t)memory);
 
    if (object)
-      gt_record_counter(device->memory_track, device->memory_in_use -= object->bytes);
+      count_memory(device, -object->bytes);
    free(object);
    device->vk.FreeMemory(handle, memory, allocator);
 }

@@ -55,6 +55,7 @@ queue_init(struct queue *queue, struct device *device, const VkDeviceQueueCreate
       device->vk.GetDeviceQueue(device->handle, info.queueFamilyIndex, index, &queue->handle);
 
    queue->device = device;
+   queue->is_private = index == created->queueCount;
    queue->family = &device->families[info.queueFamilyIndex];
    queue->may_be_protected = info.flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT;
    queue->clock = &device->clock.maps[info.queueFamilyIndex];
@@ -77,14 +78,17 @@ queues_init(struct device *device, const VkDeviceCreateInfo *info, unsigned devi
 {
    uint32_t total = 0;
    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
-      total += info->pQueueCreateInfos[i].queueCount;
+      total += info->pQueueCreateInfos[i].queueCount + 1;
 
    device->queues = calloc(total + 1, sizeof(*device->queues));
    if (!device->queues)
       return false;
 
    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
-      for (uint32_t index = 0; index < info->pQueueCreateInfos[i].queueCount; index++) {
+      const bool has_private = i < MAX_QUEUE_INFOS && (device->extras.private_queues >> i & 1);
+
+      for (uint32_t index = 0; index < info->pQueueCreateInfos[i].queueCount + has_private;
+           index++) {
          if (!queue_init(&device->queues[device->queue_count++], device,
                          &info->pQueueCreateInfos[i], index, device_number))
             return false;
@@ -229,7 +233,7 @@ queue_publish(struct queue *queue, struct execution *execution)
 {
    queue->unfenced += execution->ours_used > 0;
    queue->unharvested++;
-   if ((queue->backlog += execution_weight(execution)) > WAKE_ABOVE_RESULTS)
+   if (atomic_fetch_add(&queue->backlog, execution_weight(execution)) > WAKE_ABOVE_RESULTS)
       gt_trace_wake();
    gt_stack_push(&queue->published, &execution->link);
 }

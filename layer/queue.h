@@ -27,6 +27,7 @@ struct queue {
    struct device *device;
    const struct family *family;
    bool may_be_protected;
+   bool is_private; /* the program does not have it: the collector probes the clock on it */
    _Atomic(struct gt_name *) name;
 
    /* Synchronised by the program, as the queue is. */
@@ -79,8 +80,9 @@ bool queue_is_backed_up(const struct queue *queue);
 VkFence queue_take_due_fence(struct queue *queue);
 void queue_return_fence(struct queue *queue, VkFence unsubmitted);
 
-/* Times an empty batch and waits a little for it. Only before the program has the queue. */
-bool queue_probe(struct queue *queue);
+/* Times an empty batch and waits for it until the deadline. Never on a queue that the program has.
+ */
+bool queue_probe(struct queue *queue, uint64_t deadline);
 
 /* Takes the results that are in. Thread safe. */
 void queues_harvest(struct device *device);

@@ -75,7 +75,11 @@ hook_DeviceWaitIdle(VkDevice handle)
    /* The program has every queue to itself during this call. */
    for (uint32_t i = 0; device->sqtt && i < device->queue_count; i++)
       sqtt_stop_if_due(device->sqtt, &device->queues[i]);
-   return after_wait(device, call, device->vk.DeviceWaitIdle(handle));
+
+   pthread_mutex_lock(&device->clock.private_queues);
+   const VkResult result = device->vk.DeviceWaitIdle(handle);
+   pthread_mutex_unlock(&device->clock.private_queues);
+   return after_wait(device, call, result);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL

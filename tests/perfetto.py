@@ -157,3 +157,13 @@ def assert_between_submit_and_wait(trace, slices, waits):
     for item in slices:
         cause, wait = by_id.get(item.id) or by_submission[item.pid, item.submission]
         assert cause.start - slack <= item.start <= item.end <= wait.end + slack
+
+
+def misses(trace, skew_log):
+    """How far each end of each slice is from the time at which lavapipe took the stamp."""
+    ends = sorted(time for s in trace.slices for time in (s.start, s.end))
+    truth = sorted(tuple(map(int, line.split()[1:])) for line in skew_log.read_text().splitlines()
+                   if line.startswith("time"))
+
+    assert len(ends) == 800 and truth[0][1] > truth[-1][1], "the counter must wrap in the run"
+    return [abs(time - true_time) for time, (true_time, _) in zip(ends, truth)]

@@ -161,7 +161,6 @@ def test_preemption_is_no_obstacle_from_gfx11(machine):
 
 @pytest.mark.parametrize("chip, env, reason", [
     ("hawaii", {}, "unknown chip"),
-    ("navi21", {"RADV_DEBUG": "noibs"}, "write cursor was not found"),
     ("navi21", {"MESA_VK_TRACE": "rgp"}, "RADV's own capture is on"),
     ("navi21", {"FAKE_AMDGPU_QUIRK": "preemption"}, "amdgpu.mcbp=0"),
     ("navi21", {"FAKE_AMDGPU_QUIRK": "pstate-held"}, "another program holds it"),
@@ -182,6 +181,23 @@ def test_another_driver_is_refused(machine):
     result = machine.record(machine.app("vk_cases"), "one_dispatch", flags=["--sqtt", "submit=1"])
     message, = result.messages
     assert "needs an AMD GPU" in message and len(result.trace.of("dispatch")) == 1
+
+
+@every_build
+def test_a_driver_without_a_cursor_is_refused(machine):
+    lavapipe = machine.env["VK_ICD_FILENAMES"]
+    machine.use_amd("navi21")
+    result = machine.record(
+        machine.app("vk_cases"), "one_dispatch", flags=["--sqtt", "submit=1"],
+        VK_ICD_FILENAMES=lavapipe, VK_ADD_LAYER_PATH=machine.build / "tests",
+        VK_INSTANCE_LAYERS="VK_LAYER_FAKE_skew", FAKE_SKEW="pose-as-radv")
+    message, = result.messages
+
+    assert "write cursor was not found" in message and len(result.trace.of("dispatch")) == 1
+
+
+def test_command_buffers_that_move_as_they_grow(machine):
+    assert_holds(capture(machine, "navi31", RADV_DEBUG="noibs"), "gputap-submit3.rgp", "navi31", 3)
 
 
 def test_a_trigger_that_never_comes_is_reported(machine):

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 from conftest import every_build
-from perfetto import assert_between_submit_and_wait, in_sequence, inside
+from perfetto import assert_between_submit_and_wait, in_sequence, inside, misses
 
 pytestmark = every_build
 
@@ -51,9 +51,7 @@ def run_case(machine):
         assert answers(traced) == answers(bare)
         assert traced.trace.losses == (losses or {})
 
-        lines = [line.split(" ", 1) for line in log.read_text().splitlines()]
-        traced.trace.batches = [rest for kind, rest in lines if kind == "batch"]
-        traced.trace.true_times = [tuple(map(int, r.split())) for kind, r in lines if kind == "time"]
+        traced.trace.batches = re.findall("^batch (.*)", log.read_text(), re.MULTILINE)
         return traced.trace
     return run
 
@@ -311,28 +309,22 @@ def test_commands_newer_than_the_headers(run_case):
     assert [note.split()[0] for note in trace.notes] == ["vkCmdFrobnicateFAKE"]
 
 
-def misses(trace):
-    """How far each end of each slice is from the time at which lavapipe took the stamp."""
-    ends = sorted(time for s in trace.slices for time in (s.start, s.end))
-    truth = sorted(trace.true_times)[-len(ends):]
-
-    assert len(ends) == 800 and truth[0][1] > truth[-1][1], "the counter must wrap in the run"
-    return [abs(time - true_time) for time, (true_time, _) in zip(ends, truth)]
-
-
 @pytest.mark.parametrize("skew", ["", "no-host-reset"])
-def test_calibrated_times_hold_across_a_wrap(run_case, skew):
+def test_calibrated_times_hold_across_a_wrap(run_case, machine, skew):
     trace = run_case("steady", skew)
-    assert trace.clocks[0].method == "calibrated timestamps" and max(misses(trace)) < 50_000
+
+    assert trace.clocks[0].method == "calibrated timestamps"
+    assert max(misses(trace, machine.folder / "skew.log")) < 50_000
 
 
 @pytest.mark.parametrize("skew", ["no-calibration", "no-calibration,no-host-reset"])
-def test_fitted_times_are_within_the_stated_error(run_case, skew):
+def test_fitted_times_are_within_the_stated_error(run_case, machine, skew):
     # The error follows the machine's load. tests/bench/accuracy.py gives its size.
     trace = run_case("steady", skew)
 
     assert trace.clocks[0].method == "fit to submits and waits"
-    assert max(misses(trace)) <= 2 * max(clock.error_ns for clock in trace.clocks)
+    assert max(misses(trace, machine.folder / "skew.log")) <= 2 * max(
+        clock.error_ns for clock in trace.clocks)
 
 
 def test_a_file_switches_recording_on_and_off(run_case, machine):

@@ -17,15 +17,6 @@ static const struct {
    {"doctor", run_doctor, "list what can be traced on this machine"},
 };
 
-void
-need_memory(bool allocated)
-{
-   if (!allocated) {
-      gt_message("out of memory");
-      exit(EXIT_UNUSABLE);
-   }
-}
-
 char *
 format(const char *format, ...)
 {

@@ -18,14 +18,15 @@ char *
 parts_create(const char *output)
 {
    struct stat existing;
-   if (stat(output, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+   const bool exists = stat(output, &existing) == 0;
+   if (exists && !S_ISREG(existing.st_mode)) {
       gt_message("cannot write %s: it is not a regular file", output);
       return NULL;
    }
 
    /* Private, and never taken over: what an earlier run left there is somebody's only trace. */
    char *folder = format("%s.parts", output);
-   if ((access(output, W_OK) == 0 || errno == ENOENT) && mkdir(folder, 0700) == 0)
+   if ((!exists || access(output, W_OK) == 0) && mkdir(folder, 0700) == 0)
       return folder;
 
    if (errno == EEXIST)

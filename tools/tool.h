@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "util/text.h"
 
@@ -20,7 +21,14 @@ int run_doctor(int argc, char **argv);
 int bad_option(char **argv, int getopt_result);
 
 /* Exits with a message unless the allocation succeeded. */
-void need_memory(bool allocated);
+static inline void
+need_memory(bool allocated)
+{
+   if (!allocated) {
+      gt_message("out of memory");
+      exit(EXIT_UNUSABLE);
+   }
+}
 
 /* An allocated string. */
-char *format(const char *format, ...) GT_PRINTF(1, 2);
+char *format(const char *format, ...) GT_PRINTF(1, 2) __attribute__((returns_nonnull));

@@ -10,7 +10,7 @@
 #define UNMEASURED_DRIFT 200e-6
 #define LEAST_DRIFT 5e-6
 /* How much a duration may be stretched to bring the chain closer to the estimate. */
-#define STEERING 200e-6
+#define STEERING 1e-3
 /* A disagreement beyond this, plus a share of the time passed, is a reset or a suspend. */
 #define JUMP_NS (5 * GT_MS)
 #define JUMP_SHARE 0.01

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PLACEHOLDER_DWORDS 6
@@ -14,11 +15,15 @@
 /* A packet may meet the end of one buffer of a chain, but not of several. */
 #define MAX_PLACEHOLDERS_PER_PACKET 8
 
-/* process_vm_readv() refuses device mappings. A pipe takes them, and fails where we would fault. */
+/*
+ * process_vm_readv() refuses device mappings. A pipe takes them, and fails
+ * where we would fault. Not through write(): in a program that is built with a
+ * sanitizer, that would abort on the stale pointers which the search follows.
+ */
 static bool
 peek(const struct injector *injector, const void *from, void *to, size_t size)
 {
-   const ssize_t written = write(injector->pipe[1], from, size);
+   const ssize_t written = syscall(SYS_write, injector->pipe[1], from, size);
    return written > 0 && read(injector->pipe[0], to, written) == (ssize_t)size;
 }
 

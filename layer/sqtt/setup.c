@@ -169,8 +169,7 @@ prepare_streams(struct sqtt *sqtt)
 
    struct injector injector;
    bool ready = injector_init(&injector, device, queue->family->index) ||
-                REFUSE("the driver's write cursor was not found; remove RADV_DEBUG=noibs or "
-                       "other layers, if any");
+                REFUSE("the driver's write cursor was not found; try without other layers");
 
    /* Before the first packet runs: in another address space it would write who knows where. */
    ready = ready && (amd_gpu_address_is_taken(&sqtt->gpu, injector.target_address) ||

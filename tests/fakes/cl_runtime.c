@@ -132,7 +132,11 @@ device_time(uint64_t ns, bool is_run)
    if (has("beignet"))
       return (uint32_t)counter_at(ns) * 80ull;
 
-   const cl_ulong time = (unsigned __int128)counter_at(ns) * 1000000000 / counter_setting(0) -
+   const uint64_t hz = counter_setting(0);
+   if (!hz)
+      abort();
+
+   const cl_ulong time = (unsigned __int128)counter_at(ns) * 1000000000 / hz -
                          (has("step-back") && kernels >= STRUCK_KERNEL ? 5000000000 : 0);
    return has("iris") ? time % (1ull << 36) : time;
 }

@@ -1,14 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/busy.h"
 
-#include "tool.h"
 #include "unit.h"
-
-void
-need_memory(bool allocated)
-{
-   assert_true(allocated);
-}
 
 /* Long enough for old stretches to be retired several times. */
 TEST(agrees_with_painting_each_nanosecond)

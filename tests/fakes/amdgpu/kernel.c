@@ -258,8 +258,8 @@ submit(union drm_amdgpu_cs *request)
 static void
 put_text(char *buffer, __kernel_size_t *size, const char *text)
 {
-   if (buffer)
-      memcpy(buffer, text, *size < strlen(text) ? *size : strlen(text));
+   for (size_t i = 0; buffer && i < *size && text[i]; i++)
+      buffer[i] = text[i];
    *size = strlen(text);
 }
 

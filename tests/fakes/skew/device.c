@@ -3,6 +3,7 @@
 /* The counter, the queues, and a record of what is in each command buffer. */
 #include <inttypes.h>
 #include <pthread.h>
+#include <sched.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,7 @@ struct object {
 struct queue {
    void *dispatch;
    VkQueue real;
+   VkDevice device;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, table_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -95,7 +97,8 @@ static void
 skew(uint64_t *values, uint32_t count)
 {
    for (uint32_t i = 0; i < count; i++) {
-      if (log_file)
+      /* A lone pair is around nothing of the program's. */
+      if (log_file && count > 2)
          fprintf(log_file, "time %" PRIu64 " %" PRIu64 "\n", values[i], ticks_at(values[i]));
       values[i] = ticks_at(values[i]);
    }
@@ -294,8 +297,6 @@ device_created(VkDevice handle)
    if (!wraps_at) {
       wraps_at = now() + WRAPS_AFTER_NS;
       log_file = log_path ? fopen(log_path, "ae") : NULL;
-      if (log_file)
-         setlinebuf(log_file);
    }
 
    BELOW(handle, GetDeviceQueue)(handle, 0, 0, &real);
@@ -305,7 +306,7 @@ device_created(VkDevice handle)
 
    device->handle = handle;
    for (unsigned i = 0; i < 6; i++)
-      device->queues[i / 2][i % 2] = (struct queue){NULL, real};
+      device->queues[i / 2][i % 2] = (struct queue){NULL, real, handle};
 }
 
 static void
@@ -349,7 +350,7 @@ check_batch(const VkCommandBuffer *commands, uint32_t count)
 }
 
 static void
-run_batch(VkQueue real, const VkCommandBuffer *commands, uint32_t count)
+run_batch(const struct queue *queue, const VkCommandBuffer *commands, uint32_t count, VkFence fence)
 {
    const VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = count,
                                .pCommandBuffers = commands};
@@ -357,9 +358,14 @@ run_batch(VkQueue real, const VkCommandBuffer *commands, uint32_t count)
    check_batch(commands, count);
    if (lost)
       return;
-   if (BELOW(real, QueueSubmit)(real, 1, &batch, VK_NULL_HANDLE) ||
-       BELOW(real, QueueWaitIdle)(real))
+   if (BELOW(queue->real, QueueSubmit)(queue->real, 1, &batch, fence) ||
+       (!fence && BELOW(queue->real, QueueWaitIdle)(queue->real)))
       fail("lavapipe failed");
+
+   /* Memory shows a GPU's writes at once, with no thread to be woken first. */
+   PFN_vkGetFenceStatus status = BELOW(queue->device, GetFenceStatus);
+   while (fence && status(queue->device, fence) == VK_NOT_READY)
+      sched_yield();
 
    for (uint32_t i = 0; i < count; i++) {
       const struct object *object = object_of((uintptr_t)commands[i]);
@@ -371,7 +377,7 @@ run_batch(VkQueue real, const VkCommandBuffer *commands, uint32_t count)
    }
 }
 
-static VkQueue
+static const struct queue *
 lock_queue(VkQueue handle)
 {
    const struct queue *queue = (struct queue *)handle;
@@ -379,14 +385,14 @@ lock_queue(VkQueue handle)
    if (!queue->dispatch)
       fail("a queue has no dispatch pointer");
    pthread_mutex_lock(&lock);
-   return queue->real;
+   return queue;
 }
 
 static VkResult
-signal_and_unlock(VkQueue real, VkFence fence)
+unlock_queue(const struct queue *queue, uint32_t batch_count, VkFence fence)
 {
-   if (fence && !lost)
-      BELOW(real, QueueSubmit)(real, 0, NULL, fence);
+   if (!batch_count)
+      run_batch(queue, NULL, 0, fence);
    pthread_mutex_unlock(&lock);
    return VK_SUCCESS;
 }
@@ -394,17 +400,18 @@ signal_and_unlock(VkQueue real, VkFence fence)
 static VkResult
 QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
 {
-   VkQueue real = lock_queue(queue);
+   const struct queue *real = lock_queue(queue);
 
    for (uint32_t i = 0; i < count; i++)
-      run_batch(real, batches[i].pCommandBuffers, batches[i].commandBufferCount);
-   return signal_and_unlock(real, fence);
+      run_batch(real, batches[i].pCommandBuffers, batches[i].commandBufferCount,
+                i + 1 == count ? fence : VK_NULL_HANDLE);
+   return unlock_queue(real, count, fence);
 }
 
 static VkResult
 QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *batches, VkFence fence)
 {
-   VkQueue real = lock_queue(queue);
+   const struct queue *real = lock_queue(queue);
 
    for (uint32_t i = 0; i < count; i++) {
       VkCommandBuffer commands[64];
@@ -413,9 +420,10 @@ QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *batches, VkFenc
          fail("semaphores and long batches are not modelled");
       for (uint32_t n = 0; n < batches[i].commandBufferInfoCount; n++)
          commands[n] = batches[i].pCommandBufferInfos[n].commandBuffer;
-      run_batch(real, commands, batches[i].commandBufferInfoCount);
+      run_batch(real, commands, batches[i].commandBufferInfoCount,
+                i + 1 == count ? fence : VK_NULL_HANDLE);
    }
-   return signal_and_unlock(real, fence);
+   return unlock_queue(real, count, fence);
 }
 
 static VkResult
@@ -469,6 +477,7 @@ const struct hook device_hooks[] = {
    {"vkCmdDispatchIndirect2KHR", (PFN_vkVoidFunction)invented_command},
    {"vkCmdCopyAccelerationStructureKHR", (PFN_vkVoidFunction)invented_command},
    {"vkCmdTraceRaysIndirect2KHR", (PFN_vkVoidFunction)invented_command},
+   {"vkCmdWriteBufferMarkerAMD", (PFN_vkVoidFunction)invented_command},
    {"vkCmdFrobnicateFAKE", (PFN_vkVoidFunction)invented_command},
    {0},
 };

@@ -148,6 +148,16 @@ GetPhysicalDeviceProperties2(VkPhysicalDevice physical, VkPhysicalDeviceProperti
 {
    BELOW(physical, GetPhysicalDeviceProperties2)(physical, properties);
    disguise(&properties->properties);
+
+   for (VkBaseOutStructure *item = properties->pNext; item && has_option("pose-as-radv");
+        item = item->pNext) {
+      if (item->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES)
+         ((VkPhysicalDeviceDriverProperties *)item)->driverID = VK_DRIVER_ID_MESA_RADV;
+      if (item->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRM_PROPERTIES_EXT) {
+         ((VkPhysicalDeviceDrmPropertiesEXT *)item)->hasRender = true;
+         ((VkPhysicalDeviceDrmPropertiesEXT *)item)->renderMinor = 128;
+      }
+   }
 }
 
 static void
@@ -168,6 +178,11 @@ EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
    uint32_t total = COUNT(all), kept = 0;
 
    BELOW(physical, EnumerateDeviceExtensionProperties)(physical, NULL, &total, all);
+   if (has_option("pose-as-radv")) {
+      all[total++] = (VkExtensionProperties){VK_AMD_BUFFER_MARKER_EXTENSION_NAME, 1};
+      all[total++] = (VkExtensionProperties){VK_EXT_PHYSICAL_DEVICE_DRM_EXTENSION_NAME, 1};
+   }
+
    for (uint32_t i = 0; i < total && !layer && (!properties || kept < *count); i++) {
       if ((has_option("no-calibration") && strstr(all[i].extensionName, "calibrated_timestamps")) ||
           (has_option("no-host-reset") && strstr(all[i].extensionName, "host_query_reset")))

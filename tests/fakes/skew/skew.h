@@ -11,10 +11,11 @@
  * - Some commands that lavapipe lacks.
  *
  * FAKE_SKEW lists more, with commas: no-calibration, no-host-reset,
- * refuse-extensions, lose-device (in the second submit that has a dispatch).
+ * refuse-extensions, lose-device (in the second submit that has a dispatch),
+ * pose-as-radv (with command buffers that hold no PM4).
  *
  * FAKE_SKEW_LOG gets "batch" lines, with a letter for each command of
- * interest, and "time" lines with the true time of each timestamp that is read.
+ * interest, and "time" lines with the true time of each timestamp in the program's buffers.
  * It ends the process with status 99 on what validation 1.3.239 lets through.
  *
  * One lock covers everything, and a submit returns when its work is done.
