@@ -79,17 +79,6 @@ give_up(struct execution *execution, enum gt_loss why)
       run->before = run->after = STAMP_UNWANTED;
 }
 
-/* Whether `placed` is a new list of command buffers for the batch. */
-static bool
-plan_batch(struct submit *submit, struct execution *execution, bool gathered)
-{
-   if (gathered && execution_plan(execution, submit->queue))
-      return execution->ours_used > 0;
-
-   give_up(execution, GT_LOSS_MEMORY);
-   return false;
-}
-
 static void
 assign_ids(struct submit *submit)
 {
@@ -187,10 +176,34 @@ confirm_sqtt(struct submit *submit, const struct execution *execution)
    submit->sqtt.stopped |= gt_array_last(&execution->placed)->handle == submit->sqtt.stop;
 }
 
+/*
+ * The execution whose `placed` replaces the batch's command buffers, or NULL if
+ * they stay as they are. They lie `stride` bytes apart.
+ */
+static struct execution *
+plan_batch(struct submit *submit, uint32_t index, bool is_protected, const VkCommandBuffer *first,
+           size_t stride, uint32_t count)
+{
+   struct execution *execution = begin_batch(submit, is_protected);
+   if (!execution)
+      return NULL;
+
+   bool gathered = true;
+   for (uint32_t i = 0; gathered && i < count; i++)
+      gathered =
+         execution_add(execution, *(const VkCommandBuffer *)((const char *)first + i * stride));
+
+   if (!gathered || !execution_plan(execution, submit->queue)) {
+      give_up(execution, GT_LOSS_MEMORY);
+      return NULL;
+   }
+   return place_sqtt(submit, execution, index) || execution->ours_used ? execution : NULL;
+}
+
 /* vkQueueSubmit */
 
 static bool
-is_protected(const VkSubmitInfo *batch)
+batch_is_protected(const VkSubmitInfo *batch)
 {
    const VkProtectedSubmitInfo *info =
       chain_find(batch->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
@@ -226,16 +239,10 @@ extend_device_masks(struct execution *execution, VkSubmitInfo *batch)
 static void
 rewrite_batch(struct submit *submit, VkSubmitInfo *batch, uint32_t index)
 {
-   struct execution *execution = begin_batch(submit, is_protected(batch));
+   struct execution *execution =
+      plan_batch(submit, index, batch_is_protected(batch), batch->pCommandBuffers,
+                 sizeof(VkCommandBuffer), batch->commandBufferCount);
    if (!execution)
-      return;
-
-   bool gathered = true;
-   for (uint32_t i = 0; gathered && i < batch->commandBufferCount; i++)
-      gathered = execution_add(execution, batch->pCommandBuffers[i]);
-
-   const bool changed = plan_batch(submit, execution, gathered);
-   if (!(gathered && place_sqtt(submit, execution, index)) && !changed)
       return;
 
    if (!gt_array_reserve(&execution->submitted_handles, execution->placed.count)) {
@@ -278,16 +285,12 @@ hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, Vk
 static void
 rewrite_batch2(struct submit *submit, VkSubmitInfo2 *batch, uint32_t index)
 {
-   struct execution *execution = begin_batch(submit, batch->flags & VK_SUBMIT_PROTECTED_BIT);
+   const uint32_t count = batch->commandBufferInfoCount;
+   struct execution *execution =
+      plan_batch(submit, index, batch->flags & VK_SUBMIT_PROTECTED_BIT,
+                 count ? &batch->pCommandBufferInfos->commandBuffer : NULL,
+                 sizeof(VkCommandBufferSubmitInfo), count);
    if (!execution)
-      return;
-
-   bool gathered = true;
-   for (uint32_t i = 0; gathered && i < batch->commandBufferInfoCount; i++)
-      gathered = execution_add(execution, batch->pCommandBufferInfos[i].commandBuffer);
-
-   const bool changed = plan_batch(submit, execution, gathered);
-   if (!(gathered && place_sqtt(submit, execution, index)) && !changed)
       return;
 
    if (!gt_array_reserve(&execution->infos, execution->placed.count)) {
