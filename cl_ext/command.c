@@ -66,6 +66,9 @@ add_command(struct enqueue *enqueue)
       below.clRetainEvent(command->event);
    }
 
+   if (command->stage == GT_STAGE_KERNEL)
+      GT_OUTLIVE_DRIVER_ONCE();
+
    command->times.enqueue_began = enqueue->call.begin;
    command->times.enqueue_ended = enqueue->call.end;
 

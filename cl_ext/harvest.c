@@ -75,6 +75,10 @@ settle(struct command *command, enum gt_poll mode)
    if (!error && status > CL_COMPLETE)
       return false;
 
+   /* Some runtimes compile on a thread of their own, when a kernel first runs. */
+   if (command->stage == GT_STAGE_KERNEL)
+      GT_OUTLIVE_DRIVER_ONCE();
+
    if (error || status < 0) {
       command->outcome = OUTCOME_FAILED;
    } else if (event_read_times(command->event, &command->times)) {

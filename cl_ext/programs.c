@@ -64,11 +64,8 @@ create_kernels(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *co
 static void
 end_build(struct gt_call *call)
 {
-   static atomic_flag has_built = ATOMIC_FLAG_INIT;
-
    call_end(call);
-   if (!atomic_flag_test_and_set(&has_built))
-      gt_trace_outlive_driver();
+   GT_OUTLIVE_DRIVER_ONCE();
 }
 
 static cl_int CL_API_CALL

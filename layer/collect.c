@@ -112,6 +112,10 @@ queues_collect(struct device *device, enum gt_poll mode)
       has_times |= take_harvest(&device->queues[i]);
    }
 
+   /* Some drivers compile on a thread of their own, when work first runs. */
+   if (has_times && mode == GT_POLL_RUNNING)
+      GT_OUTLIVE_DRIVER_ONCE();
+
    if (mode == GT_POLL_RUNNING && !device->lost)
       device_clock_calibrate(device, has_times);
 

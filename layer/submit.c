@@ -119,6 +119,7 @@ submit_end(struct submit *submit, VkFence program_fence, VkResult result)
    const bool in_flight = result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST;
    if (in_flight)
       assign_ids(submit);
+   GT_OUTLIVE_DRIVER_ONCE();
 
    gt_array_foreach(batch, &queue->batches) {
       (*batch)->submitted = submit->handed_over;

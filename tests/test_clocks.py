@@ -61,12 +61,12 @@ def test_no_reader(machine, device, hz):
 
 @pytest.fixture
 def run_script(machine):
-    def run(script, hz=19_200_000, ticks=2**50, device=None, **env):
+    def run(script, hz=19_200_000, ticks=2**50, device=None, case="steady", **env):
         log = machine.folder / "truth.log"
         log.write_text("")
         set_counter(machine, hz, ticks)
 
-        result = machine.record(machine.app("cl_cases"), "steady", FAKE_CL=script, FAKE_CL_LOG=log,
+        result = machine.record(machine.app("cl_cases"), case, FAKE_CL=script, FAKE_CL_LOG=log,
                                 FAKE_DRM=device, **env,
                                 OCL_ICD_VENDORS=machine.app("libfake_cl_runtime.so"))
         result.truth = [tuple(map(int, line.split())) for line in log.read_text().splitlines()]
@@ -164,7 +164,9 @@ def test_a_counter_that_steps_back_is_followed(run_script, clock):
 
 def test_constants_are_no_times(run_script):
     trace = run_script("constants").trace
-    assert trace.losses == {"impossible-time": KERNELS} and trace.clocks[0].method.startswith("none")
+
+    assert trace.losses == {"impossible-time": KERNELS}
+    assert trace.clocks[0].method.startswith("none")
 
 
 def test_a_runtime_that_refuses_profiling_still_gives_a_queue(run_script):
@@ -172,6 +174,10 @@ def test_a_runtime_that_refuses_profiling_still_gives_a_queue(run_script):
 
     assert trace.losses == {"no-profiling": KERNELS}
     assert len(trace.called("clEnqueueNDRangeKernel")) == KERNELS
+
+
+def test_a_runtime_that_has_shut_down_is_left_alone(run_script):
+    assert len(run_script("neo", case="leaves_work_running").trace.of("kernel")) == 40
 
 
 def test_the_program_gets_the_runtimes_times_unless_it_asks_for_the_hosts(run_script):

@@ -41,6 +41,14 @@ GT_EXPORT const struct gt_options *gt_trace_options(void);
  */
 GT_EXPORT void gt_trace_outlive_driver(void);
 
+/* The same, for a place that is passed often. */
+#define GT_OUTLIVE_DRIVER_ONCE()                                                                   \
+   do {                                                                                            \
+      static atomic_bool done;                                                                     \
+      if (unlikely(!done) && !atomic_exchange(&done, true))                                        \
+         gt_trace_outlive_driver();                                                                \
+   } while (0)
+
 /* Creates a file beside the trace, named after it. Returns the descriptor, or -1 and errno. */
 GT_EXPORT int gt_trace_create_sibling(const char *suffix, char path[PATH_MAX]);
 

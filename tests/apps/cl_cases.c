@@ -314,6 +314,14 @@ never_runs(void)
    bump(&app, app.queue, clCreateUserEvent(app.context, NULL), NULL);
 }
 
+static void
+leaves_work_running(void)
+{
+   cl_app_init(&app, 0);
+   for (unsigned i = 0; i < 40; i++)
+      bump(&app, app.queue, NULL, NULL);
+}
+
 static void *
 bump_on(void *shared)
 {
@@ -441,6 +449,7 @@ main(int argc, char **argv)
       CASE(callbacks),
       CASE(silent),
       CASE(never_runs),
+      CASE(leaves_work_running),
       CASE(threads),
       CASE(children),
       CASE(extension),

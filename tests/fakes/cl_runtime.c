@@ -72,6 +72,10 @@ static void
 shut_down_at_exit(void)
 {
    shut_down = true;
+
+   /* Long enough for any thread that still polls to do so. */
+   if (kernels < STRUCK_KERNEL)
+      usleep(200000);
 }
 
 static cl_int
