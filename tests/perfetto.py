@@ -165,5 +165,6 @@ def misses(trace, skew_log):
     truth = sorted(tuple(map(int, line.split()[1:])) for line in skew_log.read_text().splitlines()
                    if line.startswith("time"))
 
-    assert len(ends) == 800 and truth[0][1] > truth[-1][1], "the counter must wrap in the run"
+    assert len(ends) == len(truth) == 800
+    assert truth[0][1] > truth[-1][1], "the counter must wrap in the run"
     return [abs(time - true_time) for time, (true_time, _) in zip(ends, truth)]

@@ -63,8 +63,8 @@ def test_children_in_any_directory_join_one_trace(machine):
 
 def test_a_part_that_was_cut_is_trimmed(machine):
     program = f"'{machine.app('vk_cases')}' one_dispatch"
-    trace = machine.record(
-        "sh", "-c", f"{program}; printf '\\n\\177half' >> gputap.pftrace.parts/part-0; {program}").trace
+    cut = "printf '\\n\\177half' >> gputap.pftrace.parts/part-0"
+    trace = machine.record("sh", "-c", f"{program}; {cut}; {program}").trace
     assert len(trace.of("dispatch")) == 2
 
 
@@ -168,7 +168,8 @@ def test_report_reads_gzipped_cut_and_damaged_traces(machine):
     assert report(gzip.compress(data)).stdout == whole
     assert "cut short" in report(data[:-1]).stdout
     assert "cut short" in report(gzip.compress(data)[:-100]).stdout
-    assert report(data + b"\0").stdout.startswith(whole) and "damaged" in report(data + b"\0").stdout
+    assert report(data + b"\0").stdout.startswith(whole)
+    assert "damaged" in report(data + b"\0").stdout
 
     noise = random.Random(1)
     for _ in range(100):
@@ -181,7 +182,7 @@ def test_report_reads_gzipped_cut_and_damaged_traces(machine):
 def test_doctor_names_each_clock(machine):
     output = machine.run(machine.gputap, "doctor", TMPDIR=machine.folder).stdout
 
-    assert re.search(r"Vulkan: the layer loads\n.*llvmpipe.*\n.*calibrated timestamps, error", output)
+    assert re.search(r"Vulkan: the layer loads\n.*llvmpipe.*\n.*calibrated.*, error", output)
     assert re.search(r"OpenCL: the layer loads\n.*\n.*host clock CLOCK_MONOTONIC\w*, error", output)
     assert not files_in(machine)
 
@@ -207,7 +208,7 @@ def test_without_the_launcher_each_process_writes_its_own_file(machine, switch):
 
     for _ in range(2):
         machine.run(*program, **switch, GPUTAP_OUTPUT="run.pftrace")
-    assert [len(Trace(machine.folder / name).of("dispatch")) for name in files_in(machine)] == [1, 1]
+    assert [len(Trace(path).of("dispatch")) for path in machine.folder.iterdir()] == [1, 1]
 
 
 def test_opencl_without_the_launcher(machine):

@@ -36,7 +36,8 @@ def test_vkcube(desktop):
     submits = {call.submission: call for call in trace.called("vkQueueSubmit")}
 
     assert [frame.number for frame in trace.frames] == list(range(1, 101)) and not trace.losses
-    assert len(trace.called("vkQueuePresentKHR")) == len(trace.called("vkAcquireNextImageKHR")) == 100
+    assert len(trace.called("vkQueuePresentKHR")) == 100
+    assert len(trace.called("vkAcquireNextImageKHR")) == 100
     for frame, its_pass in zip(trace.frames, trace.of("pass"), strict=True):
         assert frame.start <= submits[its_pass.submission].start <= frame.end
     assert "100 frames" in desktop.report()
@@ -86,7 +87,8 @@ def test_clpeak(machine):
 def test_piglit(machine):
     def outcomes(name, *launcher):
         machine.run(*launcher, "piglit", "run", "cl", "-1", "-t", "^api@", "-t", "^custom@", name)
-        results = json.loads(bz2.decompress((machine.folder / name / "results.json.bz2").read_bytes()))
+        with bz2.open(machine.folder / name / "results.json.bz2") as file:
+            results = json.load(file)
         return {test: result["result"] for test, result in results["tests"].items()}
 
     bare = outcomes("bare")
@@ -104,7 +106,8 @@ def test_pyopencl(machine):
 
 
 def test_clblast(machine):
-    bare, traced = machine.run(machine.app("clblast_gemm")), machine.record(machine.app("clblast_gemm"))
+    program = machine.app("clblast_gemm")
+    bare, traced = machine.run(program), machine.record(program)
 
     assert traced.stdout == bare.stdout == "64\n"
     assert any("gemm" in s.name.lower() for s in traced.trace.of("kernel"))

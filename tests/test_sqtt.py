@@ -7,6 +7,7 @@ from pathlib import Path
 import amd
 import pytest
 from conftest import SHARED, every_build, needs_shared
+from perfetto import inside
 
 ENGINES = {
     "polaris10": [0, 1, 2, 3], "vega10": [0, 1, 2, 3], "navi10": [0, 1], "navi21": [0, 2, 3],
@@ -115,7 +116,11 @@ def test_streams_and_file_agree_with_radvs_own_capture(desktop, chip):
 
     # It also calls the kernel's DDR5 LPDDR5, which later releases do not.
     assert (ours.asic[436], radvs.asic[436]) in [(0x05, 0x31), (ours.asic[436],) * 2]
-    assert amd.captured(result.steps).count(("work",)) >= 1 and len(result.trace.frames) == 4
+
+    # The one submit that has no slice is the one that was captured.
+    timed = {s.submission for s in result.trace.slices}
+    submit, = (c for c in result.trace.called("vkQueueSubmit") if c.submission not in timed)
+    assert inside(submit, result.trace.frames[2]) and ("work",) in amd.captured(result.steps)
 
 
 @every_build
@@ -215,7 +220,8 @@ def test_a_write_pointer_beyond_the_buffer_is_not_followed(machine, chip):
 def test_a_full_buffer_keeps_what_fits(machine, chip, units):
     machine.use_amd(chip)
     result = with_findings(machine, machine.record(
-        machine.app("vk_cases"), "steady", flags=["--sqtt", "submit=1..200", "--sqtt-buffer", "4K"]))
+        machine.app("vk_cases"), "steady",
+        flags=["--sqtt", "submit=1..200", "--sqtt-buffer", "4K"]))
 
     assert "the buffer was full" in result.stderr
     assert_holds(result, "gputap-submit1.rgp", chip, units - 1)

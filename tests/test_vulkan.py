@@ -14,7 +14,7 @@ pytestmark = every_build
 WAITS = {"vkWaitForFences", "vkQueueWaitIdle", "vkDeviceWaitIdle"}
 DRAWS = ["--detail", "draw"]
 
-# lavapipe itself copies all results on the queue. The skewing layer reads one-time ones on the host.
+# On lavapipe all results are copied on the queue. Above the skewing layer, the host reads some.
 both_ways = pytest.mark.parametrize("skew", [None, ""], ids=["lavapipe", "skewed"])
 
 
@@ -174,6 +174,11 @@ def test_secondaries_are_stamped_inside_a_pass_only_for_draws(run_case, skew):
     trace = run_case("secondaries", skew, DRAWS)
     assert trace.stages() == outside | {"draw": 2, "label": 2}
     assert in_sequence(trace.of("dispatch")) and in_sequence(trace.of("draw"))
+
+
+def test_nested_secondaries(run_case):
+    dispatches = run_case("nested_secondaries", valid=False).of("dispatch")
+    assert [s.grid[0] for s in dispatches] == [1, 2, 3, 4, 5, 6] * 2 and in_sequence(dispatches)
 
 
 def test_a_secondary_that_runs_twice_has_no_inner_stamps(run_case):

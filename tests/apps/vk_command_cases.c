@@ -122,6 +122,27 @@ secondaries(void)
    finish();
 }
 
+/* lavapipe runs this, though it is too old to offer VK_EXT_nested_command_buffer. */
+static void
+nested_secondaries(void)
+{
+   app_init(&app, (struct app_options){.minor = 2});
+   VkCommandBuffer inner = NULL;
+
+   for (uint32_t depth = 3; depth > 0; depth--) {
+      VkCommandBuffer commands = begin_in(&app, app.pool, 0, depth > 1 ? &no_pass : NULL);
+
+      dispatch(&app, commands, depth, 0);
+      if (inner)
+         vkCmdExecuteCommands(commands, 1, &inner);
+      dispatch(&app, commands, 7 - depth, 0);
+      inner = end(commands);
+   }
+   RUN(&app, inner);
+   RUN(&app, inner);
+   app_finish(&app);
+}
+
 static void
 secondary_twice(void)
 {
@@ -275,8 +296,17 @@ newer_commands(void)
 }
 
 const struct test_case vk_command_cases[] = {
-   CASE(kinds),       CASE(names),           CASE(long_pass),
-   CASE(secondaries), CASE(secondary_twice), CASE(multiview),
-   CASE(suspended),   CASE(suspended_twice), CASE(suspended_in_secondaries),
-   CASE(labels),      CASE(newer_commands),  {0},
+   CASE(kinds),
+   CASE(names),
+   CASE(long_pass),
+   CASE(secondaries),
+   CASE(nested_secondaries),
+   CASE(secondary_twice),
+   CASE(multiview),
+   CASE(suspended),
+   CASE(suspended_twice),
+   CASE(suspended_in_secondaries),
+   CASE(labels),
+   CASE(newer_commands),
+   {0},
 };

@@ -267,6 +267,8 @@ steady(void)
    for (unsigned i = 0; i < 200; i++) {
       run_one_dispatch(&app, 0);
       usleep(5000);
+      if (i % 20 == 0)
+         OK(vkDeviceWaitIdle(app.device));
    }
    app_finish(&app);
 }

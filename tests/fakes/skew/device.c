@@ -33,6 +33,7 @@ struct object {
    uint32_t *word, word_value;
 
    uint64_t memory; /* a buffer's */
+   VkBuffer shadow; /* a query pool's */
    char *mapped;
 };
 
@@ -119,22 +120,64 @@ GetCalibratedTimestampsEXT(VkDevice device, uint32_t count,
    return VK_SUCCESS;
 }
 
+/*
+ * On a GPU a query is a word of memory that the host reads without waiting,
+ * while lavapipe's read waits for the device. So each pool gets a buffer, and
+ * each timestamp is copied there as soon as it is taken.
+ */
+static VkResult
+CreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo *info,
+                const VkAllocationCallbacks *allocator, VkQueryPool *pool)
+{
+   const VkDeviceSize size = info->queryCount * sizeof(uint64_t);
+   const VkBufferCreateInfo buffer = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size,
+                                      .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+   const VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, size};
+   VkDeviceMemory memory;
+
+   if (BELOW(device, CreateQueryPool)(device, info, allocator, pool))
+      fail("lavapipe failed");
+
+   struct object *object = object_of((uint64_t)*pool);
+   if (BELOW(device, CreateBuffer)(device, &buffer, NULL, &object->shadow) ||
+       BELOW(device, AllocateMemory)(device, &allocation, NULL, &memory) ||
+       BELOW(device, BindBufferMemory)(device, object->shadow, memory, 0) ||
+       BELOW(device, MapMemory)(device, memory, 0, size, 0, (void **)&object->mapped))
+      fail("lavapipe failed");
+
+   /* Until its first reset, a query holds whatever was there. */
+   memset(object->mapped, 0x5a, size);
+   return VK_SUCCESS;
+}
+
+static void
+ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count)
+{
+   memset((uint64_t *)object_of((uint64_t)pool)->mapped + first, 0, count * sizeof(uint64_t));
+   PFN_vkVoidFunction real = below(device, "vkResetQueryPoolEXT");
+   ((PFN_vkResetQueryPool)(real ? real : below(device, "vkResetQueryPool")))(device, pool, first,
+                                                                             count);
+}
+
 static VkResult
 GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
                     void *data, VkDeviceSize stride, VkQueryResultFlags flags)
 {
+   const volatile uint64_t *shadow = (uint64_t *)object_of((uint64_t)pool)->mapped + first;
+   uint64_t *values = data;
+
    if (flags != VK_QUERY_RESULT_64_BIT || stride != sizeof(uint64_t))
       fail("a host read that waits, or is not of plain 64-bit values");
    if (lost)
       return VK_ERROR_DEVICE_LOST;
 
-   pthread_mutex_lock(&lock);
-   const VkResult result =
-      BELOW(device, GetQueryPoolResults)(device, pool, first, count, size, data, stride, flags);
-   if (result == VK_SUCCESS)
-      skew(data, count);
-   pthread_mutex_unlock(&lock);
-   return result;
+   for (uint32_t i = 0; i < count; i++) {
+      values[i] = shadow[i];
+      if (!values[i])
+         return VK_NOT_READY;
+   }
+   skew(values, count);
+   return VK_SUCCESS;
 }
 
 /* Memory, so that copied timestamps can be found */
@@ -199,6 +242,9 @@ CmdWriteTimestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQue
 {
    note(commands, "t");
    BELOW(commands, CmdWriteTimestamp)(commands, stage, pool, query);
+   BELOW(commands, CmdCopyQueryPoolResults)
+   (commands, pool, query, 1, object_of((uint64_t)pool)->shadow, query * sizeof(uint64_t),
+    sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
 }
 
 static void
@@ -325,17 +371,29 @@ GetDeviceQueue2(VkDevice device, const VkDeviceQueueInfo2 *info, VkQueue *queue)
 }
 
 static void
+log_batch(const VkCommandBuffer *commands, uint32_t count)
+{
+   if (!log_file || !count)
+      return;
+
+   /* Host reads log their times from other threads. */
+   flockfile(log_file);
+   fputs("batch", log_file);
+   for (uint32_t i = 0; i < count; i++)
+      fprintf(log_file, " [%s]", object_of((uintptr_t)commands[i])->letters);
+   fputc('\n', log_file);
+   funlockfile(log_file);
+}
+
+static void
 check_batch(const VkCommandBuffer *commands, uint32_t count)
 {
    bool suspended = false, has_dispatch = false;
 
-   if (log_file && count)
-      fputs("batch", log_file);
+   log_batch(commands, count);
    for (uint32_t i = 0; i < count; i++) {
       const char *letters = object_of((uintptr_t)commands[i])->letters;
 
-      if (log_file)
-         fprintf(log_file, " [%s]%s", letters, i + 1 == count ? "\n" : "");
       for (; *letters; letters++) {
          if (suspended != (*letters == 'R'))
             fail("a command stands between a suspended pass and its resumption");
@@ -449,9 +507,12 @@ ignore(void)
 
 const struct hook device_hooks[] = {
    HOOK(GetCalibratedTimestampsEXT),
+   HOOK(CreateQueryPool),
+   HOOK(ResetQueryPool),
    HOOK(GetQueryPoolResults),
    HOOK(BindBufferMemory),
    HOOK(MapMemory),
+   {"vkResetQueryPoolEXT", (PFN_vkVoidFunction)ResetQueryPool},
    HOOK(CreateCommandPool),
    HOOK(BeginCommandBuffer),
    HOOK(CmdWriteTimestamp),

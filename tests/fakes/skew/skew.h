@@ -18,7 +18,7 @@
  * interest, and "time" lines with the true time of each timestamp in the program's buffers.
  * It ends the process with status 99 on what validation 1.3.239 lets through.
  *
- * One lock covers everything, and a submit returns when its work is done.
+ * A submit returns when its work is done.
  */
 #pragma once
 
