@@ -193,7 +193,7 @@ def test_a_driver_without_a_cursor_is_refused(machine):
     lavapipe = machine.env["VK_ICD_FILENAMES"]
     machine.use_amd("navi21")
     result = machine.record(
-        machine.app("vk_cases"), "one_dispatch", flags=["--sqtt", "submit=1"],
+        machine.app("vk_cases"), "feature_off", flags=["--sqtt", "submit=1"],
         VK_ICD_FILENAMES=lavapipe, VK_ADD_LAYER_PATH=machine.build / "tests",
         VK_INSTANCE_LAYERS="VK_LAYER_FAKE_skew", FAKE_SKEW="pose-as-radv")
     message, = result.messages
