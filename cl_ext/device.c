@@ -40,7 +40,7 @@ device_create(cl_device_id handle, cl_context context)
       return NULL;
 
    struct gt_gpu *gpu = &device->gpu;
-   device->handle = handle;
+
    gpu->api = GT_API_OPENCL;
    gpu->identity = identity_of(handle);
    below.clGetDeviceInfo(handle, CL_DEVICE_NAME, sizeof(gpu->name) - 1, gpu->name, NULL);

@@ -5,7 +5,6 @@
 
 /* Lives as long as the process. */
 struct device {
-   cl_device_id handle;
    struct gt_gpu gpu;
    struct device_clock clock;
 };

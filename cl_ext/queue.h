@@ -62,7 +62,6 @@ typedef GT_ARRAY(struct command) command_array;
 struct queue {
    struct gt_link link;
    struct gt_source source;
-   cl_command_queue handle;
 
    /* Set at creation. */
    struct track *track;

@@ -112,7 +112,6 @@ queue_create(cl_command_queue handle)
       return NULL;
    }
 
-   queue->handle = handle;
    queue->source.poll = queue_poll;
    pthread_mutex_init(&queue->enqueue_lock, NULL);
    pthread_mutex_init(&queue->harvest_lock, NULL);

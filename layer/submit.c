@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* vkQueueSubmit and vkQueueSubmit2: an execution for each batch, and the batch with our additions.
- */
+/* Both kinds of submit: an execution for each batch, and the batch with our additions. */
 #include <string.h>
 
 #include "clock/host.h"

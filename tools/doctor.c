@@ -64,9 +64,6 @@ static enum verdict
 examine(const struct api *api, const char *folder)
 {
    const int status = run_probe(api->probe);
-   char *first_part = format("%s/" GT_PART_PREFIX "0", folder);
-   const bool loaded = access(first_part, F_OK) == 0;
-   free(first_part);
 
    if (status == PROBE_NO_DEVICE) {
       printf("%s: %s\n", api->name, api->when_no_device);
@@ -74,7 +71,7 @@ examine(const struct api *api, const char *folder)
    }
 
    struct summary summary;
-   if (status != 0 || !loaded || !summary_init(&summary, folder)) {
+   if (status != 0 || !parts_exist(folder) || !summary_init(&summary, folder)) {
       printf("%s: %s\n", api->name,
              status != 0 ? "the test program is missing or failed" : api->when_not_loaded);
       return VERDICT_PROBLEM;

@@ -39,6 +39,16 @@ parts_create(const char *output)
    return NULL;
 }
 
+bool
+parts_exist(const char *folder)
+{
+   char *first = format("%s/" GT_PART_PREFIX "0", folder);
+   const bool exists = access(first, F_OK) == 0;
+
+   free(first);
+   return exists;
+}
+
 struct join {
    FILE *file;
    bool has_clock_snapshot;

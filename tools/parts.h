@@ -14,4 +14,7 @@ char *parts_create(const char *output);
  */
 bool parts_join(const char *folder, const char *output);
 
+/* Whether any process has loaded a layer. */
+bool parts_exist(const char *folder);
+
 void parts_remove(const char *folder);

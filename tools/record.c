@@ -117,12 +117,8 @@ explain_no_work(const struct gt_options *options)
 static bool
 finish_trace(const char *folder, const struct gt_options *options, const char *program, bool quiet)
 {
-   char *first_part = format("%s/" GT_PART_PREFIX "0", folder);
-   const bool has_parts = access(first_part, F_OK) == 0;
-   free(first_part);
-
    /* An earlier trace of the same name is worth more than an empty one. */
-   if (!has_parts) {
+   if (!parts_exist(folder)) {
       explain_no_trace(program);
       parts_remove(folder);
       return true;

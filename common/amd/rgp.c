@@ -53,20 +53,20 @@ make_header(const struct amd_chip *chip)
    localtime_r(&(time_t){time(NULL)}, &now);
 
    return (struct rgp_header){
-      RGP_MAGIC,
-      1,
-      descriptions[chip->level].file_minor,
-      1,
-      sizeof(struct rgp_header),
-      now.tm_sec,
-      now.tm_min,
-      now.tm_hour,
-      now.tm_mday,
-      now.tm_mon,
-      now.tm_year,
-      now.tm_wday,
-      now.tm_yday,
-      now.tm_isdst,
+      .magic = RGP_MAGIC,
+      .major = 1,
+      .minor = descriptions[chip->level].file_minor,
+      .flags = 1,
+      .first_chunk = sizeof(struct rgp_header),
+      .second = now.tm_sec,
+      .minute = now.tm_min,
+      .hour = now.tm_hour,
+      .day = now.tm_mday,
+      .month = now.tm_mon,
+      .year = now.tm_year,
+      .weekday = now.tm_wday,
+      .day_of_year = now.tm_yday,
+      .is_summer_time = now.tm_isdst,
    };
 }
 

@@ -48,6 +48,17 @@ gt_file_create_beside(const char *output, const char *suffix, char path[PATH_MAX
    return fd;
 }
 
+/* Takes the first free number. */
+static int
+create_part(struct gt_file *file)
+{
+   for (;; file->part++) {
+      const int fd = create(file->path, "%s/" GT_PART_PREFIX "%u", file->parts, file->part);
+      if (fd >= 0 || errno != EEXIST)
+         return fd;
+   }
+}
+
 bool
 gt_file_init(struct gt_file *file, const char *output)
 {
@@ -55,10 +66,7 @@ gt_file_init(struct gt_file *file, const char *output)
 
    *file = (struct gt_file){0};
    if (parts && gt_path_absolute(file->parts, parts)) {
-      while ((file->fd = create(file->path, "%s/" GT_PART_PREFIX "%u", file->parts, file->part)) <
-                0 &&
-             errno == EEXIST)
-         file->part++;
+      file->fd = create_part(file);
    } else {
       file->fd = gt_file_create_beside(output, extension_of(output), file->path);
    }

@@ -7,31 +7,27 @@
 #include <string.h>
 #include <unistd.h>
 #include <wchar.h>
+#include <wctype.h>
 
-unsigned
+void
 gt_text_escape(char *out, size_t size, const char *text)
 {
    const char *const end = text + strlen(text);
    size_t used = 0;
-   unsigned columns = 0;
 
    while (text < end && used + sizeof("\\xNN") <= size) {
       wchar_t character;
       const size_t length = mbrtowc(&character, text, end - text, &(mbstate_t){0});
-      const int width = length <= 4 ? wcwidth(character) : -1;
 
-      if (width >= 0) {
+      if (length <= 4 && iswprint(character)) {
          memcpy(out + used, text, length);
          used += length;
          text += length;
-         columns += width;
       } else {
          used += snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text++);
-         columns += 4;
       }
    }
    out[used] = '\0';
-   return columns;
 }
 
 void

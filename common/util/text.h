@@ -7,10 +7,9 @@
 
 /*
  * Copies text for a terminal. What the locale cannot print (control
- * characters, invalid sequences) becomes \xNN. Cuts the text to fit, and
- * returns the columns that the copy takes.
+ * characters, invalid sequences) becomes \xNN. Cuts the text to fit.
  */
-unsigned gt_text_escape(char *out, size_t size, const char *text);
+void gt_text_escape(char *out, size_t size, const char *text);
 
 /* Writes "gputap: ", the escaped message and a newline to stderr, in one write. */
 void gt_message(const char *format, ...) GT_PRINTF(1, 2);
