@@ -53,7 +53,7 @@ init_families(struct device *device, const VkDeviceCreateInfo *info)
    const struct instance_table *vk = &device->instance->vk;
    const VkDeviceGroupDeviceCreateInfo *group =
       chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
-   const bool is_group = group && group->physicalDeviceCount > 1;
+   device->is_group = group && group->physicalDeviceCount > 1;
 
    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, NULL);
    VkQueueFamilyProperties *properties = calloc(device->family_count, sizeof(*properties));
@@ -73,15 +73,12 @@ init_families(struct device *device, const VkDeviceCreateInfo *info)
          .index = i,
          .flags = properties[i].queueFlags,
          .valid_bits = properties[i].timestampValidBits,
+         .queue_count = queues_taken(info, i),
          .can_copy = can_copy,
-         .timed = !is_group && properties[i].timestampValidBits &&
+         .timed = !device->is_group && properties[i].timestampValidBits &&
                   (can_copy || device->extras.usable[EXTRA_HOST_QUERY_RESET]),
-         .why_untimed = is_group ? GT_LOSS_DEVICE_GROUP : GT_LOSS_NO_TIMESTAMPS,
+         .why_untimed = device->is_group ? GT_LOSS_DEVICE_GROUP : GT_LOSS_NO_TIMESTAMPS,
       };
-   }
-   for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
-      const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
-      device->families[queues->queueFamilyIndex].queue_count += queues->queueCount;
    }
    free(properties);
    return true;
@@ -110,6 +107,8 @@ describe_gpu(struct device *device)
                          VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, &driver);
    physical_device_query(device->instance, device->physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME,
                          &bus);
+
+   device->driver = driver.driverID;
 
    struct gt_gpu *gpu = &device->gpu;
    gpu->api = GT_API_VULKAN;

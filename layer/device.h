@@ -39,6 +39,8 @@ struct device {
 
    VkPhysicalDeviceProperties properties;
    VkPhysicalDeviceMemoryProperties memory;
+   VkDriverId driver; /* 0 if it does not say */
+   bool is_group;     /* of several GPUs */
    struct family *families;
    uint32_t family_count;
    struct queue *queues;

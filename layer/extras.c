@@ -113,7 +113,7 @@ add_host_query_reset(struct extras_request *request, const struct instance *inst
           add_host_query_reset_feature(request);
 }
 
-static uint32_t
+uint32_t
 queues_taken(const VkDeviceCreateInfo *info, uint32_t family)
 {
    uint32_t taken = 0;

@@ -40,6 +40,9 @@ void extras_request_init(struct extras_request *request, const struct instance *
                          VkPhysicalDevice physical, const VkDeviceCreateInfo *info);
 void extras_request_finish(struct extras_request *request);
 
+/* How many queues of a family the create info asks for. */
+uint32_t queues_taken(const VkDeviceCreateInfo *info, uint32_t family);
+
 /* Whether this function exists only because of an added extension. */
 bool extras_hide(const struct extras *extras, const char *function);
 

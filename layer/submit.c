@@ -38,6 +38,8 @@ submit_begin(struct submit *submit, struct queue *queue, struct gt_name *name, u
       gt_record_loss(GT_LOSS_MEMORY, batch_count);
       return false;
    }
+   if (batch_count && queue->device->sqtt)
+      submit->sqtt = sqtt_before_submit(queue->device->sqtt, queue, submit->call.submission);
    return batch_count > 0;
 }
 
@@ -266,9 +268,6 @@ hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, Vk
    struct submit submit;
 
    if (submit_begin(&submit, queue, GT_STATIC_NAME("vkQueueSubmit"), count)) {
-      if (device->sqtt)
-         submit.sqtt = sqtt_before_submit(device->sqtt, queue, submit.call.submission);
-
       for (uint32_t i = 0; i < count; i++) {
          queue->infos.items[i] = batches[i];
          rewrite_batch(&submit, &queue->infos.items[i], i);
@@ -320,9 +319,6 @@ hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, 
    struct submit submit;
 
    if (submit_begin(&submit, queue, GT_STATIC_NAME("vkQueueSubmit2"), count)) {
-      if (device->sqtt)
-         submit.sqtt = sqtt_before_submit(device->sqtt, queue, submit.call.submission);
-
       for (uint32_t i = 0; i < count; i++) {
          queue->infos2.items[i] = batches[i];
          rewrite_batch2(&submit, &queue->infos2.items[i], i);

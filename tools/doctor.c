@@ -88,17 +88,14 @@ examine(const struct api *api, const char *folder)
 int
 run_doctor(int argc, char **argv)
 {
-   static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
+   static const char help[] =
+      "usage: gputap doctor\n\n"
+      "Traces a little work on every Vulkan and OpenCL device, and names each one's clock\n"
+      "method and error. Exits with 1 if something cannot be traced.";
 
-   const int code = getopt_long(argc, argv, ":h", flags, NULL);
-   if (code == 'h') {
-      puts("usage: gputap doctor\n\n"
-           "Traces a little work on every Vulkan and OpenCL device, and names each one's clock\n"
-           "method and error. Exits with 1 if something cannot be traced.");
-      return EXIT_SUCCESS;
-   }
-   if (code != -1)
-      return bad_option(argv, code);
+   const int early = parse_help_only(argc, argv, help);
+   if (early >= 0)
+      return early;
    if (optind < argc) {
       gt_message("doctor takes no arguments");
       return EXIT_UNUSABLE;

@@ -8,17 +8,14 @@
 int
 run_report(int argc, char **argv)
 {
-   static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
+   static const char help[] =
+      "usage: gputap report FILE...\n\n"
+      "Says where the time went. A FILE is a trace, gzipped or not, or the FILE.parts\n"
+      "folder of a run that was cut short.";
 
-   const int code = getopt_long(argc, argv, ":h", flags, NULL);
-   if (code == 'h') {
-      puts("usage: gputap report FILE...\n\n"
-           "Says where the time went. A FILE is a trace, gzipped or not, or the FILE.parts\n"
-           "folder of a run that was cut short.");
-      return EXIT_SUCCESS;
-   }
-   if (code != -1)
-      return bad_option(argv, code);
+   const int early = parse_help_only(argc, argv, help);
+   if (early >= 0)
+      return early;
    if (optind == argc) {
       gt_message("no file to read; usage: gputap report FILE...");
       return EXIT_UNUSABLE;

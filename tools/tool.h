@@ -20,6 +20,9 @@ int run_doctor(int argc, char **argv);
 /* Says what getopt_long() did not like. Its option string must start with ':'. */
 int bad_option(char **argv, int getopt_result);
 
+/* For a subcommand whose only option is --help. Returns an exit status, or -1 to go on. */
+int parse_help_only(int argc, char **argv, const char *help);
+
 /* Exits with a message unless the allocation succeeded. */
 static inline void
 need_memory(bool allocated)

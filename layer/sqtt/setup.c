@@ -27,20 +27,12 @@ drivers_own_trace_is_on(void)
 static bool
 check_driver(struct device *device, const VkDeviceCreateInfo *info)
 {
-   VkPhysicalDeviceDriverProperties driver = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
-   };
-   const VkDeviceGroupDeviceCreateInfo *group =
-      chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
-
-   physical_device_query(device->instance, device->physical,
-                         VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, &driver);
-   if (driver.driverID != VK_DRIVER_ID_MESA_RADV)
+   if (device->driver != VK_DRIVER_ID_MESA_RADV)
       return REFUSE("it needs an AMD GPU with Mesa's RADV, and this device is %s",
                     device->gpu.name);
    if (!device->extras.usable[EXTRA_BUFFER_MARKER])
       return REFUSE("VK_AMD_buffer_marker could not be enabled");
-   if (group && group->physicalDeviceCount > 1)
+   if (device->is_group)
       return REFUSE("the device is a group of GPUs");
    if (drivers_own_trace_is_on())
       return REFUSE("RADV's own capture is on; unset MESA_VK_TRACE and RADV_THREAD_TRACE*");
