@@ -23,9 +23,14 @@ device_of(const void *handle)
 VkResult
 device_check(struct device *device, VkResult result)
 {
-   /* Programs often abort on this error, so there is no time to wait for the collector. */
-   if (unlikely(result == VK_ERROR_DEVICE_LOST) && !atomic_exchange(&device->lost, true))
+   /*
+    * Programs often abort on this error, so there is no time to wait for the
+    * collector. Nor does `lost` mean that it is written: a read of ours sets it too.
+    */
+   if (unlikely(result == VK_ERROR_DEVICE_LOST)) {
+      device->lost = true;
       gt_trace_flush();
+   }
    return result;
 }
 

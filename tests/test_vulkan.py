@@ -267,8 +267,9 @@ def test_labels_nest_and_span_command_buffers(run_case, skew):
         assert inside(second, across) and not inside(second, inner)
 
 
-def test_device_loss_names_what_was_in_flight(run_case, machine):
-    trace = run_case("device_loss", "lose-device", losses={"device-lost": 4})
+@pytest.mark.parametrize("poll_first", [None, 1])
+def test_device_loss_names_what_was_in_flight(run_case, machine, poll_first):
+    trace = run_case("device_loss", "lose-device", losses={"device-lost": 4}, POLL_FIRST=poll_first)
     unfinished = [s for s in trace.slices if "unfinished" in s.extras]
 
     assert sorted(s.name for s in unfinished) == ["culprit", "frame", "hangs"]

@@ -255,6 +255,16 @@ device_loss(void)
    const VkSubmitInfo batch = {TYPE(SUBMIT_INFO), .commandBufferCount = 1,
                                .pCommandBuffers = &second};
    OK(vkQueueSubmit(app.queue, 1, &batch, app.fence));
+
+   /* A poll that still succeeds lets the layer find the loss before the program does. */
+   if (getenv("POLL_FIRST")) {
+      const VkFenceCreateInfo signalled = {TYPE(FENCE_CREATE_INFO),
+                                           .flags = VK_FENCE_CREATE_SIGNALED_BIT};
+      VkFence other;
+
+      OK(vkCreateFence(app.device, &signalled, NULL, &other));
+      OK(vkGetFenceStatus(app.device, other));
+   }
    EXPECT(vkWaitForFences(app.device, 1, &app.fence, true, UINT64_MAX) == VK_ERROR_DEVICE_LOST);
    _exit(0);
 }
