@@ -21,6 +21,11 @@ add_project_arguments(
 
 dep_threads = dependency('threads')
 dep_zlib = dependency('zlib')
+dep_zstd = dependency('libzstd')
+dep_elf = dependency('libelf')
+dep_expat = dependency('expat')
+dep_json = dependency('json-c')
+dep_math = cc.find_library('m')
 dep_libdrm = dependency('libdrm')
 dep_amdgpu = dependency('libdrm_amdgpu', version: '>= 2.4.110')
 dep_vulkan = dependency('vulkan')

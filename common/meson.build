@@ -55,3 +55,11 @@ dep_reader = declare_dependency(
     dependencies: dep_zlib,
   ),
 )
+
+# Readers and decoders, which only the command links.
+decoder_sources = []
+subdir('amd/listing')
+subdir('amd/reader')
+subdir('ethosu')
+subdir('intel')
+subdir('stream')

@@ -14,6 +14,7 @@ from perfetto import Trace  # noqa: E402
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 BUILDS = {"plain": "build", "asan": "build-asan", "tsan": "build-tsan"}
+FUZZ_BUILD = ROOT / "build-fuzz"
 DRIVERS = Path("/usr/share/vulkan/icd.d")
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no reference data in ../shared")

@@ -2,6 +2,7 @@
 
 # The unit tests and everything that the end-to-end tests run. pytest drives both.
 
+fs = import('fs')
 dep_cmocka = dependency('cmocka')
 dep_libdrm_headers = dep_libdrm.partial_dependency(compile_args: true, includes: true)
 
@@ -59,18 +60,27 @@ foreach name, sources : fakes
 endforeach
 configure_file(input: 'fakes/skew/VkLayer_skew.json.in', output: '@BASENAME@', copy: true)
 
-units = {
-  'busy': busy_source,
-  'clock_map': [],
-  'containers': [],
-  'options': [],
-  'shader': [shader_source, shaders],
-}
-foreach name, sources : units
+# Every C file in unit/ and in fuzz/ is a program.
+foreach source : run_command('find', 'unit', '-name', '*.c', check: true).stdout().split()
+  name = fs.stem(source)
   test(name, executable(
     'unit_' + name,
-    'unit' / name + '.c', sources,
-    include_directories: [inc_tools, inc_layer],
-    dependencies: [dep_cmocka, dep_util, dep_clock, dep_vulkan_headers],
+    source, name == 'shader' ? [shader_source, shaders] : [],
+    include_directories: inc_layer,
+    dependencies: [dep_cmocka, dep_clock, dep_command, dep_vulkan_headers],
   ))
 endforeach
+
+# Only clang can link these. Other builds describe them too, for the linter's sake.
+fuzzers = []
+foreach source : run_command('find', 'fuzz', '-name', '*.c', check: true).stdout().split()
+  fuzzers += executable(
+    'fuzz_' + fs.stem(source),
+    source,
+    include_directories: inc_layer,
+    dependencies: [dep_command, dep_vulkan_headers],
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false,
+  )
+endforeach
+alias_target('fuzzers', fuzzers)

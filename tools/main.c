@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include <getopt.h>
 #include <locale.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,45 +12,9 @@ static const struct {
 } subcommands[] = {
    {"record", run_record, "run a program and write a trace of what its GPUs did"},
    {"report", run_report, "say where the time went"},
+   {"decode", run_decode, "list the commands of an AMD or Intel command stream"},
    {"doctor", run_doctor, "list what can be traced on this machine"},
 };
-
-char *
-format(const char *format, ...)
-{
-   va_list arguments;
-   char *text;
-
-   va_start(arguments, format);
-   need_memory(vasprintf(&text, format, arguments) >= 0);
-   va_end(arguments);
-   return text;
-}
-
-int
-bad_option(char **argv, int getopt_result)
-{
-   const char *word = argv[optind - 1];
-   const char letter[] = {'-', (char)optopt, '\0'};
-
-   gt_message(getopt_result == ':' ? "%s needs a value; see 'gputap %s --help'"
-                                   : "unknown option %s; see 'gputap %s --help'",
-              optopt && strncmp(word, "--", 2) != 0 ? letter : word, argv[0]);
-   return EXIT_UNUSABLE;
-}
-
-int
-parse_help_only(int argc, char **argv, const char *help)
-{
-   static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
-
-   const int code = getopt_long(argc, argv, ":h", flags, NULL);
-   if (code != 'h')
-      return code == -1 ? -1 : bad_option(argv, code);
-
-   puts(help);
-   return EXIT_SUCCESS;
-}
 
 static void
 print_help(FILE *out)

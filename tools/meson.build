@@ -10,20 +10,30 @@ foreach name, dir : {'LIB': get_option('libdir'), 'DATA': get_option('datadir'),
   tool_args += '-DGT_BIN_TO_@0@="@1@"'.format(name, relative.stdout().strip())
 endforeach
 
-inc_tools = include_directories('.')
-busy_source = files('analysis/busy.c')
-
-gputap = executable(
-  'gputap',
-  files(
-    'child.c', 'doctor.c', 'layers.c', 'main.c', 'parts.c', 'record.c', 'report.c',
-    'analysis/summary.c', 'output/summary_text.c',
-  ),
-  busy_source,
-  c_args: tool_args,
-  dependencies: dep_reader,
-  install: true,
+command_sources = files(
+  'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
+  'tool.c',
+  'analysis/busy.c', 'analysis/summary.c', 'output/summary_text.c',
 )
+subdir('decode')
+subdir('ethosu')
+subdir('thread_trace')
+
+command_dependencies = [
+  dep_amd, dep_elf, dep_expat, dep_json, dep_math, dep_reader, dep_zlib, dep_zstd,
+]
+dep_command = declare_dependency(
+  include_directories: include_directories('.'),
+  dependencies: command_dependencies,
+  link_with: static_library(
+    'command',
+    command_sources, decoder_sources,
+    c_args: tool_args,
+    dependencies: command_dependencies,
+  ),
+)
+
+executable('gputap', 'main.c', c_args: tool_args, dependencies: dep_command, install: true)
 
 foreach api, dep : {'vulkan': dep_vulkan, 'opencl': dep_opencl}
   executable(

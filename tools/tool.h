@@ -15,6 +15,7 @@
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int run_record(int argc, char **argv);
 int run_report(int argc, char **argv);
+int run_decode(int argc, char **argv);
 int run_doctor(int argc, char **argv);
 
 /* Says what getopt_long() did not like. Its option string must start with ':'. */

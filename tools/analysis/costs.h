@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What each named piece of work cost in one run, for comparison with another. Text is copied. */
+#pragma once
+
+#include <stdint.h>
+
+#include "output/document.h"
+
+struct costs;
+
+/* One execution. `unit` is "ns", "cycles" or the like, and work only matches in the same unit. */
+void costs_add(struct costs *costs, const char *group, const char *name, const char *unit,
+               uint64_t cost);
+
+/* A circumstance of the run, such as "device". Two runs that differ in one get a warning. */
+void costs_add_setting(struct costs *costs, const char *key, const char *value);

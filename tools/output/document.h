@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * A report before it has a format: facts, tables, plots and caveats, in the
+ * order in which they were added. Text, JSON, CSV and HTML are views of it, and
+ * do all the escaping. A document copies the text of its values; columns must
+ * outlive it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/macros.h"
+
+enum value_type {
+   VALUE_TEXT,
+   VALUE_COUNT,
+   VALUE_NS,
+   VALUE_BYTES,
+   VALUE_ADDRESS, /* hexadecimal, and a string in JSON */
+   VALUE_FLAG,
+   VALUE_REAL,
+   VALUE_SHARE, /* a real; 1 is the whole */
+};
+
+struct column {
+   const char *key;   /* in JSON and CSV */
+   const char *title; /* for people; NULL: for scripts only */
+   enum value_type type;
+};
+
+/* All zeroes is "not known": null in JSON. */
+struct value {
+   bool known;
+   union {
+      const char *text;
+      uint64_t number;
+      double real;
+   };
+};
+
+#define TEXT_VALUE(x) ((struct value){.known = true, .text = (x)})
+#define NUMBER_VALUE(x) ((struct value){.known = true, .number = (x)})
+#define REAL_VALUE(x) ((struct value){.known = true, .real = (x)})
+#define NO_VALUE ((struct value){0})
+
+struct document;
+struct plot;
+struct table;
+
+/* In JSON, a member of the file's object. The column is copied. */
+void document_add_fact(struct document *document, struct column column, struct value value);
+
+/* In JSON, a list of objects. The first table is the one that --csv and --sort mean by default. */
+struct table *document_add_table(struct document *document, const char *key, const char *title,
+                                 const struct column *columns, unsigned column_count);
+
+/* Takes one value for each column. */
+void table_add_row(struct table *table, const struct value *values);
+
+/* Only HTML shows plots. The caller keeps a series to a few thousand points. */
+struct plot *document_add_plot(struct document *document, const char *title, struct column x,
+                               struct column y);
+void plot_add_series(struct plot *plot, const char *name);
+void plot_add_point(struct plot *plot, double x, double y); /* to the last series */
+
+/* Something that was lost or is approximate. A report ends with these. */
+void document_add_caveat(struct document *document, const char *format, ...) GT_PRINTF(2, 3);

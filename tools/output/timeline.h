@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * The Perfetto trace that `export` writes. Events may come in any order, and
+ * times are nanoseconds of CLOCK_MONOTONIC. A failed write is reported when the
+ * file is closed. Not thread safe.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "trace/schema.h"
+
+struct timeline;
+
+/* The value is `text`, or `number` if that is NULL. */
+struct timeline_field {
+   const char *key;
+   const char *text;
+   uint64_t number;
+};
+
+struct timeline_slice {
+   uint64_t track;
+   const char *name;
+   uint64_t start, end;
+
+   const struct timeline_field *fields;
+   unsigned field_count;
+};
+
+/* Returns a track that no merged file uses. `parent` is such a track, or 0. */
+uint64_t timeline_add_track(struct timeline *timeline, uint64_t parent, const char *name);
+uint64_t timeline_add_counter(struct timeline *timeline, uint64_t parent, const char *name);
+
+/* The slices of one track must nest or follow each other. */
+void timeline_write_slice(struct timeline *timeline, const struct timeline_slice *slice);
+void timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time,
+                          uint64_t value);
+
+/*
+ * Returns a GPU queue, whose slices may overlap. If a trace that was merged
+ * earlier has a queue of this name, it is that one.
+ */
+uint64_t timeline_add_queue(struct timeline *timeline, const char *name);
+
+/* The slice's track is a queue. `submission` is that of a merged trace, or 0. */
+void timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_slice *slice,
+                              enum gt_stage stage, uint32_t submission);
+
+/* Something that the user should know when reading the trace. */
+void timeline_write_note(struct timeline *timeline, const char *text);

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+#include "tool.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <string.h>
+
+char *
+format(const char *format, ...)
+{
+   va_list arguments;
+   char *text;
+
+   va_start(arguments, format);
+   need_memory(vasprintf(&text, format, arguments) >= 0);
+   va_end(arguments);
+   return text;
+}
+
+int
+bad_option(char **argv, int getopt_result)
+{
+   const char *word = argv[optind - 1];
+   const char letter[] = {'-', (char)optopt, '\0'};
+
+   gt_message(getopt_result == ':' ? "%s needs a value; see 'gputap %s --help'"
+                                   : "unknown option %s; see 'gputap %s --help'",
+              optopt && strncmp(word, "--", 2) != 0 ? letter : word, argv[0]);
+   return EXIT_UNUSABLE;
+}
+
+int
+parse_help_only(int argc, char **argv, const char *help)
+{
+   static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
+
+   const int code = getopt_long(argc, argv, ":h", flags, NULL);
+   if (code != 'h')
+      return code == -1 ? -1 : bad_option(argv, code);
+
+   puts(help);
+   return EXIT_SUCCESS;
+}
