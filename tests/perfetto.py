@@ -36,6 +36,7 @@ class Trace:
         self.slices, self.calls, self.frames, self.clocks, self.notes = [], [], [], [], []
         self.losses, self.counters = Counter(), defaultdict(list)
         self.processes, self.gpus = [], {}
+        self.spans = []  # Slices on the tracks that `export` adds, each with its `track` and `path`.
         self._tracks, self._sequences, self._open = {}, {}, {}
 
         data = Path(path).read_bytes()
@@ -82,6 +83,11 @@ class Trace:
             assert packet.flags == 2
             self._read_slice(tables, packet.timestamp, packet.slice)
 
+    def _path(self, track):
+        """The names of the track's parents, and its own."""
+        parents = self._path(self._tracks[track.parent]) if track.parent else ()
+        return (*parents, text(track.name))
+
     def _read_event(self, tables, time, event):
         track = self._tracks[event.track]
         name = text(tables["names"][event.name].name) if event.name else None
@@ -90,15 +96,16 @@ class Trace:
 
         if event.type == BEGIN:
             assert event.track not in self._open
-            self._open[event.track] = SimpleNamespace(
+            self._open[event.track] = SimpleNamespace(**fields | dict(
                 name=name, start=time, pid=track.thread.pid, tid=track.thread.tid,
                 caused=list(event.correlation.submitted), waited=list(event.correlation.waited),
-                **fields)
+                track=text(track.name), path=self._path(track), fields=fields))
         elif event.type == END:
             call = self._open.pop(event.track)
             call.end = time
             assert call.start <= call.end
-            (self.frames if call.name == "frame" else self.calls).append(call)
+            (self.calls if track.HasField("thread") else
+             self.frames if call.track == "frames" else self.spans).append(call)
         elif event.type == COUNTER:
             self.counters[text(track.name)].append((time, event.value))
         elif name == "gputap.loss":

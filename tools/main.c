@@ -12,6 +12,8 @@ static const struct {
 } subcommands[] = {
    {"record", run_record, "run a program and write a trace of what its GPUs did"},
    {"report", run_report, "say where the time went"},
+   {"diff", run_diff, "compare two runs, kernel by kernel"},
+   {"export", run_export, "merge traces, thread traces and Ethos-U logs into one trace"},
    {"decode", run_decode, "list the commands of an AMD or Intel command stream"},
    {"doctor", run_doctor, "list what can be traced on this machine"},
 };

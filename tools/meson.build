@@ -12,9 +12,11 @@ endforeach
 
 command_sources = files(
   'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
-  'tool.c',
-  'analysis/busy.c', 'analysis/summary.c', 'output/summary_text.c',
+  'diff.c', 'export.c', 'source.c', 'tool.c',
 )
+subdir('analysis')
+subdir('output')
+subdir('trace')
 subdir('decode')
 subdir('ethosu')
 subdir('thread_trace')

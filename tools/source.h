@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <getopt.h>
+
 #include "input.h"
 
 struct costs;
@@ -47,3 +49,25 @@ extern const struct source_kind trace_source, thread_trace_source, ethosu_source
 /* The kind of this file, by its content. NULL, after a message, if it is of none. */
 const struct source_kind *source_identify(const struct input *input,
                                           const struct source_options *options);
+
+/* Opens a file and finds its kind. NULL, after a message and with nothing to close, if it fails. */
+const struct source_kind *source_open(struct input *input, const char *path,
+                                      const struct source_options *options);
+
+/* The options before any flag. */
+#define SOURCE_DEFAULTS ((struct source_options){.to_ns = UINT64_MAX})
+
+/* The subcommands that take a flag. */
+enum source_use {
+   SOURCE_REPORT = 1,
+   SOURCE_DIFF = 2,
+   SOURCE_EXPORT = 4,
+};
+
+/*
+ * getopt_long() for a subcommand's own flags, which also takes those of the
+ * options. Returns '?', after a message, for any mistake.
+ */
+int source_next_flag(int argc, char **argv, const char *letters, const struct option *own_flags,
+                     enum source_use use, struct source_options *options);
+void source_print_flags(enum source_use use);

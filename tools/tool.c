@@ -17,6 +17,14 @@ format(const char *format, ...)
    return text;
 }
 
+void *
+allocate(size_t size)
+{
+   void *memory = calloc(1, MAX2(size, 1));
+   need_memory(memory);
+   return memory;
+}
+
 int
 bad_option(char **argv, int getopt_result)
 {
@@ -40,4 +48,12 @@ parse_help_only(int argc, char **argv, const char *help)
 
    puts(help);
    return EXIT_SUCCESS;
+}
+
+void
+append(char **list, const char *separator, const char *item)
+{
+   char *longer = format("%s%s%s", *list, **list ? separator : "", item);
+   free(*list);
+   *list = longer;
 }

@@ -15,6 +15,8 @@
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int run_record(int argc, char **argv);
 int run_report(int argc, char **argv);
+int run_diff(int argc, char **argv);
+int run_export(int argc, char **argv);
 int run_decode(int argc, char **argv);
 int run_doctor(int argc, char **argv);
 
@@ -36,3 +38,9 @@ need_memory(bool allocated)
 
 /* An allocated string. */
 char *format(const char *format, ...) GT_PRINTF(1, 2) __attribute__((returns_nonnull));
+
+/* Zeroed memory. */
+void *allocate(size_t size) __attribute__((returns_nonnull));
+
+/* Lengthens an allocated list in a string, with the separator unless the list is empty. */
+void append(char **list, const char *separator, const char *item);

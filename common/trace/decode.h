@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "trace/schema.h"
 
@@ -24,6 +25,12 @@ static inline size_t
 pb_size(struct pb_message message)
 {
    return message.end - message.at;
+}
+
+static inline bool
+pb_is_text(struct pb_message bytes, const char *text)
+{
+   return pb_size(bytes) == strlen(text) && memcmp(bytes.at, text, pb_size(bytes)) == 0;
 }
 
 static inline bool

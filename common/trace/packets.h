@@ -18,3 +18,19 @@ typedef bool gt_packet_visitor(void *data, struct pb_message packet);
 /* False, after a message, if the path cannot be read; and false if the visitor stopped it. */
 bool gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
                      struct gt_packets_result *result);
+
+/* A path to read, or a file's bytes. */
+struct gt_packets_source {
+   const char *path;
+   struct pb_message bytes; /* all zeroes: read the path */
+
+   /* Unless NULL, it is told of the bytes that the walk is done with, a few MiB at a time. */
+   void (*release)(const void *owner, struct pb_message bytes);
+   const void *owner;
+};
+
+bool gt_packets_walk_from(const struct gt_packets_source *source, gt_packet_visitor *visit,
+                          void *data, struct gt_packets_result *result);
+
+/* Whether these bytes begin as a trace does, and as text and other formats do not. */
+bool gt_packets_recognise(struct pb_message bytes);

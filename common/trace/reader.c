@@ -7,42 +7,76 @@
 #include "util/map.h"
 #include "util/text.h"
 
-#define MAX_TEXT 1025
+/* Names, tracks and processes are all that is remembered. One process writes at most 32 MiB. */
+#define MAX_STATE_MIB 256
+#define STATE_OVERHEAD 96 /* of an allocation and its place in a map */
+
+struct entry {
+   enum gt_stage stage; /* the one that has this name, if any */
+   char text[];
+};
 
 /* What a process has interned. */
 struct sequence {
+   struct gt_read_process process;
+   char *process_name;
    struct gt_map names, specifications;
-   uint64_t frame_track, frame_began;
+   uint64_t default_track;
+};
+
+/* The calls of a thread do not nest, and nor do frames. */
+struct track {
+   bool is_thread, is_open, submits;
+   uint64_t name_id, began, number;
 };
 
 struct reader {
+   const char *path;
    const struct gt_trace_visitor *visitor;
    void *data;
-   struct gt_map sequences;
-   bool out_of_memory;
+
+   struct gt_map sequences, tracks;
+   struct sequence *latest;
+   size_t state_size;
+   bool failed;
 };
 
 static const char *
-copy_text(char out[MAX_TEXT], struct pb_message bytes)
+copy_text(char out[GT_READ_MAX_TEXT], struct pb_message bytes)
 {
-   const size_t size = MIN2(pb_size(bytes), MAX_TEXT - 1);
+   const size_t size = MIN2(pb_size(bytes), GT_READ_MAX_TEXT - 1);
    if (size)
       memcpy(out, bytes.at, size);
    out[size] = '\0';
    return out;
 }
 
-static bool
-is_text(struct pb_message bytes, const char *text)
-{
-   return pb_size(bytes) == strlen(text) && memcmp(bytes.at, text, pb_size(bytes)) == 0;
-}
+/* State */
 
-static const char *
-interned(struct gt_map *table, uint64_t id)
+/* Zeroed memory that the map owns, in place of what the key had. NULL after a message. */
+static void *
+remember(struct reader *reader, struct gt_map *map, uint64_t key, size_t size)
 {
-   const char *text = gt_map_get(table, id);
-   return text ? text : "";
+   if (reader->failed)
+      return NULL;
+
+   reader->state_size += size + STATE_OVERHEAD;
+   if (reader->state_size >> 20 >= MAX_STATE_MIB) {
+      gt_message("%s has more than %d MiB of names, threads and processes", reader->path,
+                 MAX_STATE_MIB);
+      reader->failed = true;
+      return NULL;
+   }
+
+   free(gt_map_remove(map, key));
+   void *value = calloc(1, size);
+   if (value && gt_map_put(map, key, value))
+      return value;
+
+   free(value);
+   gt_message("out of memory");
+   reader->failed = true;
+   return NULL;
 }
 
 static void
@@ -51,77 +85,129 @@ sequence_destroy(void *data)
    struct sequence *sequence = data;
    gt_map_finish(&sequence->names, free);
    gt_map_finish(&sequence->specifications, free);
+   free(sequence->process_name);
    free(sequence);
 }
 
 static struct sequence *
 find_sequence(struct reader *reader, uint32_t id)
 {
-   struct sequence *sequence = gt_map_get(&reader->sequences, id);
-   if (sequence)
-      return sequence;
+   if (reader->latest && reader->latest->process.sequence == id)
+      return reader->latest;
 
-   sequence = calloc(1, sizeof(*sequence));
-   if (!sequence || !gt_map_put(&reader->sequences, id, sequence)) {
-      free(sequence);
-      reader->out_of_memory = true;
-      return NULL;
+   struct sequence *sequence = gt_map_get(&reader->sequences, id);
+   if (!sequence) {
+      reader->state_size += GT_READ_MAX_TEXT; /* its name, and its maps' first tables */
+      sequence = remember(reader, &reader->sequences, id, sizeof(*sequence));
+      if (sequence)
+         sequence->process = (struct gt_read_process){.sequence = id, .name = ""};
    }
-   return sequence;
+   return reader->latest = sequence;
+}
+
+static const char *
+interned(struct gt_map *table, uint64_t id)
+{
+   const struct entry *entry = gt_map_get(table, id);
+   return entry ? entry->text : "";
 }
 
 static void
 read_interned(struct reader *reader, struct sequence *sequence, struct pb_message message)
 {
-   for (struct pb_field entry; pb_next(&message, &entry);) {
-      struct gt_map *table = entry.id == PB_INTERNED_EVENT_NAME      ? &sequence->names
-                             : entry.id == PB_INTERNED_SPECIFICATION ? &sequence->specifications
+   for (struct pb_field field; pb_next(&message, &field);) {
+      struct gt_map *table = field.id == PB_INTERNED_EVENT_NAME      ? &sequence->names
+                             : field.id == PB_INTERNED_SPECIFICATION ? &sequence->specifications
                                                                      : NULL;
-      const uint64_t id = pb_find(entry.bytes, PB_ENTRY_ID).number;
+      const uint64_t id = pb_find(field.bytes, PB_ENTRY_ID).number;
       if (!table || !id)
          continue;
 
-      char text[MAX_TEXT];
-      char *copy = strdup(copy_text(text, pb_find(entry.bytes, PB_ENTRY_NAME).bytes));
-      free(gt_map_remove(table, id));
-      if (!copy || !gt_map_put(table, id, copy)) {
-         free(copy);
-         reader->out_of_memory = true;
-      }
+      char text[GT_READ_MAX_TEXT];
+      const size_t size = strlen(copy_text(text, pb_find(field.bytes, PB_ENTRY_NAME).bytes)) + 1;
+      struct entry *entry = remember(reader, table, id, sizeof(*entry) + size);
+      if (!entry)
+         return;
+
+      memcpy(entry->text, text, size);
+      while (entry->stage < GT_STAGE_OTHER && strcmp(text, gt_stage_name(entry->stage)) != 0)
+         entry->stage++;
    }
 }
 
 static void
-read_extra(struct gt_read_slice *slice, struct pb_message extra)
+read_track(struct reader *reader, struct sequence *sequence, struct pb_message message)
 {
-   const struct pb_message key = pb_find(extra, PB_EXTRA_NAME).bytes;
-   char text[MAX_TEXT];
+   const struct pb_field process = pb_find(message, PB_TRACK_PROCESS);
+   const uint64_t uuid = pb_find(message, PB_TRACK_UUID).number;
+   char text[GT_READ_MAX_TEXT];
 
-   slice->approximate |= is_text(key, GT_EXTRA_APPROXIMATE);
-   slice->unfinished |= is_text(key, GT_EXTRA_UNFINISHED);
-   slice->untimed |= is_text(key, GT_EXTRA_UNTIMED);
-   if (is_text(key, GT_EXTRA_BYTES))
-      slice->bytes = strtoull(copy_text(text, pb_find(extra, PB_EXTRA_VALUE).bytes), NULL, 10);
+   if (process.id) {
+      free(sequence->process_name);
+      sequence->process_name =
+         strdup(copy_text(text, pb_find(process.bytes, PB_PROCESS_NAME).bytes));
+      sequence->process.name = sequence->process_name ? sequence->process_name : "";
+      sequence->process.pid = pb_find(process.bytes, PB_PROCESS_PID).number;
+      if (reader->visitor->process)
+         reader->visitor->process(reader->data, &sequence->process);
+      return;
+   }
+
+   const bool is_thread = pb_find(message, PB_TRACK_THREAD).id;
+   if (uuid && (is_thread || pb_is_text(pb_find(message, PB_TRACK_NAME).bytes, "frames"))) {
+      struct track *track = remember(reader, &reader->tracks, uuid, sizeof(*track));
+      if (track)
+         track->is_thread = is_thread;
+   }
 }
 
-static enum gt_stage
-stage_named(const char *name)
+/* GPU work */
+
+const char *
+gt_read_extra(const struct gt_read_slice *slice, const char *key, char out[GT_READ_MAX_TEXT])
 {
-   enum gt_stage stage = 0;
-   while (stage < GT_STAGE_OTHER && strcmp(name, gt_stage_name(stage)) != 0)
-      stage++;
-   return stage;
+   struct pb_message message = slice->encoded;
+
+   for (struct pb_field field; pb_next(&message, &field);) {
+      if (field.id == PB_STAGE_EXTRA && pb_is_text(pb_find(field.bytes, PB_EXTRA_NAME).bytes, key))
+         return copy_text(out, pb_find(field.bytes, PB_EXTRA_VALUE).bytes);
+   }
+   return NULL;
+}
+
+static void
+read_common_extra(struct gt_read_slice *slice, struct pb_message extra)
+{
+   const struct pb_message key = pb_find(extra, PB_EXTRA_NAME).bytes;
+   char text[GT_READ_MAX_TEXT];
+
+   slice->approximate |= pb_is_text(key, GT_EXTRA_APPROXIMATE);
+   slice->unfinished |= pb_is_text(key, GT_EXTRA_UNFINISHED);
+   slice->untimed |= pb_is_text(key, GT_EXTRA_UNTIMED);
+   if (pb_is_text(key, GT_EXTRA_BYTES))
+      slice->bytes = strtoull(copy_text(text, pb_find(extra, PB_EXTRA_VALUE).bytes), NULL, 10);
 }
 
 static void
 read_slice(struct reader *reader, struct sequence *sequence, uint64_t time,
            struct pb_message message)
 {
-   struct gt_read_slice slice = {.stage = GT_STAGE_OTHER, .name = "", .queue = "", .start = time};
-   char text[MAX_TEXT];
+   struct gt_read_slice slice = {
+      .process = &sequence->process,
+      .stage = GT_STAGE_OTHER,
+      .name = "",
+      .queue = "",
+      .start = time,
+      .encoded = message,
+   };
+   char text[GT_READ_MAX_TEXT];
+   const struct entry *stage;
 
    for (struct pb_field field; pb_next(&message, &field);) {
       switch (field.id) {
+      case PB_STAGE_EVENT_ID:
+         slice.id = field.number;
+         break;
       case PB_STAGE_DURATION:
          slice.duration = MIN2(field.number, UINT64_MAX - time);
          break;
@@ -129,7 +215,11 @@ read_slice(struct reader *reader, struct sequence *sequence, uint64_t time,
          slice.queue = interned(&sequence->specifications, field.number);
          break;
       case PB_STAGE_STAGE:
-         slice.stage = stage_named(interned(&sequence->specifications, field.number));
+         stage = gt_map_get(&sequence->specifications, field.number);
+         slice.stage = stage ? stage->stage : GT_STAGE_OTHER;
+         break;
+      case PB_STAGE_SUBMISSION:
+         slice.submission = field.number;
          break;
       case PB_STAGE_NAME_ID:
          slice.name = interned(&sequence->names, field.number);
@@ -137,20 +227,25 @@ read_slice(struct reader *reader, struct sequence *sequence, uint64_t time,
       case PB_STAGE_NAME:
          slice.name = copy_text(text, field.bytes);
          break;
+      case PB_STAGE_LAUNCH:
+         slice.launch = field.bytes;
+         break;
       case PB_STAGE_EXTRA:
-         read_extra(&slice, field.bytes);
+         read_common_extra(&slice, field.bytes);
          break;
       }
    }
    reader->visitor->slice(reader->data, &slice);
 }
 
+/* Host events */
+
 static struct pb_field
 annotation(struct pb_message event, const char *key, unsigned value_field)
 {
    for (struct pb_field field; pb_next(&event, &field);) {
       if (field.id == PB_EVENT_ANNOTATION &&
-          is_text(pb_find(field.bytes, PB_ANNOTATION_NAME).bytes, key))
+          pb_is_text(pb_find(field.bytes, PB_ANNOTATION_NAME).bytes, key))
          return pb_find(field.bytes, value_field);
    }
    return (struct pb_field){0};
@@ -163,7 +258,7 @@ number_of(struct pb_message event, const char *key)
 }
 
 static const char *
-text_of(struct pb_message event, const char *key, char out[MAX_TEXT])
+text_of(struct pb_message event, const char *key, char out[GT_READ_MAX_TEXT])
 {
    return copy_text(out, annotation(event, key, PB_ANNOTATION_STRING).bytes);
 }
@@ -172,13 +267,18 @@ static void
 read_instant(struct reader *reader, const char *name, struct pb_message event)
 {
    const struct gt_trace_visitor *visitor = reader->visitor;
-   char texts[4][MAX_TEXT];
+   char texts[4][GT_READ_MAX_TEXT];
 
-   if (strcmp(name, GT_EVENT_LOSS) == 0) {
-      visitor->loss(reader->data, text_of(event, "text", texts[0]), number_of(event, "count"));
-   } else if (strcmp(name, GT_EVENT_NOTE) == 0) {
+   if (visitor->loss && strcmp(name, GT_EVENT_LOSS) == 0) {
+      const struct gt_read_loss loss = {
+         .reason = text_of(event, "reason", texts[0]),
+         .text = text_of(event, "text", texts[1]),
+         .count = number_of(event, "count"),
+      };
+      visitor->loss(reader->data, &loss);
+   } else if (visitor->note && strcmp(name, GT_EVENT_NOTE) == 0) {
       visitor->note(reader->data, text_of(event, "text", texts[0]));
-   } else if (strcmp(name, GT_EVENT_CLOCK) == 0) {
+   } else if (visitor->clock && strcmp(name, GT_EVENT_CLOCK) == 0) {
       const struct gt_read_clock clock = {
          .gpu = number_of(event, "gpu"),
          .device = text_of(event, "device", texts[0]),
@@ -192,35 +292,55 @@ read_instant(struct reader *reader, const char *name, struct pb_message event)
 }
 
 static void
-read_event(struct reader *reader, struct sequence *sequence, uint64_t time, struct pb_message event)
+end_span(struct reader *reader, struct sequence *sequence, struct track *track, uint64_t time)
 {
-   const uint64_t type = pb_find(event, PB_EVENT_TYPE).number;
-   const uint64_t track = pb_find(event, PB_EVENT_TRACK).number;
+   void (*visit)(void *, const struct gt_read_span *) =
+      track->is_thread ? reader->visitor->call : reader->visitor->frame;
 
-   if (type == PB_TYPE_END) {
-      if (track && track == sequence->frame_track && time >= sequence->frame_began)
-         reader->visitor->frame(reader->data, time - sequence->frame_began);
-      return;
+   if (visit && track->is_open && time >= track->began) {
+      const struct gt_read_span span = {
+         .process = &sequence->process,
+         .name = interned(&sequence->names, track->name_id),
+         .start = track->began,
+         .duration = time - track->began,
+         .number = track->number,
+         .submits = track->submits,
+      };
+      visit(reader->data, &span);
    }
-
-   const char *name = interned(&sequence->names, pb_find(event, PB_EVENT_NAME_ID).number);
-   if (type == PB_TYPE_INSTANT) {
-      read_instant(reader, name, event);
-   } else if (type == PB_TYPE_BEGIN && strcmp(name, GT_EVENT_FRAME) == 0) {
-      sequence->frame_track = track;
-      sequence->frame_began = time;
-   }
+   track->is_open = false;
 }
 
 static void
-read_track(struct reader *reader, struct pb_message track)
+read_event(struct reader *reader, struct sequence *sequence, uint64_t time, struct pb_message event)
 {
-   const struct pb_field process = pb_find(track, PB_TRACK_PROCESS);
-   char name[MAX_TEXT];
+   uint64_t type = 0, name_id = 0, uuid = sequence->default_track;
+   struct pb_message rest = event;
+   bool submits = false;
 
-   if (process.id)
-      reader->visitor->process(reader->data,
-                               copy_text(name, pb_find(process.bytes, PB_PROCESS_NAME).bytes));
+   for (struct pb_field field; pb_next(&rest, &field);) {
+      if (field.id == PB_EVENT_TYPE)
+         type = field.number;
+      else if (field.id == PB_EVENT_NAME_ID)
+         name_id = field.number;
+      else if (field.id == PB_EVENT_TRACK)
+         uuid = field.number;
+      else if (field.id == PB_EVENT_CORRELATION)
+         submits = pb_find(field.bytes, PB_CORRELATION_SUBMITTED).id;
+   }
+
+   struct track *track = gt_map_get(&reader->tracks, uuid);
+   if (type == PB_TYPE_INSTANT) {
+      read_instant(reader, interned(&sequence->names, name_id), event);
+   } else if (track && type == PB_TYPE_END) {
+      end_span(reader, sequence, track, time);
+   } else if (track && type == PB_TYPE_BEGIN) {
+      track->is_open = true;
+      track->submits = submits;
+      track->name_id = name_id;
+      track->began = time;
+      track->number = track->is_thread ? 0 : number_of(event, "number");
+   }
 }
 
 static bool
@@ -229,7 +349,10 @@ read_packet(void *data, struct pb_message packet)
    struct reader *reader = data;
    uint64_t time = 0;
    uint32_t sequence_id = 0;
-   struct pb_field interned_data = {0}, payload = {0};
+   struct pb_field interned_data = {0}, defaults = {0}, payload = {0};
+
+   if (reader->visitor->packet && !reader->visitor->packet(reader->data, packet))
+      return false;
 
    for (struct pb_field field; pb_next(&packet, &field);) {
       if (field.id == PB_PACKET_TIMESTAMP)
@@ -238,41 +361,52 @@ read_packet(void *data, struct pb_message packet)
          sequence_id = field.number;
       else if (field.id == PB_PACKET_INTERNED)
          interned_data = field;
+      else if (field.id == PB_PACKET_DEFAULTS)
+         defaults = pb_find(field.bytes, PB_DEFAULTS_TRACK_EVENT);
       else if (field.id == PB_PACKET_RENDER_STAGE || field.id == PB_PACKET_TRACK_EVENT ||
                field.id == PB_PACKET_TRACK)
          payload = field;
    }
 
    struct sequence *sequence = sequence_id ? find_sequence(reader, sequence_id) : NULL;
-   if (sequence) {
-      read_interned(reader, sequence, interned_data.bytes);
-      if (payload.id == PB_PACKET_RENDER_STAGE)
-         read_slice(reader, sequence, time, payload.bytes);
-      else if (payload.id == PB_PACKET_TRACK_EVENT)
-         read_event(reader, sequence, time, payload.bytes);
-      else if (payload.id == PB_PACKET_TRACK)
-         read_track(reader, payload.bytes);
-   }
+   if (!sequence)
+      return !reader->failed;
 
-   if (reader->out_of_memory)
-      gt_message("out of memory");
-   return !reader->out_of_memory;
+   if (defaults.id)
+      sequence->default_track = pb_find(defaults.bytes, PB_EVENT_TRACK).number;
+   read_interned(reader, sequence, interned_data.bytes);
+
+   if (payload.id == PB_PACKET_RENDER_STAGE && reader->visitor->slice)
+      read_slice(reader, sequence, time, payload.bytes);
+   else if (payload.id == PB_PACKET_TRACK_EVENT)
+      read_event(reader, sequence, time, payload.bytes);
+   else if (payload.id == PB_PACKET_TRACK)
+      read_track(reader, sequence, payload.bytes);
+   return !reader->failed;
 }
 
 bool
-gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *data,
-              struct gt_packets_result *result)
+gt_trace_read_from(const struct gt_packets_source *source, const struct gt_trace_visitor *visitor,
+                   void *data, struct gt_packets_result *result)
 {
-   struct reader reader = {.visitor = visitor, .data = data};
-   bool is_trace = gt_packets_walk(path, read_packet, &reader, result);
+   struct reader reader = {.path = source->path, .visitor = visitor, .data = data};
+   bool is_trace = gt_packets_walk_from(source, read_packet, &reader, result);
 
    if (is_trace && !reader.sequences.count) {
-      gt_message("%s is %s", path,
+      gt_message("%s is %s", source->path,
                  !result->files ? "a folder with no trace in it"
                  : result->packets || result->cut || result->damaged ? "not a Perfetto trace"
                                                                      : "empty");
       is_trace = false;
    }
    gt_map_finish(&reader.sequences, sequence_destroy);
+   gt_map_finish(&reader.tracks, free);
    return is_trace;
+}
+
+bool
+gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *data,
+              struct gt_packets_result *result)
+{
+   return gt_trace_read_from(&(struct gt_packets_source){.path = path}, visitor, data, result);
 }

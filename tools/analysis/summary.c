@@ -7,7 +7,7 @@
 #include "util/hash.h"
 
 static struct row *
-row_of(struct tally *tally, unsigned kind, const char *name)
+row_of(struct old_tally *tally, unsigned kind, const char *name)
 {
    const size_t size = strlen(name) + 1;
    const uint64_t hash = gt_hash(GT_HASH_START + kind, name, size) | 1;
@@ -27,7 +27,7 @@ row_of(struct tally *tally, unsigned kind, const char *name)
 }
 
 static void
-tally_finish(struct tally *tally)
+old_tally_finish(struct old_tally *tally)
 {
    gt_array_foreach(row, &tally->rows) {
       busy_finish(&(*row)->busy);
@@ -71,17 +71,17 @@ add_slice(void *data, const struct gt_read_slice *slice)
 }
 
 static void
-add_process(void *data, const char *name)
+add_process(void *data, const struct gt_read_process *process)
 {
-   row_of(&((struct summary *)data)->processes, 0, name)->count++;
+   row_of(&((struct summary *)data)->processes, 0, process->name)->count++;
 }
 
 static void
-add_frame(void *data, uint64_t duration)
+add_frame(void *data, const struct gt_read_span *frame)
 {
    struct summary *summary = data;
    summary->frame_count++;
-   summary->frames_ns += duration;
+   summary->frames_ns += frame->duration;
 }
 
 static void
@@ -98,9 +98,9 @@ add_clock(void *data, const struct gt_read_clock *clock)
 }
 
 static void
-add_loss(void *data, const char *text, uint64_t count)
+add_loss(void *data, const struct gt_read_loss *loss)
 {
-   row_of(&((struct summary *)data)->losses, 0, text)->count += count;
+   row_of(&((struct summary *)data)->losses, 0, loss->text)->count += loss->count;
 }
 
 static void
@@ -122,6 +122,12 @@ compare_cost(const void *left, const void *right)
 bool
 summary_init(struct summary *summary, const char *path)
 {
+   return summary_init_from(summary, &(struct gt_packets_source){.path = path});
+}
+
+bool
+summary_init_from(struct summary *summary, const struct gt_packets_source *source)
+{
    static const struct gt_trace_visitor visitor = {
       .process = add_process,
       .slice = add_slice,
@@ -131,8 +137,8 @@ summary_init(struct summary *summary, const char *path)
       .note = add_note,
    };
 
-   *summary = (struct summary){.path = path, .first_ns = UINT64_MAX};
-   if (!gt_trace_read(path, &visitor, summary, &summary->file)) {
+   *summary = (struct summary){.path = source->path, .first_ns = UINT64_MAX};
+   if (!gt_trace_read_from(source, &visitor, summary, &summary->file)) {
       summary_finish(summary);
       return false;
    }
@@ -149,11 +155,11 @@ summary_init(struct summary *summary, const char *path)
 void
 summary_finish(struct summary *summary)
 {
-   tally_finish(&summary->work);
-   tally_finish(&summary->unfinished);
-   tally_finish(&summary->queues);
-   tally_finish(&summary->devices);
-   tally_finish(&summary->processes);
-   tally_finish(&summary->losses);
-   tally_finish(&summary->notes);
+   old_tally_finish(&summary->work);
+   old_tally_finish(&summary->unfinished);
+   old_tally_finish(&summary->queues);
+   old_tally_finish(&summary->devices);
+   old_tally_finish(&summary->processes);
+   old_tally_finish(&summary->losses);
+   old_tally_finish(&summary->notes);
 }

@@ -25,7 +25,7 @@ struct row {
    char name[];
 };
 
-struct tally {
+struct old_tally {
    GT_ARRAY(struct row *) rows; /* in the order of their first appearance */
    struct gt_map by_hash;
 };
@@ -34,9 +34,9 @@ struct summary {
    const char *path;
    struct gt_packets_result file;
 
-   struct tally work; /* the kind is the stage; costliest first */
-   struct tally unfinished;
-   struct tally queues, devices, processes, losses, notes;
+   struct old_tally work; /* the kind is the stage; costliest first */
+   struct old_tally unfinished;
+   struct old_tally queues, devices, processes, losses, notes;
 
    uint64_t slice_count;
    uint64_t first_ns, last_ns; /* of the GPU work */
@@ -46,4 +46,5 @@ struct summary {
 
 /* Reads a trace. False, after a message and with nothing to finish, if it cannot. */
 bool summary_init(struct summary *summary, const char *path);
+bool summary_init_from(struct summary *summary, const struct gt_packets_source *source);
 void summary_finish(struct summary *summary);

@@ -26,7 +26,7 @@ enum value_type {
 
 struct column {
    const char *key;   /* in JSON and CSV */
-   const char *title; /* for people; NULL: for scripts only */
+   const char *title; /* for people; NULL: for scripts only; "": a remark after the row */
    enum value_type type;
 };
 
@@ -67,3 +67,7 @@ void plot_add_point(struct plot *plot, double x, double y); /* to the last serie
 
 /* Something that was lost or is approximate. A report ends with these. */
 void document_add_caveat(struct document *document, const char *format, ...) GT_PRINTF(2, 3);
+
+/* `file` and `kind` are copied. output/views.h prints a document. */
+struct document *document_create(const char *file, const char *kind);
+void document_destroy(struct document *document);

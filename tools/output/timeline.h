@@ -8,8 +8,9 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 
-#include "trace/schema.h"
+#include "trace/packets.h"
 
 struct timeline;
 
@@ -33,7 +34,10 @@ struct timeline_slice {
 uint64_t timeline_add_track(struct timeline *timeline, uint64_t parent, const char *name);
 uint64_t timeline_add_counter(struct timeline *timeline, uint64_t parent, const char *name);
 
-/* The slices of one track must nest or follow each other. */
+/*
+ * The slices of one track must nest or follow each other. Perfetto breaks ties
+ * by file order, so of two that touch, write the earlier or the outer one first.
+ */
 void timeline_write_slice(struct timeline *timeline, const struct timeline_slice *slice);
 void timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time,
                           uint64_t value);
@@ -50,3 +54,10 @@ void timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_s
 
 /* Something that the user should know when reading the trace. */
 void timeline_write_note(struct timeline *timeline, const char *text);
+
+/* For `export` itself. The file stays the caller's, and is whole once this is destroyed. */
+struct timeline *timeline_create(FILE *file);
+void timeline_destroy(struct timeline *timeline);
+
+/* Appends a trace, under ids of its own. False after a message. */
+bool timeline_merge(struct timeline *timeline, const struct gt_packets_source *source);

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+command_sources += files('busy.c', 'costs.c', 'summary.c', 'tally.c')

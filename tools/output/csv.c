@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+#include <string.h>
+
+#include "output/content.h"
+#include "output/views.h"
+#include "tool.h"
+
+static void
+print_text(FILE *out, const char *text)
+{
+   char *safe = text_as_utf8(text, false);
+   const char first = safe[strspn(safe, " ")];
+
+   /* A spreadsheet takes these for the start of a formula, even inside quotes. */
+   fputs(first && strchr("=+-@", first) ? "\"'" : "\"", out);
+   for (const char *at = safe; *at; at++) {
+      if (*at == '"')
+         fputc('"', out);
+      fputc(*at, out);
+   }
+   fputc('"', out);
+   free(safe);
+}
+
+void
+table_print_csv_header(const struct table *table, FILE *out)
+{
+   fputs("file", out);
+   for (unsigned i = 0; i < table->column_count; i++)
+      fprintf(out, ",%s", table->columns[i].key);
+   fputc('\n', out);
+}
+
+void
+table_print_csv(const struct table *table, const char *file, FILE *out, uint32_t max_rows)
+{
+   for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++) {
+      print_text(out, file);
+
+      for (unsigned j = 0; j < table->column_count; j++) {
+         const struct value value = table->rows.items[i].values[j];
+
+         fputc(',', out);
+         if (value.known && table->columns[j].type == VALUE_TEXT)
+            print_text(out, value.text);
+         else if (value.known)
+            fputs(figure_for_scripts(table->columns[j].type, value).chars, out);
+      }
+      fputc('\n', out);
+   }
+}

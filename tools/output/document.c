@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "output/content.h"
+#include "output/views.h"
+#include "tool.h"
+
+static char *
+copy(const char *text)
+{
+   return text ? format("%s", text) : NULL;
+}
+
+/* No format has a way to write NaN, so that is "not known" too. */
+static struct value
+copy_value(enum value_type type, struct value value)
+{
+   if (!value.known || (type == VALUE_TEXT && !value.text) ||
+       (is_real(type) && !isfinite(value.real)))
+      return NO_VALUE;
+   return type == VALUE_TEXT ? TEXT_VALUE(copy(value.text)) : value;
+}
+
+static void
+finish_value(enum value_type type, struct value value)
+{
+   if (type == VALUE_TEXT && value.known)
+      free((char *)value.text);
+}
+
+static struct column
+copy_column(struct column column)
+{
+   return (struct column){copy(column.key), copy(column.title), column.type};
+}
+
+static void
+finish_column(struct column column)
+{
+   free((char *)column.key);
+   free((char *)column.title);
+}
+
+struct document *
+document_create(const char *file, const char *kind)
+{
+   struct document *document = allocate(sizeof(*document));
+   document->file = copy(file);
+   document->kind = copy(kind);
+   return document;
+}
+
+void
+document_add_fact(struct document *document, struct column column, struct value value)
+{
+   struct fact *fact = allocate(sizeof(*fact));
+   *fact = (struct fact){copy_column(column), copy_value(column.type, value)};
+   need_memory(gt_array_push(&document->parts, (struct part){.fact = fact}));
+}
+
+struct table *
+document_add_table(struct document *document, const char *key, const char *title,
+                   const struct column *columns, unsigned column_count)
+{
+   struct table *table = allocate(sizeof(*table));
+   *table = (struct table){copy(key), copy(title), columns, column_count};
+   need_memory(gt_array_push(&document->parts, (struct part){.table = table}));
+   return table;
+}
+
+void
+table_add_row(struct table *table, const struct value *values)
+{
+   const struct row_of_values row = {allocate(table->column_count * sizeof(*values)),
+                                     table->rows.count};
+
+   for (unsigned i = 0; i < table->column_count; i++)
+      row.values[i] = copy_value(table->columns[i].type, values[i]);
+   need_memory(gt_array_push(&table->rows, row));
+}
+
+bool
+table_shows(const struct table *table, unsigned column)
+{
+   if (table->columns[column].title) {
+      gt_array_foreach(row, &table->rows) {
+         if (row->values[column].known)
+            return true;
+      }
+   }
+   return false;
+}
+
+struct table *
+document_find_table(const struct document *document, const char *key)
+{
+   char *keys = copy("");
+
+   gt_array_foreach(part, &document->parts) {
+      if (!part->table)
+         continue;
+      if (!key || strcasecmp(part->table->key, key) == 0) {
+         free(keys);
+         return part->table;
+      }
+      append(&keys, ", ", part->table->key);
+   }
+
+   if (*keys)
+      gt_message("%s has no table %s; it has %s", document->file, key, keys);
+   else
+      gt_message("%s has no tables", document->file);
+   free(keys);
+   return NULL;
+}
+
+struct plot *
+document_add_plot(struct document *document, const char *title, struct column x, struct column y)
+{
+   struct plot *plot = allocate(sizeof(*plot));
+   *plot = (struct plot){copy(title), copy_column(x), copy_column(y)};
+   need_memory(gt_array_push(&document->parts, (struct part){.plot = plot}));
+   return plot;
+}
+
+void
+plot_add_series(struct plot *plot, const char *name)
+{
+   need_memory(gt_array_push(&plot->series, (struct series){copy(name)}));
+}
+
+void
+plot_add_point(struct plot *plot, double x, double y)
+{
+   if (isfinite(x) && isfinite(y))
+      need_memory(gt_array_push(&gt_array_last(&plot->series)->points, (struct point){x, y}));
+}
+
+void
+document_add_caveat(struct document *document, const char *format, ...)
+{
+   va_list arguments;
+   char *text;
+
+   va_start(arguments, format);
+   need_memory(vasprintf(&text, format, arguments) >= 0);
+   va_end(arguments);
+   need_memory(gt_array_push(&document->caveats, text));
+}
+
+static void
+fact_destroy(struct fact *fact)
+{
+   finish_value(fact->column.type, fact->value);
+   finish_column(fact->column);
+   free(fact);
+}
+
+static void
+table_destroy(struct table *table)
+{
+   gt_array_foreach(row, &table->rows) {
+      for (unsigned i = 0; i < table->column_count; i++)
+         finish_value(table->columns[i].type, row->values[i]);
+      free(row->values);
+   }
+   gt_array_finish(&table->rows);
+   free(table->key);
+   free(table->title);
+   free(table);
+}
+
+static void
+plot_destroy(struct plot *plot)
+{
+   gt_array_foreach(series, &plot->series) {
+      free(series->name);
+      gt_array_finish(&series->points);
+   }
+   gt_array_finish(&plot->series);
+   finish_column(plot->x);
+   finish_column(plot->y);
+   free(plot->title);
+   free(plot);
+}
+
+void
+document_destroy(struct document *document)
+{
+   if (!document)
+      return;
+
+   gt_array_foreach(part, &document->parts) {
+      if (part->fact)
+         fact_destroy(part->fact);
+      else if (part->table)
+         table_destroy(part->table);
+      else
+         plot_destroy(part->plot);
+   }
+   gt_array_foreach(caveat, &document->caveats)
+      free(*caveat);
+   gt_array_finish(&document->parts);
+   gt_array_finish(&document->caveats);
+   free(document->file);
+   free(document->kind);
+   free(document);
+}

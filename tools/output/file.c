@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/file.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tool.h"
+
+static char *volatile temporary;
+static char *destination;
+
+static void
+remove_temporary(void)
+{
+   if (temporary)
+      unlink(temporary);
+}
+
+static void
+remove_and_die(int number)
+{
+   remove_temporary();
+   raise(number);
+}
+
+static void
+clean_up_at_any_end(void)
+{
+   static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+   const struct sigaction action = {.sa_handler = remove_and_die, .sa_flags = SA_RESETHAND};
+
+   for (unsigned i = 0; i < ARRAY_SIZE(numbers); i++) {
+      struct sigaction inherited;
+      if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+         sigaction(numbers[i], &action, NULL);
+   }
+   signal(SIGXFSZ, SIG_IGN);
+   atexit(remove_temporary);
+}
+
+static bool
+is_an_input(const struct stat *output, char *const *inputs, int input_count)
+{
+   for (int i = 0; i < input_count; i++) {
+      struct stat input;
+      const int result =
+         strcmp(inputs[i], "-") != 0 ? stat(inputs[i], &input) : fstat(STDIN_FILENO, &input);
+
+      if (result == 0 && input.st_dev == output->st_dev && input.st_ino == output->st_ino)
+         return true;
+   }
+   return false;
+}
+
+/* `existing` is the file that it will replace, or NULL. */
+static FILE *
+open_temporary(const char *path, const struct stat *existing)
+{
+   const mode_t mask = umask(0);
+   umask(mask);
+
+   destination = existing ? realpath(path, NULL) : format("%s", path);
+   if (!destination || (existing && access(path, W_OK) != 0))
+      return NULL;
+
+   clean_up_at_any_end();
+   char *name = format("%s.XXXXXX", destination);
+   const int fd = mkostemp(name, O_CLOEXEC);
+   if (fd < 0) {
+      free(name);
+      return NULL;
+   }
+
+   temporary = name;
+   fchmod(fd, existing ? existing->st_mode & ACCESSPERMS : DEFFILEMODE & ~mask);
+   return fdopen(fd, "w");
+}
+
+FILE *
+output_open(const char *path, char *const *inputs, int input_count)
+{
+   if (strcmp(path, "-") == 0)
+      return stdout;
+
+   struct stat status;
+   const bool exists = stat(path, &status) == 0;
+   if (exists && is_an_input(&status, inputs, input_count)) {
+      gt_message("%s is also an input; choose another name for the output", path);
+      return NULL;
+   }
+
+   FILE *file = exists && !S_ISREG(status.st_mode) ? fopen(path, "we")
+                                                   : open_temporary(path, exists ? &status : NULL);
+   if (!file)
+      gt_message("cannot write %s: %m", path);
+   return file;
+}
+
+bool
+output_close(FILE *file, const char *path, bool keep)
+{
+   /* main() checks that one. */
+   if (file == stdout)
+      return keep;
+
+   bool written = !ferror(file);
+   written &= fclose(file) == 0;
+   written = written && keep && (!temporary || rename(temporary, destination) == 0);
+   if (keep && !written)
+      gt_message("cannot write %s: %m", path);
+   if (!written)
+      remove_temporary();
+
+   char *name = temporary;
+   temporary = NULL;
+   free(name);
+   free(destination);
+   destination = NULL;
+   return written;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * An output that appears whole or not at all. It is written under another name
+ * and renamed, so a failure or a signal leaves an earlier file as it was. One
+ * can be open at a time. "-", pipes and devices are written directly.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* NULL after a message. It refuses to replace one of the inputs. */
+FILE *output_open(const char *path, char *const *inputs, int input_count);
+
+/* Without `keep`, the file is dropped. Returns whether it is in place; says why, if it should be.
+ */
+bool output_close(FILE *file, const char *path, bool keep);

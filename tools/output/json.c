@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+
+/* One member or row a line. json-c holds a row at a time, as a whole table would be large. */
+#include <json.h>
+
+#include "output/content.h"
+#include "output/views.h"
+#include "tool.h"
+
+static struct json_object *
+json_of_text(const char *text)
+{
+   char *valid = text_as_utf8(text, true);
+   struct json_object *string = json_object_new_string(valid);
+
+   need_memory(string);
+   free(valid);
+   return string;
+}
+
+static struct json_object *
+json_of(enum value_type type, struct value value)
+{
+   if (!value.known)
+      return NULL;
+   if (type == VALUE_TEXT || type == VALUE_ADDRESS)
+      return json_of_text(type == VALUE_TEXT ? value.text : figure_for_scripts(type, value).chars);
+
+   struct json_object *json =
+      is_real(type) ? json_object_new_double_s(value.real, figure_for_scripts(type, value).chars)
+      : type == VALUE_FLAG ? json_object_new_boolean(value.number != 0)
+                           : json_object_new_uint64(value.number);
+   need_memory(json);
+   return json;
+}
+
+/* Takes the object. */
+static void
+print(FILE *out, const char *before, struct json_object *json)
+{
+   const char *text = json_object_to_json_string_ext(json, JSON_C_TO_STRING_SPACED);
+
+   need_memory(text);
+   fprintf(out, "%s%s", before, text);
+   json_object_put(json);
+}
+
+static void
+print_table(FILE *out, const struct table *table, uint32_t max_rows)
+{
+   print(out, ",\n  ", json_of_text(table->key));
+   fputs(": [", out);
+
+   for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++) {
+      struct json_object *row = json_object_new_object();
+      need_memory(row);
+
+      for (unsigned j = 0; j < table->column_count; j++) {
+         const struct column *column = &table->columns[j];
+         struct json_object *value = json_of(column->type, table->rows.items[i].values[j]);
+         need_memory(json_object_object_add(row, column->key, value) == 0);
+      }
+      print(out, i ? ",\n    " : "\n    ", row);
+   }
+   fputs(table->rows.count ? "\n  ]" : "]", out);
+}
+
+void
+document_print_json(const struct document *document, FILE *out, uint32_t max_rows)
+{
+   print(out, "{\n  \"file\": ", json_of_text(document->file));
+   print(out, ",\n  \"kind\": ", json_of_text(document->kind));
+
+   gt_array_foreach(part, &document->parts) {
+      if (part->fact) {
+         print(out, ",\n  ", json_of_text(part->fact->column.key));
+         print(out, ": ", json_of(part->fact->column.type, part->fact->value));
+      } else if (part->table) {
+         print_table(out, part->table, max_rows);
+      }
+   }
+
+   fputs(",\n  \"caveats\": [", out);
+   for (uint32_t i = 0; i < document->caveats.count; i++)
+      print(out, i ? ",\n    " : "\n    ", json_of_text(document->caveats.items[i]));
+   fputs(document->caveats.count ? "\n  ]\n}" : "]\n}", out);
+}

@@ -1,0 +1,339 @@
+/* SPDX-License-Identifier: MIT */
+#include <inttypes.h>
+
+#include "output/timeline_private.h"
+#include "tool.h"
+#include "trace/encode.h"
+
+#define CONTEXT_ID 1
+
+/* Room for a text or a few numbers, with their tags. */
+#define ITEM_SIZE (PB_MAX_TEXT + 64)
+
+/* pb_close() takes lengths of up to 2 MiB. */
+#define MAX_FIELDS 512u
+
+/* A packet, with the one message in it that matters still open. */
+struct packet {
+   uint8_t *at, *payload;
+};
+
+void
+timeline_write_packet(struct timeline *timeline, const uint8_t *start, const uint8_t *end)
+{
+   uint8_t header[16], *at = header;
+
+   pb_varint(&at, PB_TRACE_PACKET << 3 | PB_WIRE_BYTES);
+   pb_varint(&at, end - start);
+   fwrite_unlocked(header, 1, at - header, timeline->file);
+   fwrite_unlocked(start, 1, end - start, timeline->file);
+}
+
+/* `time` may be NULL. */
+static struct packet
+open_packet(struct timeline *timeline, uint32_t sequence, const uint64_t *time, unsigned flags,
+            unsigned payload_field)
+{
+   need_memory(gt_array_reserve(&timeline->buffer, (2 * MAX_FIELDS + 4) * ITEM_SIZE));
+
+   struct packet packet = {.at = timeline->buffer.items};
+   if (time) {
+      pb_uint(&packet.at, PB_PACKET_TIMESTAMP, *time);
+      timeline->some_time = *time;
+   }
+   pb_uint(&packet.at, PB_PACKET_SEQUENCE, sequence);
+   if (flags)
+      pb_uint(&packet.at, PB_PACKET_FLAGS, flags);
+   if (flags == PB_FLAG_STARTS_STATE)
+      pb_uint(&packet.at, PB_PACKET_FIRST, true);
+   packet.payload = pb_open(&packet.at, payload_field);
+   return packet;
+}
+
+static void
+close_packet(struct timeline *timeline, struct packet *packet)
+{
+   pb_close(&packet->at, packet->payload);
+   timeline_write_packet(timeline, timeline->buffer.items, packet->at);
+}
+
+/* Sequences */
+
+/* Without a trace, nothing is known of the other clocks, but Perfetto needs a way to its own. */
+static void
+write_snapshot(struct timeline *timeline, uint32_t sequence)
+{
+   static const unsigned clocks[] = {PB_CLOCK_MONOTONIC, PB_CLOCK_BOOTTIME};
+   struct packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_CLOCK_SNAPSHOT);
+
+   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++) {
+      uint8_t *clock = pb_open(&packet.at, PB_SNAPSHOT_CLOCK);
+      pb_uint(&packet.at, PB_CLOCK_ID, clocks[i]);
+      pb_uint(&packet.at, PB_CLOCK_TIME, 0);
+      pb_close(&packet.at, clock);
+   }
+   pb_uint(&packet.at, PB_SNAPSHOT_PRIMARY, PB_CLOCK_MONOTONIC);
+   close_packet(timeline, &packet);
+   timeline->has_snapshot = true;
+}
+
+static uint32_t
+start_sequence(struct timeline *timeline)
+{
+   const uint32_t sequence = ++timeline->last_sequence;
+   if (!timeline->has_snapshot)
+      write_snapshot(timeline, sequence);
+
+   struct packet packet =
+      open_packet(timeline, sequence, NULL, PB_FLAG_STARTS_STATE, PB_PACKET_DEFAULTS);
+   pb_uint(&packet.at, PB_DEFAULTS_CLOCK, PB_CLOCK_MONOTONIC);
+   close_packet(timeline, &packet);
+   return sequence;
+}
+
+static uint32_t
+own_sequence(struct timeline *timeline)
+{
+   if (!timeline->sequence)
+      timeline->sequence = start_sequence(timeline);
+   return timeline->sequence;
+}
+
+static void
+intern(struct timeline *timeline, uint32_t sequence, unsigned table, uint64_t id, const char *text)
+{
+   struct packet packet =
+      open_packet(timeline, sequence, NULL, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
+   uint8_t *entry = pb_open(&packet.at, table);
+
+   pb_uint(&packet.at, PB_ENTRY_ID, id);
+   pb_text(&packet.at, PB_ENTRY_NAME, text);
+   pb_close(&packet.at, entry);
+   close_packet(timeline, &packet);
+}
+
+/* Tracks */
+
+static uint64_t
+add_track(struct timeline *timeline, uint64_t parent, const char *name, bool is_counter)
+{
+   struct packet packet = open_packet(timeline, own_sequence(timeline), NULL, 0, PB_PACKET_TRACK);
+
+   pb_uint(&packet.at, PB_TRACK_UUID, ++timeline->last_track);
+   pb_text(&packet.at, PB_TRACK_NAME, name);
+   if (parent)
+      pb_uint(&packet.at, PB_TRACK_PARENT, parent);
+   if (is_counter)
+      pb_close(&packet.at, pb_open(&packet.at, PB_TRACK_COUNTER));
+   close_packet(timeline, &packet);
+   return timeline->last_track;
+}
+
+uint64_t
+timeline_add_track(struct timeline *timeline, uint64_t parent, const char *name)
+{
+   return add_track(timeline, parent, name, false);
+}
+
+uint64_t
+timeline_add_counter(struct timeline *timeline, uint64_t parent, const char *name)
+{
+   return add_track(timeline, parent, name, true);
+}
+
+static uint64_t
+name_id(struct timeline *timeline, const char *name)
+{
+   const uint32_t known = timeline->names.rows.count;
+   const struct row_key *row = tally_get(&timeline->names, 0, name, sizeof(*row));
+
+   if (row->index == known)
+      intern(timeline, own_sequence(timeline), PB_INTERNED_EVENT_NAME, row->index + 1, name);
+   return row->index + 1;
+}
+
+static struct packet
+open_event(struct timeline *timeline, uint64_t track, unsigned type, uint64_t time,
+           const char *name)
+{
+   const uint64_t id = name ? name_id(timeline, name) : 0;
+   struct packet packet = open_packet(timeline, own_sequence(timeline), &time, PB_FLAG_USES_STATE,
+                                      PB_PACKET_TRACK_EVENT);
+
+   pb_uint(&packet.at, PB_EVENT_TYPE, type);
+   pb_uint(&packet.at, PB_EVENT_TRACK, track);
+   if (id)
+      pb_uint(&packet.at, PB_EVENT_NAME_ID, id);
+   return packet;
+}
+
+static void
+annotate(struct packet *packet, const struct timeline_field *field)
+{
+   uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
+
+   pb_text(&packet->at, PB_ANNOTATION_NAME, field->key);
+   if (field->text)
+      pb_text(&packet->at, PB_ANNOTATION_STRING, field->text);
+   else
+      pb_uint(&packet->at, PB_ANNOTATION_UINT, field->number);
+   pb_close(&packet->at, annotation);
+}
+
+void
+timeline_write_slice(struct timeline *timeline, const struct timeline_slice *slice)
+{
+   struct packet packet =
+      open_event(timeline, slice->track, PB_TYPE_BEGIN, slice->start, slice->name);
+   for (unsigned i = 0; i < MIN2(slice->field_count, MAX_FIELDS); i++)
+      annotate(&packet, &slice->fields[i]);
+   close_packet(timeline, &packet);
+
+   packet = open_event(timeline, slice->track, PB_TYPE_END, MAX2(slice->start, slice->end), NULL);
+   close_packet(timeline, &packet);
+}
+
+void
+timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time, uint64_t value)
+{
+   struct packet packet = open_event(timeline, counter, PB_TYPE_COUNTER, time, NULL);
+   pb_uint(&packet.at, PB_EVENT_VALUE, value);
+   close_packet(timeline, &packet);
+}
+
+void
+timeline_write_note(struct timeline *timeline, const char *text)
+{
+   need_memory(gt_array_push(&timeline->notes, format("%s", text)));
+}
+
+/* A note has no time of its own, and one far from the events would stretch the view. */
+static void
+write_notes(struct timeline *timeline)
+{
+   const uint64_t track = timeline->notes.count ? timeline_add_track(timeline, 0, "gputap") : 0;
+
+   gt_array_foreach(note, &timeline->notes) {
+      struct packet packet =
+         open_event(timeline, track, PB_TYPE_INSTANT, timeline->some_time, GT_EVENT_NOTE);
+      annotate(&packet, &(struct timeline_field){"text", *note});
+      close_packet(timeline, &packet);
+      free(*note);
+   }
+   gt_array_finish(&timeline->notes);
+}
+
+/* GPU queues */
+
+void
+timeline_write_gpus(struct timeline *timeline, uint32_t sequence)
+{
+   struct packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_GPU_INFO);
+
+   for (uint32_t i = 0; i < MIN2(timeline->gpus.rows.count, TIMELINE_MAX_GPUS); i++) {
+      uint8_t *gpu = pb_open(&packet.at, PB_GPU_INFO_GPU);
+      pb_text(&packet.at, PB_GPU_NAME, ((struct row_key *)timeline->gpus.rows.items[i])->name);
+      pb_close(&packet.at, gpu);
+   }
+   close_packet(timeline, &packet);
+}
+
+static uint64_t
+stage_id(const struct timeline_queue *queue, enum gt_stage stage)
+{
+   return queue->id + 1 + stage;
+}
+
+/* Perfetto joins queues of one id and name. Ids are a sequence's own, so each queue gets one. */
+static void
+describe_queue(struct timeline *timeline, struct timeline_queue *queue)
+{
+   queue->sequence = start_sequence(timeline);
+   if (!queue->id)
+      queue->id = 1;
+   if (!queue->has_gpu) {
+      queue->gpu =
+         ((struct row_key *)tally_get(&timeline->gpus, 0, queue->key.name, sizeof(struct row_key)))
+            ->index;
+      timeline_write_gpus(timeline, queue->sequence);
+   }
+
+   intern(timeline, queue->sequence, PB_INTERNED_SPECIFICATION, queue->id, queue->key.name);
+   for (enum gt_stage stage = 0; stage < GT_STAGE_COUNT; stage++)
+      intern(timeline, queue->sequence, PB_INTERNED_SPECIFICATION, stage_id(queue, stage),
+             gt_stage_name(stage));
+
+   struct packet packet =
+      open_packet(timeline, queue->sequence, NULL, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
+   uint8_t *context = pb_open(&packet.at, PB_INTERNED_CONTEXT);
+   pb_uint(&packet.at, PB_ENTRY_ID, CONTEXT_ID);
+   if (queue->pid) {
+      pb_uint(&packet.at, PB_CONTEXT_PID, queue->pid);
+      pb_uint(&packet.at, PB_CONTEXT_API, queue->api);
+   }
+   pb_close(&packet.at, context);
+   close_packet(timeline, &packet);
+}
+
+uint64_t
+timeline_add_queue(struct timeline *timeline, const char *name)
+{
+   struct timeline_queue *queue = tally_get(&timeline->queues, 0, name, sizeof(*queue));
+
+   if (!queue->sequence)
+      describe_queue(timeline, queue);
+   return queue->key.index + 1;
+}
+
+void
+timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_slice *slice,
+                         enum gt_stage stage, uint32_t submission)
+{
+   const struct timeline_queue *queue = timeline->queues.rows.items[slice->track - 1];
+   struct packet packet = open_packet(timeline, queue->sequence, &slice->start, PB_FLAG_USES_STATE,
+                                      PB_PACKET_RENDER_STAGE);
+
+   pb_uint(&packet.at, PB_STAGE_EVENT_ID, ++timeline->last_event);
+   pb_uint(&packet.at, PB_STAGE_DURATION, MAX2(slice->start, slice->end) - slice->start);
+   pb_uint(&packet.at, PB_STAGE_QUEUE, queue->id);
+   pb_uint(&packet.at, PB_STAGE_STAGE, stage_id(queue, stage));
+   pb_uint(&packet.at, PB_STAGE_CONTEXT, CONTEXT_ID);
+   pb_uint(&packet.at, PB_STAGE_GPU, queue->gpu);
+   if (submission)
+      pb_uint(&packet.at, PB_STAGE_SUBMISSION, submission);
+   pb_text(&packet.at, PB_STAGE_NAME, slice->name);
+
+   for (unsigned i = 0; i < MIN2(slice->field_count, MAX_FIELDS); i++) {
+      const struct timeline_field *field = &slice->fields[i];
+      char digits[24];
+      snprintf(digits, sizeof(digits), "%" PRIu64, field->number);
+
+      uint8_t *extra = pb_open(&packet.at, PB_STAGE_EXTRA);
+      pb_text(&packet.at, PB_EXTRA_NAME, field->key);
+      pb_text(&packet.at, PB_EXTRA_VALUE, field->text ? field->text : digits);
+      pb_close(&packet.at, extra);
+   }
+   close_packet(timeline, &packet);
+}
+
+struct timeline *
+timeline_create(FILE *file)
+{
+   struct timeline *timeline = allocate(sizeof(*timeline));
+   timeline->file = file;
+   return timeline;
+}
+
+void
+timeline_destroy(struct timeline *timeline)
+{
+   write_notes(timeline);
+   if (!timeline->has_snapshot)
+      own_sequence(timeline);
+
+   tally_finish(&timeline->gpus, NULL);
+   tally_finish(&timeline->queues, NULL);
+   tally_finish(&timeline->names, NULL);
+   gt_array_finish(&timeline->buffer);
+   free(timeline);
+}

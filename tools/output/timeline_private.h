@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What the writer of new tracks (timeline.c) shares with the merger of traces (merge.c). */
+#pragma once
+
+#include "analysis/tally.h"
+#include "output/timeline.h"
+
+#define TIMELINE_MAX_GPUS 512u
+
+/* A queue of a merged trace, or one that was added. Its kind is 0. */
+struct timeline_queue {
+   struct row_key key;
+   uint64_t id; /* as it was interned */
+   uint32_t gpu, pid, api;
+   bool has_gpu;
+   uint32_t sequence; /* of the slices that are added to it, once there is one */
+};
+
+struct timeline {
+   FILE *file;
+   bool has_snapshot;
+   double boot_time; /* by the first snapshot: CLOCK_REALTIME at the trace clock's 0 */
+
+   /* The highest of each that the file holds. */
+   uint32_t last_sequence;
+   uint64_t last_track, last_event;
+
+   struct tally gpus; /* of bare keys; the kind tells GPUs of one name apart, the index is the id */
+   struct tally queues;
+
+   uint32_t sequence;  /* of the tracks that are added, once there is one */
+   struct tally names; /* of bare keys: what that sequence has interned */
+
+   GT_ARRAY(char *) notes; /* written last */
+   uint64_t some_time;     /* of an event */
+
+   GT_ARRAY(uint8_t) buffer;
+};
+
+void timeline_write_packet(struct timeline *timeline, const uint8_t *start, const uint8_t *end);
+void timeline_write_gpus(struct timeline *timeline, uint32_t sequence);
