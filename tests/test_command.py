@@ -23,12 +23,13 @@ def files_in(machine):
 @checked_builds
 def test_two_apis_share_one_timeline_and_the_report_adds_it_up(machine):
     result = machine.record(machine.app("both_apis"))
-    trace, report = result.trace, result.stderr
+    trace, report = result.trace, machine.report()
     rounds = [s.stage for s in trace.slices if s.stage in ("dispatch", "pass", "kernel")]
 
     assert rounds == ["dispatch", "pass", "kernel"] * 20 and trace.processes == ["both_apis"]
     assert [clock.api for clock in trace.clocks].count("OpenCL") and len(trace.gpus) == 2
-    assert files_in(machine) == ["gputap.pftrace"]
+    assert set(result.stderr.splitlines()[1:]) < set(report.splitlines())
+    assert " simulate\n" in result.stderr and files_in(machine) == ["gputap.pftrace"]
 
     def cost(slices):
         return sum(s.end - s.start for s in slices)
@@ -41,7 +42,7 @@ def test_two_apis_share_one_timeline_and_the_report_adds_it_up(machine):
 
     for stage, name in ("dispatch", "simulate"), ("pass", "scene"), ("kernel", "bump"):
         count, total, total_unit, mean, mean_unit, share = re.search(
-            rf"(\d+) +(\S+) (\w+) +(\S+) (\w+) +(\S+)%  {stage} +{name}\n", report).groups()
+            rf"(\d+) +(\S+) (\w+) +(\S+) (\w+) .* (\S+)%  {stage} +{name}\n", report).groups()
         expected = cost(trace.of(stage, name))
 
         assert int(count) == 20

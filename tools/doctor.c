@@ -11,9 +11,10 @@
 #include <unistd.h>
 
 #include "layers.h"
-#include "output/summary_text.h"
+#include "output/content.h"
 #include "parts.h"
 #include "tool.h"
+#include "trace/summary.h"
 #include "util/options.h"
 
 /* The probes' exit status when the API has no device. */
@@ -54,6 +55,34 @@ run_probe(const char *name)
    return exited ? WEXITSTATUS(status) : -1;
 }
 
+/* Takes the line, whose names come from drivers. */
+static void
+print_line(char *line)
+{
+   char *safe = text_for_terminal(line);
+
+   puts(safe);
+   free(safe);
+   free(line);
+}
+
+static void
+print_findings(const struct summary *summary)
+{
+   gt_array_foreach(row, &summary->devices.rows) {
+      const struct device *device = *row;
+
+      print_line(format("  %s %s%s%s", device->api, device->key.name, *device->driver ? ", " : "",
+                        device->driver));
+      print_line(format("    clock: %s, error %s", device->method,
+                        figure_for_people(VALUE_NS, NUMBER_VALUE(device->error_ns)).chars));
+   }
+   gt_array_foreach(row, &summary->losses.rows) {
+      const struct missing *loss = *row;
+      print_line(format("  left out: %ju x %s", (uintmax_t)loss->count, loss->key.name));
+   }
+}
+
 enum verdict {
    VERDICT_ABSENT,
    VERDICT_FINE,
@@ -79,8 +108,7 @@ examine(const struct api *api, const char *folder)
 
    const bool fine = summary.slice_count && !summary.losses.rows.count;
    printf("%s: the layer loads%s\n", api->name, fine ? "" : ", but not all work could be timed");
-   summary_print_devices(stdout, &summary);
-   summary_print_losses(stdout, &summary);
+   print_findings(&summary);
    summary_finish(&summary);
    return fine ? VERDICT_FINE : VERDICT_PROBLEM;
 }

@@ -8,35 +8,72 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "output/progress.h"
 #include "tool.h"
 
-#define MAX_UNPACKED_GIB 16
+#define MAX_UNPACKED_GIB 64
+
+/* Traces pack to a tenth. Only a run of one pattern, such as an unused buffer, packs like this. */
+#define MAX_RATIO 250
+#define ANY_RATIO_MIB 512
+
+/* An unnamed file, or NULL and errno. */
+static FILE *
+open_temporary(void)
+{
+   const char *folder = getenv("TMPDIR");
+   char *name = format("%s/gputap-XXXXXX", folder && *folder ? folder : P_tmpdir);
+   const int fd = mkostemp(name, O_CLOEXEC);
+
+   if (fd >= 0)
+      unlink(name);
+   free(name);
+   return fd >= 0 ? fdopen(fd, "w+") : NULL;
+}
+
+static bool
+is_within_limits(gzFile stream, uint64_t total, const char *path)
+{
+   const int64_t packed = gzoffset(stream); /* -1 in a pipe */
+
+   if (total >> 30 >= MAX_UNPACKED_GIB)
+      gt_message("%s unpacks to more than %d GiB", path, MAX_UNPACKED_GIB);
+   else if (total >> 20 >= ANY_RATIO_MIB && packed > 0 && total / packed > MAX_RATIO)
+      gt_message("%s unpacks to more than %d times its size; gunzip it first if that is right",
+                 path, MAX_RATIO);
+   else
+      return true;
+   return false;
+}
 
 /* An unnamed temporary file with the stream's bytes. Takes the stream. -1 after a message. */
 static int
-unpack(gzFile stream, const char *path)
+unpack(struct input *input, gzFile stream)
 {
-   static uint8_t buffer[1 << 16];
-   FILE *copy = tmpfile();
-   uint64_t total = 0;
+   static uint8_t buffer[1 << 18];
+   FILE *copy = open_temporary();
+   uint64_t total = 0, counted = 0;
    int got = 0, error, fd = -1;
 
-   while (copy && total >> 30 < MAX_UNPACKED_GIB &&
-          (got = gzread(stream, buffer, sizeof(buffer))) > 0 && fwrite(buffer, got, 1, copy))
-      total += got;
+   while (copy && (got = gzread(stream, buffer, sizeof(buffer))) > 0 &&
+          is_within_limits(stream, total += got, input->path) && fwrite(buffer, got, 1, copy)) {
+      const uint64_t packed = MAX2(gzoffset(stream), 0);
+      progress_advance(packed - counted);
+      counted = packed;
+   }
 
    gzerror(stream, &error);
    if (!copy || fflush(copy) != 0 || ferror(copy))
-      gt_message("cannot unpack %s into a temporary file: %m", path);
-   else if (got > 0)
-      gt_message("%s unpacks to more than %d GiB", path, MAX_UNPACKED_GIB);
+      gt_message("cannot unpack %s into a temporary file, in TMPDIR: %m", input->path);
    else if (error == Z_ERRNO)
-      gt_message("cannot read %s: %m", path);
-   else
+      gt_message("cannot read %s: %m", input->path);
+   else if (got <= 0)
       fd = dup(fileno(copy));
 
-   if (fd >= 0 && error != Z_OK)
-      gt_message("%s is damaged or cut short; reading its first %ju bytes", path, (uintmax_t)total);
+   input->is_cut = fd >= 0 && error != Z_OK;
+   if (input->is_cut)
+      gt_message("%s is damaged or cut short; reading its first %ju bytes", input->path,
+                 (uintmax_t)total);
    if (copy)
       fclose(copy);
    gzclose(stream);
@@ -53,7 +90,10 @@ map(struct input *input, int fd)
       gt_message("cannot read %s: %m", input->path);
       return false;
    }
-   *input = (struct input){.path = input->path, .data = data, .size = size, .is_mapped = size};
+   input->data = data;
+   input->size = size;
+   input->is_mapped = size;
+   progress_expect("reading", size);
    return true;
 }
 
@@ -85,7 +125,10 @@ input_open(struct input *input, const char *path)
       return mapped;
    }
 
-   fd = unpack(stream, path);
+   progress_expect("unpacking", status.st_size);
+   fd = unpack(input, stream);
+   progress_end();
+
    const bool mapped = fd >= 0 && map(input, fd);
    if (fd >= 0)
       close(fd);
@@ -97,6 +140,7 @@ input_close(struct input *input)
 {
    if (input->is_mapped)
       munmap((void *)input->data, input->size);
+   progress_end();
 }
 
 void
@@ -106,4 +150,11 @@ input_release(const struct input *input, const void *from, size_t size)
 
    if (input->is_mapped)
       madvise((uint8_t *)from - into_page, into_page + size, MADV_DONTNEED);
+   progress_advance(size);
+}
+
+void
+input_expect_another_pass(const struct input *input)
+{
+   progress_expect("reading", input->size);
 }

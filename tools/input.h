@@ -13,6 +13,7 @@ struct input {
    size_t size;
    bool is_folder; /* with no bytes */
    bool is_mapped; /* false for bytes that the caller supplied */
+   bool is_cut;    /* gzipped, and the bytes are only those before a cut or damage */
 };
 
 /* False, after a message and with nothing to close, if it cannot be read. "-" is stdin. */
@@ -24,3 +25,6 @@ void input_close(struct input *input);
  * not stay resident, and counts them as progress. They stay readable. Thread safe.
  */
 void input_release(const struct input *input, const void *from, size_t size);
+
+/* For the sake of progress: says that all the bytes will be released once more. */
+void input_expect_another_pass(const struct input *input);

@@ -2,19 +2,22 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "output/progress.h"
 #include "tool.h"
 
 static const struct {
    const char *name;
    int (*run)(int argc, char **argv);
    const char *help;
+   bool prints_as_it_reads;
 } subcommands[] = {
    {"record", run_record, "run a program and write a trace of what its GPUs did"},
    {"report", run_report, "say where the time went"},
    {"diff", run_diff, "compare two runs, kernel by kernel"},
    {"export", run_export, "merge traces, thread traces and Ethos-U logs into one trace"},
-   {"decode", run_decode, "list the commands of an AMD or Intel command stream"},
+   {"decode", run_decode, "list the commands of an AMD or Intel command stream", true},
    {"doctor", run_doctor, "list what can be traced on this machine"},
 };
 
@@ -44,8 +47,13 @@ run(int argc, char **argv)
    }
 
    for (unsigned i = 0; i < ARRAY_SIZE(subcommands); i++) {
-      if (!strcmp(argv[1], subcommands[i].name))
-         return subcommands[i].run(argc - 1, argv + 1);
+      if (strcmp(argv[1], subcommands[i].name) != 0)
+         continue;
+
+      /* Progress would garble a listing on the terminal, or a pager's screen. */
+      if (!subcommands[i].prints_as_it_reads || lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0)
+         progress_enable();
+      return subcommands[i].run(argc - 1, argv + 1);
    }
    gt_message("unknown command %s; see 'gputap --help'", argv[1]);
    return EXIT_UNUSABLE;

@@ -6,13 +6,12 @@
 
 #include "child.h"
 #include "layers.h"
-#include "output/summary_text.h"
 #include "parts.h"
 #include "tool.h"
+#include "trace/brief.h"
 #include "util/options.h"
 
 #define FIRST_TABLE_OPTION 256
-#define SHORT_REPORT_ROWS 10
 
 static void
 print_help(void)
@@ -124,16 +123,14 @@ finish_trace(const char *folder, const struct gt_options *options, const char *p
       return true;
    }
 
-   struct summary summary;
-   if (!parts_join(folder, options->output) || !summary_init(&summary, options->output))
+   if (!parts_join(folder, options->output))
       return false;
 
-   if (!summary.slice_count && !summary.losses.rows.count)
+   if (!trace_holds_work(options->output)) {
       explain_no_work(options);
-   else if (!quiet)
-      summary_print(stderr, &summary, SHORT_REPORT_ROWS);
-   summary_finish(&summary);
-   return true;
+      return true;
+   }
+   return quiet || trace_print_brief(options->output, stderr);
 }
 
 int

@@ -28,6 +28,8 @@ struct source_options {
    const char *npu_events; /* its counters' events, likewise */
    const char *npu_clock;  /* its clock rate, likewise */
 
+   bool plots; /* report: whether plots will be shown, for a kind that can save their cost */
+
    const char *trace; /* export: the path of a trace that is merged with this file, or NULL */
 };
 

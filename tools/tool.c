@@ -51,9 +51,17 @@ parse_help_only(int argc, char **argv, const char *help)
 }
 
 void
-append(char **list, const char *separator, const char *item)
+append(char **list, const char *separator, const char *item_format, ...)
 {
+   va_list arguments;
+   char *item;
+
+   va_start(arguments, item_format);
+   need_memory(vasprintf(&item, item_format, arguments) >= 0);
+   va_end(arguments);
+
    char *longer = format("%s%s%s", *list, **list ? separator : "", item);
    free(*list);
+   free(item);
    *list = longer;
 }

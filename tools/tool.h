@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,4 +44,18 @@ char *format(const char *format, ...) GT_PRINTF(1, 2) __attribute__((returns_non
 void *allocate(size_t size) __attribute__((returns_nonnull));
 
 /* Lengthens an allocated list in a string, with the separator unless the list is empty. */
-void append(char **list, const char *separator, const char *item);
+void append(char **list, const char *separator, const char *item_format, ...) GT_PRINTF(3, 4);
+
+/* The nearest count, for any real that is not negative. */
+static inline uint64_t
+to_count(double real)
+{
+   return real < 0x1p64 ? (uint64_t)(real + 0.5) : UINT64_MAX;
+}
+
+/* A sum that stops at the largest count. Files can hold any numbers. */
+static inline uint64_t
+add_counts(uint64_t a, uint64_t b)
+{
+   return a + b < a ? UINT64_MAX : a + b;
+}

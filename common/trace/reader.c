@@ -26,7 +26,8 @@ struct sequence {
 
 /* The calls of a thread do not nest, and nor do frames. */
 struct track {
-   bool is_thread, is_open, submits;
+   bool is_thread, is_open;
+   uint64_t first_caused, last_caused;
    uint64_t name_id, began, number;
 };
 
@@ -304,19 +305,31 @@ end_span(struct reader *reader, struct sequence *sequence, struct track *track, 
          .start = track->began,
          .duration = time - track->began,
          .number = track->number,
-         .submits = track->submits,
+         .first_caused = track->first_caused,
+         .last_caused = track->last_caused,
       };
       visit(reader->data, &span);
    }
    track->is_open = false;
 }
 
+/* A call's ids are consecutive. */
+static void
+read_caused(struct track *track, struct pb_message correlation)
+{
+   for (struct pb_field field; pb_next(&correlation, &field);) {
+      if (field.id == PB_CORRELATION_SUBMITTED) {
+         track->first_caused = track->first_caused ? track->first_caused : field.number;
+         track->last_caused = field.number;
+      }
+   }
+}
+
 static void
 read_event(struct reader *reader, struct sequence *sequence, uint64_t time, struct pb_message event)
 {
    uint64_t type = 0, name_id = 0, uuid = sequence->default_track;
-   struct pb_message rest = event;
-   bool submits = false;
+   struct pb_message rest = event, correlation = {0};
 
    for (struct pb_field field; pb_next(&rest, &field);) {
       if (field.id == PB_EVENT_TYPE)
@@ -326,7 +339,7 @@ read_event(struct reader *reader, struct sequence *sequence, uint64_t time, stru
       else if (field.id == PB_EVENT_TRACK)
          uuid = field.number;
       else if (field.id == PB_EVENT_CORRELATION)
-         submits = pb_find(field.bytes, PB_CORRELATION_SUBMITTED).id;
+         correlation = field.bytes;
    }
 
    struct track *track = gt_map_get(&reader->tracks, uuid);
@@ -335,11 +348,9 @@ read_event(struct reader *reader, struct sequence *sequence, uint64_t time, stru
    } else if (track && type == PB_TYPE_END) {
       end_span(reader, sequence, track, time);
    } else if (track && type == PB_TYPE_BEGIN) {
-      track->is_open = true;
-      track->submits = submits;
-      track->name_id = name_id;
-      track->began = time;
+      *track = (struct track){track->is_thread, true, .name_id = name_id, .began = time};
       track->number = track->is_thread ? 0 : number_of(event, "number");
+      read_caused(track, correlation);
    }
 }
 

@@ -39,7 +39,9 @@ struct gt_read_span {
    const char *name;
    uint64_t start, duration;
    uint64_t number; /* of a frame */
-   bool submits;    /* a call that caused GPU work */
+
+   /* The ids of the slices that a call caused, or 0. */
+   uint64_t first_caused, last_caused;
 };
 
 struct gt_read_clock {

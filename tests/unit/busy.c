@@ -18,14 +18,14 @@ TEST(agrees_with_painting_each_nanosecond)
    for (uint64_t i = 0; i < SLICES; i++) {
       const uint64_t start = i * STEP + random_below(SCATTER), end = start + random_below(STEP);
 
-      busy_add(&busy, start, end);
+      busy_add(&busy, start, end, i);
       for (uint64_t time = start; time < end; time++) {
          expected += !painted[time];
          painted[time] = true;
       }
    }
    assert_int_equal(busy_total(&busy), expected);
-   assert_true(busy.retired > 0);
+   assert_true(busy.stretches.count <= BUSY_MAX_LIMIT && !busy.doubt);
    busy_finish(&busy);
 }
 

@@ -5,61 +5,146 @@
 
 #include "tool.h"
 
-#define KEPT_STRETCHES 16384
-
-static void
-retire_older_half(struct busy *busy)
+static int
+compare_falling(const void *left, const void *right)
 {
-   struct stretch *items = busy->recent.items;
-   const uint32_t half = busy->recent.count / 2;
+   const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+   return (a < b) - (a > b);
+}
 
-   for (uint32_t i = 0; i < half; i++)
-      busy->retired += items[i].end - items[i].start;
-   busy->retired_until = items[half - 1].end;
-   busy->recent.count -= half;
-   memmove(items, items + half, busy->recent.count * sizeof(*items));
+/* The length of the gap that is `rank` places from the longest, and how many are longer. */
+static uint64_t
+gap_of_rank(const struct stretch *items, uint32_t count, uint32_t rank, uint32_t *longer)
+{
+   uint64_t *gaps = allocate(count * sizeof(*gaps));
+
+   for (uint32_t i = 1; i < count; i++)
+      gaps[i] = items[i].start - items[i - 1].end;
+   qsort(gaps, count, sizeof(*gaps), compare_falling);
+
+   const uint64_t gap = gaps[rank];
+   for (*longer = 0; gaps[*longer] > gap; ++*longer)
+      continue;
+   free(gaps);
+   return gap;
+}
+
+/*
+ * Of the older three quarters, it keeps the longest gaps, and one in each cell
+ * of time, so that a picture of the run stays as sharp everywhere.
+ */
+static void
+join_old_stretches(struct busy *busy)
+{
+   struct stretch *items = busy->stretches.items;
+   const uint32_t count = busy->stretches.count, old = count / 4 * 3, quota = count / 8;
+   const uint64_t origin = items[0].start, cell = (items[old].start - origin) / quota + 1;
+
+   uint32_t longer, kept = 1;
+   const uint64_t least = gap_of_rank(items, old, quota - 1, &longer);
+   uint32_t ties = quota - longer;
+
+   for (uint32_t i = 1; i < count; i++) {
+      struct stretch *last = &items[kept - 1];
+      const uint64_t gap = items[i].start - last->end;
+      const bool wins_tie = gap == least && ties;
+
+      ties -= wins_tie;
+      if (i >= old || gap > least || wins_tie ||
+          (items[i].start - origin) / cell != (last->start - origin) / cell) {
+         items[kept++] = items[i];
+      } else {
+         last->idle += gap + items[i].idle;
+         last->end = items[i].end;
+      }
+   }
+   busy->stretches.count = kept;
+}
+
+/* How many stretches start no later than this. */
+static uint32_t
+count_until(const struct busy *busy, uint64_t time)
+{
+   uint32_t low = 0, high = busy->stretches.count;
+
+   if (high && busy->stretches.items[high - 1].start <= time)
+      return high;
+   while (low < high) {
+      const uint32_t middle = low + (high - low) / 2;
+      if (busy->stretches.items[middle].start <= time)
+         low = middle + 1;
+      else
+         high = middle;
+   }
+   return low;
+}
+
+/* What is left of a stretch's idle time once `start` to `end` is busy. */
+static uint64_t
+idle_outside(struct busy *busy, const struct stretch *stretch, uint64_t start, uint64_t end)
+{
+   const uint64_t length = stretch->end - stretch->start;
+   const uint64_t covered = MIN2(end, stretch->end) - MAX2(start, stretch->start);
+   if (!stretch->idle || covered == length)
+      return 0;
+
+   const double share = (double)covered / (double)length;
+   busy->doubt += MIN2(stretch->idle, covered);
+   return stretch->idle - MIN2(to_count((double)stretch->idle * share), stretch->idle);
 }
 
 void
-busy_add(struct busy *busy, uint64_t start, uint64_t end)
+busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
 {
-   if (busy->recent.count == 2 * KEPT_STRETCHES)
-      retire_older_half(busy);
-
-   start = MAX2(start, busy->retired_until);
    if (start >= end)
       return;
+   if (busy->stretches.count >= (busy->limit ? busy->limit : BUSY_MAX_LIMIT))
+      join_old_stretches(busy);
 
-   need_memory(gt_array_reserve(&busy->recent, 1));
-   struct stretch *items = busy->recent.items;
+   need_memory(gt_array_reserve(&busy->stretches, 1));
+   struct stretch *items = busy->stretches.items, joined = {start, end, .opener = id};
 
    /* The new stretch swallows those from `first` up to `after`. */
-   uint32_t after = busy->recent.count;
-   while (after && items[after - 1].start > end)
-      after--;
-
+   const uint32_t after = count_until(busy, end);
    uint32_t first = after;
    for (; first && items[first - 1].end >= start; first--) {
-      start = MIN2(start, items[first - 1].start);
-      end = MAX2(end, items[first - 1].end);
+      const struct stretch *met = &items[first - 1];
+
+      /* Of two that start together, the longer one holds the other. */
+      if (met->start < start || (met->start == start && met->end >= end))
+         joined.opener = met->opener;
+      joined.idle += idle_outside(busy, met, start, end);
+      joined.start = MIN2(joined.start, met->start);
+      joined.end = MAX2(joined.end, met->end);
    }
 
-   memmove(items + first + 1, items + after, (busy->recent.count - after) * sizeof(*items));
-   items[first] = (struct stretch){start, end};
-   busy->recent.count = busy->recent.count - (after - first) + 1;
+   memmove(items + first + 1, items + after, (busy->stretches.count - after) * sizeof(*items));
+   items[first] = joined;
+   busy->stretches.count = busy->stretches.count - (after - first) + 1;
 }
 
 uint64_t
 busy_total(const struct busy *busy)
 {
-   uint64_t total = busy->retired;
-   gt_array_foreach(stretch, &busy->recent)
-      total += stretch->end - stretch->start;
+   uint64_t total = 0;
+   gt_array_foreach(stretch, &busy->stretches)
+      total += stretch->end - stretch->start - stretch->idle;
    return total;
+}
+
+double
+stretch_busy_within(const struct stretch *stretch, uint64_t from, uint64_t to)
+{
+   from = MAX2(from, stretch->start);
+   to = MIN2(to, stretch->end);
+   if (from >= to)
+      return 0;
+   return (double)(to - from) *
+          (1 - (double)stretch->idle / (double)(stretch->end - stretch->start));
 }
 
 void
 busy_finish(struct busy *busy)
 {
-   gt_array_finish(&busy->recent);
+   gt_array_finish(&busy->stretches);
 }

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 
 /*
- * How long at least one of a queue's slices was running. Slices come roughly in
- * order, so only the latest stretches are kept and memory stays flat. A slice
- * that reaches back before all of those counts only from there on.
+ * When at least one of some intervals was running, in bounded memory.
+ *
+ * At the limit, old stretches that lie close together are joined. A joined
+ * stretch knows how much of it was idle, so the total stays exact, and the
+ * longest gaps are never closed. Only an interval that comes later still, and
+ * covers part of such a stretch, has to be estimated.
  */
 #pragma once
 
@@ -11,14 +14,23 @@
 
 struct stretch {
    uint64_t start, end;
+   uint64_t idle;
+   uint64_t opener; /* the id of the interval that it starts with */
 };
 
-/* All zeroes is an idle queue. */
+/* All zeroes is idle. */
 struct busy {
-   GT_ARRAY(struct stretch) recent; /* in order, and apart */
-   uint64_t retired, retired_until;
+   GT_ARRAY(struct stretch) stretches; /* in order, and apart */
+   uint32_t limit;                     /* 0: BUSY_MAX_LIMIT */
+   uint64_t doubt;                     /* how far off the total may be */
 };
 
-void busy_add(struct busy *busy, uint64_t start, uint64_t end);
+#define BUSY_MIN_LIMIT 256u
+#define BUSY_MAX_LIMIT 16384u
+
+void busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id);
 uint64_t busy_total(const struct busy *busy);
 void busy_finish(struct busy *busy);
+
+/* The busy part of `from` to `to` that lies in this stretch, if its idle time is spread evenly. */
+double stretch_busy_within(const struct stretch *stretch, uint64_t from, uint64_t to);

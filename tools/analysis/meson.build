@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-command_sources += files('busy.c', 'costs.c', 'summary.c', 'tally.c')
+command_sources += files('busy.c', 'costs.c', 'distribution.c', 'tally.c')

@@ -6,6 +6,8 @@
 #include "tool.h"
 #include "util/hash.h"
 
+#define ROW_OVERHEAD 96 /* of an allocation, and its places in the array and the map */
+
 static uint64_t
 hash_of(uint64_t kind, const char *name)
 {
@@ -39,7 +41,19 @@ tally_get(struct tally *tally, uint64_t kind, const char *name, size_t row_size)
       .name = memcpy((char *)row + row_size, name, name_size),
       .index = tally->rows.count,
    };
+   tally->size += row_size + name_size + ROW_OVERHEAD;
    need_memory(gt_array_push(&tally->rows, row) && gt_map_put(&tally->by_hash, hash, row));
+   return row;
+}
+
+void *
+tally_get_within(struct tally *tally, uint64_t kind, const char *name, size_t row_size)
+{
+   if (tally->size < tally->max_size)
+      return tally_get(tally, kind, name, row_size);
+
+   void *row = tally_find(tally, kind, name);
+   tally->overflowed |= !row;
    return row;
 }
 

@@ -18,6 +18,9 @@ struct row_key {
 struct tally {
    GT_ARRAY(void *) rows; /* in the order of their first appearance, unless the user sorts them */
    struct gt_map by_hash;
+
+   size_t size, max_size; /* in bytes; the limit is for tally_get_within() */
+   bool overflowed;
 };
 
 /* The row, or NULL. */
@@ -26,6 +29,13 @@ void *tally_find(struct tally *tally, uint64_t kind, const char *name);
 /* The row, which is added with all zeroes after its key if it is new. */
 void *tally_get(struct tally *tally, uint64_t kind, const char *name, size_t row_size);
 
+/* The same, but NULL where a new row would pass the tally's limit. */
+void *tally_get_within(struct tally *tally, uint64_t kind, const char *name, size_t row_size);
+
+/* What to call the row of all those that found no room. */
+#define TALLY_OTHERS "(others)"
+
+/* The comparison is given two rows. */
 void tally_sort(struct tally *tally, int (*compare)(const void *a, const void *b));
 
 /* `finish_row` may be NULL. */

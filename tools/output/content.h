@@ -21,6 +21,9 @@ struct table {
    const struct column *columns;
    unsigned column_count;
    GT_ARRAY(struct row_of_values) rows;
+
+   struct table *continuation;
+   bool continues;
 };
 
 struct point {
@@ -36,6 +39,7 @@ struct plot {
    char *title;
    struct column x, y;
    GT_ARRAY(struct series) series;
+   enum plot_style style;
 };
 
 /* Has one of the three. */
@@ -54,7 +58,7 @@ struct document {
 static inline bool
 is_real(enum value_type type)
 {
-   return type == VALUE_REAL || type == VALUE_SHARE;
+   return type == VALUE_REAL || type == VALUE_SHARE || type == VALUE_CHANGE;
 }
 
 /* Whether people are shown this column: it has a title, and some row has a value in it. */
@@ -74,3 +78,6 @@ struct figure figure_for_scripts(enum value_type type, struct value value);
  * characters, become \xNN.
  */
 char *text_as_utf8(const char *text, bool keep_ascii_controls);
+
+/* An allocated copy in which all that the locale cannot print is \xNN. */
+char *text_for_terminal(const char *text);

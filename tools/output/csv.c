@@ -26,26 +26,36 @@ void
 table_print_csv_header(const struct table *table, FILE *out)
 {
    fputs("file", out);
-   for (unsigned i = 0; i < table->column_count; i++)
-      fprintf(out, ",%s", table->columns[i].key);
+   for (unsigned i = 0; i < table->column_count; i++) {
+      if (table->columns[i].key)
+         fprintf(out, ",%s", table->columns[i].key);
+   }
+   fputc('\n', out);
+}
+
+static void
+print_row(FILE *out, const struct table *table, const char *file, const struct value *values)
+{
+   print_text(out, file);
+   for (unsigned i = 0; i < table->column_count; i++) {
+      const struct column *column = &table->columns[i];
+      if (!column->key)
+         continue;
+
+      fputc(',', out);
+      if (values[i].known && column->type == VALUE_TEXT)
+         print_text(out, values[i].text);
+      else if (values[i].known)
+         fputs(figure_for_scripts(column->type, values[i]).chars, out);
+   }
    fputc('\n', out);
 }
 
 void
 table_print_csv(const struct table *table, const char *file, FILE *out, uint32_t max_rows)
 {
-   for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++) {
-      print_text(out, file);
-
-      for (unsigned j = 0; j < table->column_count; j++) {
-         const struct value value = table->rows.items[i].values[j];
-
-         fputc(',', out);
-         if (value.known && table->columns[j].type == VALUE_TEXT)
-            print_text(out, value.text);
-         else if (value.known)
-            fputs(figure_for_scripts(table->columns[j].type, value).chars, out);
-      }
-      fputc('\n', out);
+   for (; table; table = table->continuation) {
+      for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++)
+         print_row(out, table, file, table->rows.items[i].values);
    }
 }

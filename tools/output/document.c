@@ -66,6 +66,12 @@ document_add_table(struct document *document, const char *key, const char *title
 {
    struct table *table = allocate(sizeof(*table));
    *table = (struct table){copy(key), copy(title), columns, column_count};
+
+   struct table *last = document->parts.count ? gt_array_last(&document->parts)->table : NULL;
+   if (last && last->columns == columns && strcmp(last->key, key) == 0) {
+      last->continuation = table;
+      table->continues = true;
+   }
    need_memory(gt_array_push(&document->parts, (struct part){.table = table}));
    return table;
 }
@@ -99,13 +105,13 @@ document_find_table(const struct document *document, const char *key)
    char *keys = copy("");
 
    gt_array_foreach(part, &document->parts) {
-      if (!part->table)
+      if (!part->table || part->table->continues)
          continue;
       if (!key || strcasecmp(part->table->key, key) == 0) {
          free(keys);
          return part->table;
       }
-      append(&keys, ", ", part->table->key);
+      append(&keys, ", ", "%s", part->table->key);
    }
 
    if (*keys)
@@ -123,6 +129,12 @@ document_add_plot(struct document *document, const char *title, struct column x,
    *plot = (struct plot){copy(title), copy_column(x), copy_column(y)};
    need_memory(gt_array_push(&document->parts, (struct part){.plot = plot}));
    return plot;
+}
+
+void
+plot_set_style(struct plot *plot, enum plot_style style)
+{
+   plot->style = style;
 }
 
 void

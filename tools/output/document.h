@@ -21,11 +21,13 @@ enum value_type {
    VALUE_ADDRESS, /* hexadecimal, and a string in JSON */
    VALUE_FLAG,
    VALUE_REAL,
-   VALUE_SHARE, /* a real; 1 is the whole */
+   VALUE_SHARE,     /* a real; 1 is the whole */
+   VALUE_CHANGE,    /* a share that is shown with its sign */
+   VALUE_BYTE_RATE, /* a count of bytes a second */
 };
 
 struct column {
-   const char *key;   /* in JSON and CSV */
+   const char *key;   /* in JSON and CSV; NULL: for people only */
    const char *title; /* for people; NULL: for scripts only; "": a remark after the row */
    enum value_type type;
 };
@@ -52,7 +54,11 @@ struct table;
 /* In JSON, a member of the file's object. The column is copied. */
 void document_add_fact(struct document *document, struct column column, struct value value);
 
-/* In JSON, a list of objects. The first table is the one that --csv and --sort mean by default. */
+/*
+ * In JSON, a list of objects. The first table is the one that --csv means by
+ * default. One with no title is for scripts only. One with the key and the columns
+ * of the table before it continues that: people see two, and scripts one.
+ */
 struct table *document_add_table(struct document *document, const char *key, const char *title,
                                  const struct column *columns, unsigned column_count);
 
@@ -64,6 +70,16 @@ struct plot *document_add_plot(struct document *document, const char *title, str
                                struct column y);
 void plot_add_series(struct plot *plot, const char *name);
 void plot_add_point(struct plot *plot, double x, double y); /* to the last series */
+
+enum plot_style {
+   PLOT_LINES, /* the default */
+
+   /* The series of these have the same x, each the start of a step. */
+   PLOT_STACKED,
+   PLOT_LANES, /* a strip for each series, with y from 0 to 1 */
+};
+
+void plot_set_style(struct plot *plot, enum plot_style style);
 
 /* Something that was lost or is approximate. A report ends with these. */
 void document_add_caveat(struct document *document, const char *format, ...) GT_PRINTF(2, 3);

@@ -38,31 +38,40 @@ json_of(enum value_type type, struct value value)
 static void
 print(FILE *out, const char *before, struct json_object *json)
 {
-   const char *text = json_object_to_json_string_ext(json, JSON_C_TO_STRING_SPACED);
+   const char *text = json_object_to_json_string_ext(json, JSON_C_TO_STRING_SPACED |
+                                                              JSON_C_TO_STRING_NOSLASHESCAPE);
 
    need_memory(text);
    fprintf(out, "%s%s", before, text);
    json_object_put(json);
 }
 
+static struct json_object *
+json_of_row(const struct table *table, const struct value *values)
+{
+   struct json_object *row = json_object_new_object();
+   need_memory(row);
+
+   for (unsigned i = 0; i < table->column_count; i++) {
+      const struct column *column = &table->columns[i];
+      if (column->key)
+         need_memory(!json_object_object_add(row, column->key, json_of(column->type, values[i])));
+   }
+   return row;
+}
+
 static void
 print_table(FILE *out, const struct table *table, uint32_t max_rows)
 {
+   bool any = false;
+
    print(out, ",\n  ", json_of_text(table->key));
    fputs(": [", out);
-
-   for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++) {
-      struct json_object *row = json_object_new_object();
-      need_memory(row);
-
-      for (unsigned j = 0; j < table->column_count; j++) {
-         const struct column *column = &table->columns[j];
-         struct json_object *value = json_of(column->type, table->rows.items[i].values[j]);
-         need_memory(json_object_object_add(row, column->key, value) == 0);
-      }
-      print(out, i ? ",\n    " : "\n    ", row);
+   for (; table; table = table->continuation) {
+      for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++, any = true)
+         print(out, any ? ",\n    " : "\n    ", json_of_row(table, table->rows.items[i].values));
    }
-   fputs(table->rows.count ? "\n  ]" : "]", out);
+   fputs(any ? "\n  ]" : "]", out);
 }
 
 void
@@ -72,10 +81,10 @@ document_print_json(const struct document *document, FILE *out, uint32_t max_row
    print(out, ",\n  \"kind\": ", json_of_text(document->kind));
 
    gt_array_foreach(part, &document->parts) {
-      if (part->fact) {
+      if (part->fact && part->fact->column.key) {
          print(out, ",\n  ", json_of_text(part->fact->column.key));
          print(out, ": ", json_of(part->fact->column.type, part->fact->value));
-      } else if (part->table) {
+      } else if (part->table && !part->table->continues) {
          print_table(out, part->table, max_rows);
       }
    }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'csv.c', 'document.c', 'file.c', 'json.c', 'merge.c', 'summary_text.c', 'text.c', 'timeline.c',
+  'csv.c', 'document.c', 'file.c', 'json.c', 'merge.c', 'progress.c', 'text.c', 'timeline.c',
   'values.c',
 )

@@ -18,6 +18,7 @@ struct page {
    FILE *out;
    bool has_colour;
    uint32_t max_rows;
+   const char *subcommand;
 };
 
 static bool
@@ -35,20 +36,10 @@ set_style(const struct page *page, const char *style)
       fprintf(page->out, "\033[%sm", style ? style : "0");
 }
 
-static char *
-escaped(const char *text)
-{
-   const size_t size = (strlen(text) + 1) * sizeof("\\xNN");
-   char *copy = allocate(size);
-
-   gt_text_escape(copy, size, text);
-   return copy;
-}
-
 static void
 print_styled(const struct page *page, const char *style, const char *text)
 {
-   char *safe = escaped(text);
+   char *safe = text_for_terminal(text);
 
    set_style(page, style);
    fputs(safe, page->out);
@@ -59,8 +50,8 @@ print_styled(const struct page *page, const char *style, const char *text)
 static char *
 text_of(enum value_type type, struct value value)
 {
-   return escaped(type == VALUE_TEXT && value.known ? value.text
-                                                    : figure_for_people(type, value).chars);
+   return text_for_terminal(
+      type == VALUE_TEXT && value.known ? value.text : figure_for_people(type, value).chars);
 }
 
 /* In a terminal's columns. The text has been escaped, so the locale can print all of it. */
@@ -101,7 +92,7 @@ static char *
 cell_of(const struct table *table, const struct value *values, unsigned column)
 {
    return values ? text_of(table->columns[column].type, values[column])
-                 : escaped(table->columns[column].title);
+                 : text_for_terminal(table->columns[column].title);
 }
 
 /* A width is 0 for a remark, and -1 for a column that is left out. */
@@ -172,14 +163,16 @@ print_table(const struct page *page, const struct table *table)
       fputc('\n', page->out);
    }
    if (row_count < table->rows.count)
-      fprintf(page->out, "  and %u more, which --top all shows\n", table->rows.count - row_count);
+      fprintf(page->out, "  and %u more: see 'gputap %s --top all'\n",
+              table->rows.count - row_count, page->subcommand);
    free(widths);
 }
 
 void
 document_print_text(const struct document *document, FILE *out, uint32_t max_rows)
 {
-   const struct page page = {out, wants_colour(out), max_rows};
+   const struct page page = {out, wants_colour(out), max_rows,
+                             strcmp(document->kind, "diff") == 0 ? "diff" : "report"};
    bool follows_table = false;
    int fact_width = 0;
 

@@ -31,6 +31,7 @@ figure_for_people(enum value_type type, struct value value)
 {
    static const char *const times[] = {"ns", "us", "ms", "s", NULL};
    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
+   static const char *const rates[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL};
 
    if (!value.known)
       return FIGURE("-");
@@ -40,6 +41,10 @@ figure_for_people(enum value_type type, struct value value)
       return scaled(value.number, 1000, times);
    case VALUE_BYTES:
       return scaled(value.number, 1024, sizes);
+   case VALUE_BYTE_RATE:
+      return scaled(value.number, 1000, rates);
+   case VALUE_CHANGE:
+      return FIGURE("%+.1f%%", CLAMP(100 * value.real, -1e24, 1e24));
    case VALUE_FLAG:
       return FIGURE("%s", value.number ? "yes" : "no");
    case VALUE_REAL:
@@ -60,6 +65,16 @@ figure_for_scripts(enum value_type type, struct value value)
    if (type == VALUE_FLAG)
       return FIGURE("%s", value.number ? "true" : "false");
    return FIGURE(type == VALUE_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, value.number);
+}
+
+char *
+text_for_terminal(const char *text)
+{
+   const size_t size = (strlen(text) + 1) * sizeof("\\xNN");
+   char *copy = allocate(size);
+
+   gt_text_escape(copy, size, text);
+   return copy;
 }
 
 char *

@@ -1,71 +1,83 @@
 /* SPDX-License-Identifier: MIT */
 #include "source.h"
 
-#include <inttypes.h>
-
 #include "analysis/costs.h"
-#include "analysis/summary.h"
 #include "output/timeline.h"
 #include "tool.h"
-
-static void
-release(const void *input, struct pb_message bytes)
-{
-   input_release(input, bytes.at, pb_size(bytes));
-}
-
-static struct gt_packets_source
-packets_of(const struct input *input)
-{
-   if (input->is_folder)
-      return (struct gt_packets_source){.path = input->path};
-   return (struct gt_packets_source){
-      input->path, {input->data, input->data + input->size}, release, input};
-}
+#include "trace/overview.h"
+#include "trace/read.h"
+#include "trace/tables.h"
 
 static bool
 recognises(const struct input *input, const struct source_options *options)
 {
-   return input->is_folder || gt_packets_recognise(packets_of(input).bytes);
+   return input->is_folder || gt_packets_recognise(trace_packets(input).bytes);
+}
+
+struct second_pass {
+   struct episodes episodes;
+   struct overview *overview; /* or NULL */
+};
+
+static void
+revisit_slice(void *data, const struct gt_read_slice *slice)
+{
+   struct second_pass *pass = data;
+
+   if (filter_takes_queue(&pass->episodes.summary->filter, slice)) {
+      episodes_add_slice(&pass->episodes, slice);
+      overview_add_slice(pass->overview, slice);
+   }
+}
+
+static void
+revisit_call(void *data, const struct gt_read_span *call)
+{
+   struct second_pass *pass = data;
+
+   episodes_add_call(&pass->episodes, call);
+   overview_add_call(pass->overview, call);
+}
+
+static void
+revisit_frame(void *data, const struct gt_read_span *frame)
+{
+   overview_add_frame(((struct second_pass *)data)->overview, frame);
 }
 
 static int
 report(const struct input *input, const struct source_options *options, struct document *document)
 {
-   static const struct column columns[] = {
-      {"count", "count", VALUE_COUNT}, {"total_ns", "total", VALUE_NS},
-      {"stage", "stage", VALUE_TEXT},  {"name", "name", VALUE_TEXT},
-      {"remark", "", VALUE_TEXT},
+   static const struct gt_trace_visitor visitor = {
+      .slice = revisit_slice,
+      .call = revisit_call,
+      .frame = revisit_frame,
    };
-   const struct gt_packets_source source = packets_of(input);
    struct summary summary;
-   if (!summary_init_from(&summary, &source))
+
+   input_expect_another_pass(input);
+   if (!summary_init_from(&summary, input, options))
       return EXIT_UNUSABLE;
 
-   char *title = format("Work in %" PRIu64 " frames", summary.frame_count);
-   struct table *table = document_add_table(document, "work", summary.frame_count ? title : "Work",
-                                            columns, ARRAY_SIZE(columns));
-   free(title);
-   gt_array_foreach(row, &summary.work.rows) {
-      char *remark = (*row)->untimed ? format("%" PRIu64 " untimed", (*row)->untimed) : NULL;
-      table_add_row(table,
-                    (struct value[]){NUMBER_VALUE((*row)->count), NUMBER_VALUE((*row)->total_ns),
-                                     TEXT_VALUE(gt_stage_name((*row)->kind)),
-                                     TEXT_VALUE((*row)->name), TEXT_VALUE(remark)});
-      free(remark);
-   }
-   gt_array_foreach(row, &summary.losses.rows)
-      document_add_caveat(document, "left out: %" PRIu64 " x %s", (*row)->count, (*row)->name);
-   gt_array_foreach(row, &summary.unfinished.rows)
-      document_add_caveat(document, "unfinished: %" PRIu64 " x %s %s", (*row)->count,
-                          gt_stage_name((*row)->kind), (*row)->name);
-   gt_array_foreach(row, &summary.notes.rows)
-      document_add_caveat(document, "note: %s", (*row)->name);
-   if (summary.file.cut || summary.file.damaged)
-      document_add_caveat(document, "note: the trace is %s; all before that was read",
-                          summary.file.cut ? "cut short" : "damaged");
+   struct second_pass pass = {.overview = options->plots ? overview_create(&summary) : NULL};
+   episodes_init(&pass.episodes, &summary);
+
+   const bool read = trace_read(input, &visitor, &pass, &(struct gt_packets_result){0});
+   describe_run(document, &summary);
+   if (pass.overview)
+      overview_plot(pass.overview, document);
+   describe_work(document, &summary);
+   describe_queues(document, &summary);
+   describe_frames(document, &summary);
+   describe_episodes(document, &pass.episodes);
+   describe_transfers(document, &summary);
+   describe_calls(document, &summary);
+   describe_recording(document, &summary);
+
+   overview_destroy(pass.overview);
+   episodes_finish(&pass.episodes);
    summary_finish(&summary);
-   return EXIT_SUCCESS;
+   return read ? EXIT_SUCCESS : EXIT_UNUSABLE;
 }
 
 static void
@@ -78,7 +90,7 @@ add_cost(void *costs, const struct gt_read_slice *slice)
 static int
 measure(const struct input *input, const struct source_options *options, struct costs *costs)
 {
-   const struct gt_packets_source source = packets_of(input);
+   const struct gt_packets_source source = trace_packets(input);
    struct gt_packets_result result;
    return gt_trace_read_from(&source, &(struct gt_trace_visitor){.slice = add_cost}, costs, &result)
              ? EXIT_SUCCESS
@@ -88,7 +100,7 @@ measure(const struct input *input, const struct source_options *options, struct 
 static int export(const struct input *input, const struct source_options *options,
                   struct timeline *timeline)
 {
-   const struct gt_packets_source source = packets_of(input);
+   const struct gt_packets_source source = trace_packets(input);
    return timeline_merge(timeline, &source) ? EXIT_SUCCESS : EXIT_UNUSABLE;
 }
 

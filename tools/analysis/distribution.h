@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * Counts, totals and quantiles in bounded memory.
+ *
+ * A distribution counts each distinct value, and is exact. When it has too many,
+ * it drops the lowest of their significant bits, one at a time. A quantile is
+ * then off by at most distribution_error() of itself. The count, the total and
+ * the extremes stay exact.
+ */
+#pragma once
+
+#include "util/array.h"
+
+struct bin {
+   uint64_t low, count;
+};
+
+/* All zeroes is an empty one. It must not move once it has a value. */
+struct distribution {
+   uint64_t count, total, min, max;
+   unsigned dropped_bits;
+   GT_ARRAY(struct bin) bins; /* rising */
+};
+
+/* The memory that some distributions share: about 32 MiB. All zeroes is a fresh one. */
+struct bin_pool {
+   GT_ARRAY(struct distribution *) members;
+   uint64_t bin_count;
+   unsigned halvings; /* of the bins that one member may have */
+};
+
+void distribution_add(struct distribution *distribution, struct bin_pool *pool, uint64_t value);
+
+/* These need a value. The median of an even count is the mean of the middle two. */
+uint64_t distribution_mean(const struct distribution *distribution);
+uint64_t distribution_median(const struct distribution *distribution);
+
+/* The least value that this many percent do not exceed. */
+uint64_t distribution_percentile(const struct distribution *distribution, unsigned percent);
+
+double distribution_error(const struct distribution *distribution);
+
+/* Finishes the members too. */
+void bin_pool_finish(struct bin_pool *pool);

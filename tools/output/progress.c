@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/progress.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "clock/host.h"
+#include "util/macros.h"
+
+#define FIRST_AFTER_NS (250 * GT_MS)
+#define THEN_EVERY_NS (100 * GT_MS)
+
+static struct {
+   bool enabled;
+   const char *verb;
+   uint64_t total;
+   _Atomic uint64_t done, due;
+   atomic_bool shown;
+} progress;
+
+void
+progress_enable(void)
+{
+   /* A job in the background would write over the prompt. */
+   progress.enabled = isatty(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp();
+}
+
+void
+progress_expect(const char *verb, uint64_t size)
+{
+   if (!progress.total)
+      progress.due = gt_now() + FIRST_AFTER_NS;
+   progress.verb = verb;
+   progress.total += size;
+}
+
+/* The cursor goes back to the start, where a message or the next line covers this one. */
+static void
+show(const char *text)
+{
+   dprintf(STDERR_FILENO, "%-23s\r", text);
+}
+
+void
+progress_advance(uint64_t size)
+{
+   if (!progress.enabled || !progress.total)
+      return;
+
+   const uint64_t done = progress.done += size, now = gt_now();
+   uint64_t due = progress.due;
+   if (now < due || !atomic_compare_exchange_strong(&progress.due, &due, now + THEN_EVERY_NS))
+      return;
+
+   char text[64];
+   snprintf(text, sizeof(text), "gputap: %s %u%%", progress.verb,
+            (unsigned)(100 * MIN2(done, progress.total) / progress.total));
+   show(text);
+   progress.shown = true;
+}
+
+void
+progress_end(void)
+{
+   if (progress.shown)
+      show("");
+   progress.shown = false;
+   progress.total = progress.done = 0;
+}

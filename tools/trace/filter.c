@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/filter.h"
+
+#include <fnmatch.h>
+
+#include "tool.h"
+#include "trace/read.h"
+
+static void
+note_slice(void *origin, const struct gt_read_slice *slice)
+{
+   *(uint64_t *)origin = MIN2(*(uint64_t *)origin, slice->start);
+}
+
+static void
+note_span(void *origin, const struct gt_read_span *span)
+{
+   *(uint64_t *)origin = MIN2(*(uint64_t *)origin, span->start);
+}
+
+bool
+filter_init(struct filter *filter, const struct input *input, const struct source_options *options)
+{
+   static const struct gt_trace_visitor visitor = {
+      .slice = note_slice,
+      .call = note_span,
+      .frame = note_span,
+   };
+   uint64_t origin = UINT64_MAX;
+
+   *filter = (struct filter){options, 0, UINT64_MAX};
+   if (!options->from_ns && options->to_ns == UINT64_MAX)
+      return true;
+
+   input_expect_another_pass(input);
+   if (!trace_read(input, &visitor, &origin, &(struct gt_packets_result){0}))
+      return false;
+
+   filter->from = add_counts(origin, options->from_ns);
+   filter->to = add_counts(origin, options->to_ns);
+   return true;
+}
+
+bool
+filter_is_active(const struct filter *filter)
+{
+   const struct source_options *options = filter->options;
+   return options->name || options->process || options->queue || options->from_ns ||
+          options->to_ns != UINT64_MAX;
+}
+
+/* A name that was pasted from a report matches itself, whatever brackets it has. */
+static bool
+matches(const char *glob, const char *text)
+{
+   return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;
+}
+
+bool
+filter_takes_name(const struct filter *filter, const char *name)
+{
+   return !filter->options->name || matches(filter->options->name, name);
+}
+
+bool
+filter_takes_process(const struct filter *filter, const struct gt_read_process *process)
+{
+   const char *glob = filter->options->process;
+   char *end;
+
+   return !glob || matches(glob, process->name) ||
+          (strtoull(glob, &end, 10) == process->pid && !*end);
+}
+
+bool
+filter_takes_queue(const struct filter *filter, const struct gt_read_slice *slice)
+{
+   const char *glob = filter->options->queue;
+
+   /* A queue's name ends in a pid, which nobody knows beforehand, so any part of it will do. */
+   return filter_takes_process(filter, slice->process) &&
+          (!glob || strstr(slice->queue, glob) || matches(glob, slice->queue));
+}

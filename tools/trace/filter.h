@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Which events of a trace the user asked for. */
+#pragma once
+
+#include "source.h"
+#include "trace/reader.h"
+
+struct filter {
+   const struct source_options *options;
+   uint64_t from, to; /* on the trace's clock */
+};
+
+/* Times count from the first event, so a filter by time reads the trace. False after a message. */
+bool filter_init(struct filter *filter, const struct input *input,
+                 const struct source_options *options);
+
+bool filter_is_active(const struct filter *filter);
+bool filter_takes_name(const struct filter *filter, const char *name);
+bool filter_takes_process(const struct filter *filter, const struct gt_read_process *process);
+
+/* Whether the slice's process and queue are wanted. */
+bool filter_takes_queue(const struct filter *filter, const struct gt_read_slice *slice);
+
+/* An event is counted where it starts. */
+static inline bool
+filter_takes_time(const struct filter *filter, uint64_t start)
+{
+   return start >= filter->from && start < filter->to;
+}

@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The parts of a report that are about the recording: its head and its caveats. */
+#include <inttypes.h>
+
+#include "output/content.h"
+#include "tool.h"
+#include "trace/tables.h"
+
+#define MAX_LISTED 10
+
+struct namesakes {
+   struct row_key key;
+   uint32_t count;
+};
+
+static void
+add_line(struct document *document, const char *title, char *text)
+{
+   document_add_fact(document, (struct column){NULL, title, VALUE_TEXT}, TEXT_VALUE(text));
+   free(text);
+}
+
+static struct figure
+duration(uint64_t ns)
+{
+   return figure_for_people(VALUE_NS, NUMBER_VALUE(ns));
+}
+
+static char *
+list_programs(const struct summary *summary)
+{
+   struct tally names = {0};
+   char *list = format("%s", "");
+   uint64_t frame_count = 0;
+
+   gt_array_foreach(row, &summary->processes.rows) {
+      const struct process *process = *row;
+      frame_count += process->frame_times.count;
+      if (*process->key.name)
+         ((struct namesakes *)tally_get(&names, 0, process->key.name, sizeof(struct namesakes)))
+            ->count++;
+   }
+
+   for (uint32_t i = 0; i < MIN2(names.rows.count, MAX_LISTED); i++) {
+      const struct namesakes *row = names.rows.items[i];
+      append(&list, ", ", row->count > 1 ? "%s (%u processes)" : "%s", row->key.name, row->count);
+   }
+   if (names.rows.count > MAX_LISTED)
+      append(&list, " ", "and %u more", names.rows.count - MAX_LISTED);
+   if (frame_count)
+      append(&list, "; ", "%" PRIu64 " frame%s", frame_count, frame_count == 1 ? "" : "s");
+   if (!summary->slice_count)
+      append(&list, "; ", "no GPU work");
+
+   tally_finish(&names, NULL);
+   return list;
+}
+
+void
+describe_run(struct document *document, const struct summary *summary)
+{
+   const uint64_t span = summary->last_ns - summary->first_ns;
+
+   add_line(document, "program", list_programs(summary));
+   for (uint32_t i = 0; i < MIN2(summary->devices.rows.count, MAX_LISTED); i++) {
+      const struct device *device = summary->devices.rows.items[i];
+
+      add_line(document, "device",
+               format("%s %s%s%s", device->api, device->key.name, *device->driver ? ", " : "",
+                      device->driver));
+      add_line(document, "clock",
+               format("%s, error %s", device->method, duration(device->error_ns).chars));
+   }
+   if (summary->queues.rows.count)
+      add_line(document, "time",
+               format("%s traced; GPU work spans %s and is busy for %s",
+                      duration(summary->finish - summary->origin).chars, duration(span).chars,
+                      duration(summary->busy_ns).chars));
+
+   const struct {
+      const char *key;
+      uint64_t number;
+   } numbers[] = {
+      {"origin_ns", summary->origin},
+      {"duration_ns", summary->finish - summary->origin},
+      {"gpu_span_ns", span},
+      {"gpu_busy_ns", summary->busy_ns},
+      {"slice_count", summary->slice_count},
+   };
+   for (unsigned i = 0; i < ARRAY_SIZE(numbers); i++)
+      document_add_fact(document, (struct column){numbers[i].key, NULL, VALUE_COUNT},
+                        NUMBER_VALUE(numbers[i].number));
+   document_add_fact(document, (struct column){"whole", NULL, VALUE_FLAG},
+                     NUMBER_VALUE(!summary->file.cut && !summary->file.damaged));
+}
+
+static void
+describe_devices(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"name", NULL, VALUE_TEXT},         {"api", NULL, VALUE_TEXT},
+      {"driver", NULL, VALUE_TEXT},       {"clock_method", NULL, VALUE_TEXT},
+      {"clock_error_ns", NULL, VALUE_NS},
+   };
+   struct table *table =
+      document_add_table(document, "devices", NULL, columns, ARRAY_SIZE(columns));
+
+   gt_array_foreach(row, &summary->devices.rows) {
+      const struct device *device = *row;
+      const struct value values[] = {
+         TEXT_VALUE(device->key.name), TEXT_VALUE(device->api),        TEXT_VALUE(device->driver),
+         TEXT_VALUE(device->method),   NUMBER_VALUE(device->error_ns),
+      };
+      table_add_row(table, values);
+   }
+}
+
+static void
+describe_processes(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"name", NULL, VALUE_TEXT},
+      {"pid", NULL, VALUE_COUNT},
+      {"gpu_busy_ns", NULL, VALUE_NS},
+   };
+   struct table *table =
+      document_add_table(document, "processes", NULL, columns, ARRAY_SIZE(columns));
+
+   gt_array_foreach(row, &summary->processes.rows) {
+      const struct process *process = *row;
+      const struct value values[] = {TEXT_VALUE(process->key.name), NUMBER_VALUE(process->pid),
+                                     NUMBER_VALUE(busy_total(&process->busy))};
+      if (process->pid)
+         table_add_row(table, values);
+   }
+}
+
+static void
+describe_losses(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"reason", NULL, VALUE_TEXT},
+      {"text", NULL, VALUE_TEXT},
+      {"count", NULL, VALUE_COUNT},
+   };
+   struct table *table = document_add_table(document, "losses", NULL, columns, ARRAY_SIZE(columns));
+
+   gt_array_foreach(row, &summary->losses.rows) {
+      const struct missing *loss = *row;
+
+      table_add_row(table, (struct value[]){TEXT_VALUE(loss->reason), TEXT_VALUE(loss->key.name),
+                                            NUMBER_VALUE(loss->count)});
+      document_add_caveat(document, "left out: %" PRIu64 " x %s", loss->count, loss->key.name);
+   }
+}
+
+static void
+describe_unfinished(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"stage", NULL, VALUE_TEXT},
+      {"name", NULL, VALUE_TEXT},
+      {"count", NULL, VALUE_COUNT},
+   };
+   struct table *table =
+      document_add_table(document, "unfinished", NULL, columns, ARRAY_SIZE(columns));
+
+   gt_array_foreach(row, &summary->unfinished.rows) {
+      const struct missing *work = *row;
+      const char *stage = gt_stage_name(work->key.kind);
+
+      table_add_row(table, (struct value[]){TEXT_VALUE(stage), TEXT_VALUE(work->key.name),
+                                            NUMBER_VALUE(work->count)});
+      if (work->key.index < MAX_LISTED)
+         document_add_caveat(document, "unfinished: %" PRIu64 " x %s %s", work->count, stage,
+                             work->key.name);
+   }
+   if (summary->unfinished.rows.count > MAX_LISTED)
+      document_add_caveat(document, "unfinished: %u more, which --csv --table unfinished lists",
+                          summary->unfinished.rows.count - MAX_LISTED);
+}
+
+static void
+admit_approximations(struct document *document, const struct summary *summary)
+{
+   bool overlaps = false;
+   double error = 0;
+   uint64_t doubt = 0;
+
+   gt_array_foreach(row, &summary->work.rows)
+      overlaps |= ((const struct work *)*row)->approximate;
+   gt_array_foreach(row, &summary->containers.rows)
+      overlaps |= ((const struct work *)*row)->approximate;
+   gt_array_foreach(member, &summary->pool.members)
+      error = MAX2(error, distribution_error(*member));
+   gt_array_foreach(row, &summary->queues.rows)
+      doubt = add_counts(doubt, ((const struct queue *)*row)->busy.doubt);
+
+   if (overlaps)
+      document_add_caveat(document, "approximate: the marked work overlaps its neighbours, so its "
+                                    "time is not its cost");
+   if (error > 0)
+      document_add_caveat(document, "approximate: medians and percentiles are within %.2g%%",
+                          100 * error);
+   if (doubt)
+      document_add_caveat(document,
+                          "approximate: slices are far out of order, so busy times may "
+                          "be off by up to %s",
+                          duration(doubt).chars);
+   if (summary->work.overflowed || summary->containers.overflowed || summary->calls.overflowed ||
+       summary->queues.overflowed || summary->processes.overflowed)
+      document_add_caveat(document,
+                          "approximate: there are too many names, so the later ones share "
+                          "the row " TALLY_OTHERS "; a filter can pick them out");
+}
+
+void
+describe_recording(struct document *document, const struct summary *summary)
+{
+   describe_devices(document, summary);
+   describe_processes(document, summary);
+   describe_losses(document, summary);
+   describe_unfinished(document, summary);
+   admit_approximations(document, summary);
+
+   gt_array_foreach(row, &summary->notes.rows)
+      document_add_caveat(document, "note: %s", ((const struct row_key *)*row)->name);
+   if (summary->file.cut)
+      document_add_caveat(document, "note: the trace is cut short; all before the cut was read");
+   if (summary->file.damaged)
+      document_add_caveat(document,
+                          "note: the trace is damaged; only what precedes the damage was read");
+   if (filter_is_active(&summary->filter) && !summary->work.rows.count &&
+       !summary->containers.rows.count && !summary->calls.rows.count)
+      document_add_caveat(document, "note: no work passes the filters");
+}

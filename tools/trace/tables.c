@@ -1,0 +1,279 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/tables.h"
+
+#include <inttypes.h>
+
+#include "tool.h"
+
+#define ADD_TABLE(document, key, title, columns)                                                   \
+   document_add_table(document, key, title, columns, ARRAY_SIZE(columns))
+
+static struct value
+share_of(uint64_t part, uint64_t whole)
+{
+   return whole ? REAL_VALUE((double)part / (double)whole) : NO_VALUE;
+}
+
+/* clang-format off */
+#define TIME_COLUMNS                                                                               \
+   {"count", "count", VALUE_COUNT},                                                                \
+   {"total_ns", "total", VALUE_NS},                                                                \
+   {"mean_ns", "mean", VALUE_NS},                                                                  \
+   {"median_ns", "median", VALUE_NS},                                                              \
+   {"p95_ns", "p95", VALUE_NS},                                                                    \
+   {"min_ns", NULL, VALUE_NS},                                                                     \
+   {"max_ns", "max", VALUE_NS}
+/* clang-format on */
+
+static void
+fill_times(struct value *values, const struct distribution *times)
+{
+   values[0] = NUMBER_VALUE(times->count);
+   values[1] = NUMBER_VALUE(times->total);
+   if (!times->count)
+      return;
+
+   values[2] = NUMBER_VALUE(distribution_mean(times));
+   values[3] = NUMBER_VALUE(distribution_median(times));
+   values[4] = NUMBER_VALUE(distribution_percentile(times, 95));
+   values[5] = NUMBER_VALUE(times->min);
+   values[6] = NUMBER_VALUE(times->max);
+}
+
+#define AFTER_TIMES 7
+
+/* Work */
+
+static char *
+remark_on(const struct work *work)
+{
+   if (work->untimed)
+      return format("%" PRIu64 " untimed", work->untimed);
+   return work->approximate ? format("approximate") : NULL;
+}
+
+static void
+add_work_rows(struct table *table, const struct tally *tally, uint64_t busy_ns)
+{
+   gt_array_foreach(row, &tally->rows) {
+      const struct work *work = *row;
+      char *remark = remark_on(work);
+      struct value values[] = {
+         [AFTER_TIMES] = share_of(work->times.total, busy_ns),
+         TEXT_VALUE(gt_stage_name(work->key.kind)),
+         TEXT_VALUE(work->key.name),
+         NUMBER_VALUE(work->approximate),
+         NUMBER_VALUE(work->untimed),
+         REAL_VALUE(distribution_error(&work->times)),
+         TEXT_VALUE(remark),
+      };
+
+      fill_times(values, &work->times);
+      table_add_row(table, values);
+      free(remark);
+   }
+}
+
+/* Containers hold other work, so their shares do not add up with its. */
+void
+describe_work(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      TIME_COLUMNS,
+      {"share", "share", VALUE_SHARE},
+      {"stage", "stage", VALUE_TEXT},
+      {"name", "name", VALUE_TEXT},
+      {"approximate", NULL, VALUE_FLAG},
+      {"untimed", NULL, VALUE_COUNT},
+      {"quantile_error", NULL, VALUE_SHARE},
+      {NULL, "", VALUE_TEXT},
+   };
+
+   add_work_rows(ADD_TABLE(document, "work", "Work", columns), &summary->work, summary->busy_ns);
+   add_work_rows(ADD_TABLE(document, "work", "Labels and command buffers", columns),
+                 &summary->containers, summary->busy_ns);
+}
+
+void
+describe_transfers(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"bytes", "moved", VALUE_BYTES},
+      {"total_ns", "total", VALUE_NS},
+      {"bytes_per_second", "bandwidth", VALUE_BYTE_RATE},
+      {"name", "name", VALUE_TEXT},
+   };
+   struct table *table = ADD_TABLE(document, "transfers", "Transfers", columns);
+
+   gt_array_foreach(row, &summary->work.rows) {
+      const struct work *work = *row;
+      const double seconds = (double)work->ns_with_bytes / 1e9;
+
+      if (work->bytes)
+         table_add_row(table, (struct value[]){
+                                 NUMBER_VALUE(work->bytes),
+                                 NUMBER_VALUE(work->ns_with_bytes),
+                                 seconds > 0 ? NUMBER_VALUE(to_count((double)work->bytes / seconds))
+                                             : NO_VALUE,
+                                 TEXT_VALUE(work->key.name),
+                              });
+   }
+}
+
+void
+describe_calls(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {TIME_COLUMNS, {"name", "name", VALUE_TEXT}};
+   struct table *table = ADD_TABLE(document, "calls", "Host calls", columns);
+
+   gt_array_foreach(row, &summary->calls.rows) {
+      const struct work *work = *row;
+      struct value values[] = {[AFTER_TIMES] = TEXT_VALUE(work->key.name)};
+
+      fill_times(values, &work->times);
+      table_add_row(table, values);
+   }
+}
+
+void
+describe_queues(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"count", "slices", VALUE_COUNT},
+      {"busy_ns", "busy", VALUE_NS},
+      {"share", "of the span", VALUE_SHARE},
+      {"name", "name", VALUE_TEXT},
+   };
+   struct table *table = ADD_TABLE(document, "queues", "Queues", columns);
+
+   gt_array_foreach(row, &summary->queues.rows) {
+      const struct queue *queue = *row;
+      const struct value values[] = {
+         NUMBER_VALUE(queue->slice_count),
+         NUMBER_VALUE(queue->busy_ns),
+         share_of(queue->busy_ns, summary->last_ns - summary->first_ns),
+         TEXT_VALUE(queue->key.name),
+      };
+      table_add_row(table, values);
+   }
+}
+
+/* Frames and gaps */
+
+void
+describe_frames(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      TIME_COLUMNS,
+      {"p99_ns", "p99", VALUE_NS},
+      {"fps", "fps", VALUE_REAL},
+      {"process", "process", VALUE_TEXT},
+      {"pid", NULL, VALUE_COUNT},
+   };
+   struct table *table = ADD_TABLE(document, "frames", "Frames", columns);
+
+   gt_array_foreach(row, &summary->processes.rows) {
+      const struct process *process = *row;
+      const struct distribution *times = &process->frame_times;
+      if (!times->count)
+         continue;
+
+      struct value values[] = {
+         [AFTER_TIMES] = NUMBER_VALUE(distribution_percentile(times, 99)),
+         times->total ? REAL_VALUE(1e9 * (double)times->count / (double)times->total) : NO_VALUE,
+         TEXT_VALUE(process->key.name),
+         NUMBER_VALUE(process->pid),
+      };
+      fill_times(values, times);
+      table_add_row(table, values);
+   }
+}
+
+/* clang-format off */
+#define EPISODE_COLUMNS                                                                            \
+   {"compiling_ns", NULL, VALUE_NS},                                                               \
+   {"submitting_ns", NULL, VALUE_NS},                                                              \
+   {"waiting_ns", NULL, VALUE_NS},                                                                 \
+   {"host", NULL, VALUE_TEXT},                                                                     \
+   {"call", NULL, VALUE_TEXT},                                                                     \
+   {NULL, "the host was", VALUE_TEXT},                                                             \
+   {"process", NULL, VALUE_TEXT},                                                                  \
+   {"pid", NULL, VALUE_COUNT},                                                                     \
+   {NULL, "", VALUE_TEXT}
+/* clang-format on */
+
+#define EPISODE_OWN_COLUMNS 4
+
+static void
+add_episode(struct table *table, const struct summary *summary, const struct episode *episode,
+            const struct value own[EPISODE_OWN_COLUMNS])
+{
+   const struct verdict verdict = episode_verdict(episode);
+   const struct process *process = episode->process;
+   char *doing = format(verdict.call ? "%s in %s" : "%s", verdict.activity, verdict.call);
+   char *who = format("%s %u", process->key.name, process->pid);
+
+   const struct value values[] = {
+      own[0],
+      own[1],
+      own[2],
+      own[3],
+      NUMBER_VALUE(busy_total(&episode->host[ACTIVITY_COMPILING])),
+      NUMBER_VALUE(busy_total(&episode->host[ACTIVITY_SUBMITTING])),
+      NUMBER_VALUE(busy_total(&episode->host[ACTIVITY_WAITING])),
+      TEXT_VALUE(verdict.activity),
+      TEXT_VALUE(verdict.call),
+      TEXT_VALUE(doing),
+      TEXT_VALUE(process->key.name),
+      NUMBER_VALUE(process->pid),
+      summary->processes.rows.count > 1 ? TEXT_VALUE(who) : NO_VALUE,
+   };
+   table_add_row(table, values);
+   free(doing);
+   free(who);
+}
+
+void
+describe_episodes(struct document *document, const struct episodes *episodes)
+{
+   static const struct column frame_columns[] = {
+      {"number", "frame", VALUE_COUNT},
+      {"start_ns", "at", VALUE_NS},
+      {"duration_ns", "length", VALUE_NS},
+      {"gpu_busy_ns", "GPU busy", VALUE_NS},
+      EPISODE_COLUMNS,
+   };
+   static const struct column gap_columns[] = {
+      {"start_ns", "at", VALUE_NS},
+      {"duration_ns", "length", VALUE_NS},
+      {"queued_ns", "queued", VALUE_NS},
+      {"next", "then ran", VALUE_TEXT},
+      EPISODE_COLUMNS,
+   };
+   const struct summary *summary = episodes->summary;
+
+   struct table *table = ADD_TABLE(document, "worst_frames", "Worst frames", frame_columns);
+   for (unsigned i = 0; i < episodes->frame_count; i++) {
+      const struct episode *frame = &episodes->frames[i];
+      const struct value own[] = {
+         NUMBER_VALUE(frame->frame),
+         NUMBER_VALUE(frame->start - summary->origin),
+         NUMBER_VALUE(frame->end - frame->start),
+         NUMBER_VALUE(busy_total(&frame->gpu)),
+      };
+      add_episode(table, summary, frame, own);
+   }
+
+   table = ADD_TABLE(document, "gaps", "Longest idle gaps", gap_columns);
+   for (unsigned i = 0; i < episodes->gap_count; i++) {
+      const struct episode *gap = &episodes->gaps[i];
+      const struct value own[] = {
+         NUMBER_VALUE(gap->start - summary->origin),
+         NUMBER_VALUE(gap->end - gap->start),
+         gap->submitted ? NUMBER_VALUE(gap->end - CLAMP(gap->submitted, gap->start, gap->end))
+                        : NO_VALUE,
+         TEXT_VALUE(gap->next),
+      };
+      add_episode(table, summary, gap, own);
+   }
+}
