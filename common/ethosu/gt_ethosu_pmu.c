@@ -182,7 +182,8 @@ put_event_field(const struct gt_ethosu_pmu *pmu, uint32_t offset, unsigned shift
    if (number == GT_ETHOSU_ABSENT)
       return false;
 
-   put(pmu, offset, (get(pmu, offset) & ~((EVENT_MASK | PORTS_OFF_MASK) << shift)) | number << shift);
+   put(pmu, offset,
+       (get(pmu, offset) & ~((EVENT_MASK | PORTS_OFF_MASK) << shift)) | number << shift);
    return true;
 }
 

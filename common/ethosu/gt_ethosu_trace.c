@@ -135,7 +135,8 @@ read_counters(struct gt_ethosu_trace *trace)
    const uint32_t flagged = gt_ethosu_pmu_get_overflows(pmu);
    for (unsigned i = 0; i < count; i++)
       readings[i] = gt_ethosu_pmu_get_count(pmu, i);
-   const uint64_t cycles = widen(trace->cycles, gt_ethosu_pmu_get_cycles(pmu), GT_ETHOSU_MAX_CYCLES);
+   const uint64_t cycles =
+      widen(trace->cycles, gt_ethosu_pmu_get_cycles(pmu), GT_ETHOSU_MAX_CYCLES);
 
    /* After a reset the readings are zero, which would pass for a wrap. */
    if (!gt_ethosu_pmu_is_enabled(pmu))

@@ -26,7 +26,7 @@
 extern "C" {
 #endif
 
-/* Each line starts with both, as in "@gtu1". docs/ethos-u.md has the format. */
+/* Each line starts with both, as in "@gtu1". docs/ethos-u-library.md has the format. */
 #define GT_ETHOSU_LINE_MARK "@gtu"
 #define GT_ETHOSU_LINE_VERSION "1"
 

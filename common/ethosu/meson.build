@@ -11,3 +11,4 @@ install_data(
 )
 
 decoder_sources += ethosu_library
+decoder_sources += files('log/evaluation_kit.c', 'log/log.c', 'log/own_lines.c', 'log/pmu_report.c')

@@ -17,6 +17,8 @@ static const _Alignas(16) uint32_t long_stream[] = {
    KERNEL_WAIT, KERNEL_WAIT, KERNEL_WAIT, KERNEL_WAIT, STOP,
 };
 
+static char wake_word[] = "wake word", command[] = "command";
+
 static struct gt_ethosu_trace trace;
 
 static void
@@ -84,8 +86,8 @@ main(void)
    board_start_timer(BOARD_HZ / SAMPLE_HZ);
 
    for (unsigned round = 0; round < ROUNDS; round++) {
-      const bool finished = driver_run(short_stream, sizeof(short_stream), "wake word") &&
-                            driver_run(long_stream, sizeof(long_stream), "command");
+      const bool finished = driver_run(short_stream, sizeof(short_stream), wake_word) &&
+                            driver_run(long_stream, sizeof(long_stream), command);
 
       gt_ethosu_trace_print(&trace);
       board_print(finished ? "Round finished\n" : "Round failed\n");

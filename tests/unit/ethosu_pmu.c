@@ -58,7 +58,8 @@ TEST(reaches_memory_mapped_registers)
 
    registers[0] = 0x20007001;
    registers[0x28 / 4] = 3 << 28;
-   assert_int_equal(gt_ethosu_pmu_init(&pmu, &gt_ethosu_mmio, registers), GT_ETHOSU_UNKNOWN_PRODUCT);
+   assert_int_equal(gt_ethosu_pmu_init(&pmu, &gt_ethosu_mmio, registers),
+                    GT_ETHOSU_UNKNOWN_PRODUCT);
    registers[0x28 / 4] = 2 << 28;
    assert_int_equal(gt_ethosu_pmu_init(&pmu, &gt_ethosu_mmio, registers), GT_ETHOSU_OK);
 

@@ -69,9 +69,10 @@ print_and_read_end(void)
    struct ending end;
 
    gt_ethosu_trace_print(&trace);
-   assert_int_equal(sscanf(lines[line_count - 1], "E 3 %*x %" SCNx64 " %*x %" SCNx64 " %" SCNx64 "%*s %x %x %x %x", &end.time,
-                           &end.cycles, &end.first_count, &end.status, &end.flags, &end.samples,
-                           &end.dropped),
+   assert_int_equal(sscanf(lines[line_count - 1],
+                           "E 3 %*x %" SCNx64 " %*x %" SCNx64 " %" SCNx64 "%*s %x %x %x %x",
+                           &end.time, &end.cycles, &end.first_count, &end.status, &end.flags,
+                           &end.samples, &end.dropped),
                     7);
    return end;
 }
