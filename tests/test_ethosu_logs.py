@@ -256,23 +256,26 @@ def test_letter_case_and_spacing_of_other_programs_lines(machine):
     assert report(machine, typed) == report(machine, text)
 
 
-@pytest.mark.parametrize("text", [ALIF, EARLY_U85, SHAPES["kit, unit first"], SHAPES["kit, sums"],
-                                  SHAPES["ExecuTorch, by device"], own_inference(0, 0)],
-                         ids=range(6))
-def test_a_log_cut_anywhere_gives_no_wrong_figure(machine, text):
+@pytest.mark.parametrize("text", [
+    ALIF, EARLY_U85, TUTORIAL, own_inference(0, 0), SHAPES["kit, unit first"], SHAPES["kit, sums"],
+    SHAPES["ExecuTorch, sums"], SHAPES["ExecuTorch, by device"], SHAPES["core platform"],
+], ids=range(9))
+def test_a_log_cut_anywhere_gives_the_same_figures(machine, text):
     whole = report(machine, text)
     names = [save(machine, text + text[:length], f"{length}.log") for length in range(len(text))]
     results = json.loads(machine.run(machine.gputap, "report", "--json", *names).stdout)
 
     assert len(results) == len(text)
     for result in results:
-        assert {n["mean_cycles"] for n in result["networks"]} == {
-            whole["networks"][0]["mean_cycles"]}
-        assert set(means(result).values()) == set(means(whole).values())
+        [network] = result["networks"]
+        assert all(network[key] == whole["networks"][0][key]
+                   for key in ("mean_cycles", "active_share", "device"))
+        assert (means(result), result["ports"]) == (means(whole), whole["ports"])
         assert result["damaged_lines"] == 0
 
 
 def test_a_missing_last_line_end(machine):
+    assert report(machine, (EARLY_U85 * 2)[:-40]) == report(machine, EARLY_U85 * 2)
     for text in ALIF, ZEPHYR, EARLY_U85, OWN, SHAPES["kit, unit first"].rsplit("INFO", 1)[0]:
         assert report(machine, text.rstrip()) == report(machine, text)
 

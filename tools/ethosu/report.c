@@ -43,7 +43,8 @@ add_row(struct table *table, const struct totals *totals, const struct network *
 {
    const struct ethosu_inference *first = &network->first;
    struct value row[MAX_COLUMNS];
-   char *origin = format("NPU %u, %s", first->npu, format_names[first->format]);
+   char *origin = format("%s, NPU %u, %s", ethosu_device_name(first).text, first->npu,
+                         format_names[first->format]);
 
    memcpy(row, values, count * sizeof(*values));
    row[count++] = TEXT_VALUE(first->name);

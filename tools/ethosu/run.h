@@ -15,7 +15,7 @@
 
 struct ethosu_span {
    struct ethosu_inference inference;
-   uint32_t network;    /* counts up from 0 with each new name, NPU or format */
+   uint32_t network;    /* counts up from 0 with each new name, NPU, product or format */
    uint64_t start, end; /* in nanoseconds, and never above ETHOSU_MAX_NS */
    bool has_duration;   /* false: these are cycles */
    bool is_sound;       /* it ran to its end, and so did its counters */

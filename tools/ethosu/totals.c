@@ -80,8 +80,11 @@ ethosu_totals_add(void *data, const struct ethosu_span *span)
 
       *network = (struct network){span->network, *inference, .min_cycles = UINT64_MAX};
       need_memory(gt_array_push(&totals->networks, network));
-      totals->has_several_origins |= inference->npu != totals->networks.items[0]->first.npu ||
-                                     inference->format != totals->networks.items[0]->first.format;
+
+      const struct ethosu_inference *first = &totals->networks.items[0]->first;
+      totals->has_several_origins |= inference->npu != first->npu ||
+                                     inference->format != first->format ||
+                                     inference->product != first->product;
    }
    if (!span->is_sound)
       return true;

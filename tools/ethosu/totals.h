@@ -42,7 +42,7 @@ struct totals {
    GT_ARRAY(struct network *) networks;
    struct tally positions;
    struct bin_pool bins;
-   bool has_several_origins; /* NPUs or formats */
+   bool has_several_origins; /* NPUs, products or formats */
 };
 
 /* A run's visitor. */

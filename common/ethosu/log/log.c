@@ -222,7 +222,7 @@ static void
 parser_finish(struct parser *parser)
 {
    ethosu_own_lines_finish(parser);
-   ethosu_readout_finish(parser, &parser->report);
+   ethosu_pmu_report_finish(parser);
    ethosu_kit_finish(parser);
 }
 

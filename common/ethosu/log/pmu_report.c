@@ -17,6 +17,34 @@
 #include "ethosu/log/private.h"
 #include "util/macros.h"
 
+static void
+finish_report(struct parser *parser)
+{
+   if (parser->report.has_cycles)
+      parser->last_report = parser->report;
+   ethosu_readout_finish(parser, &parser->report);
+}
+
+/* Nothing marks the end of a read-out, so the one before it shows whether the last is whole. */
+void
+ethosu_pmu_report_finish(struct parser *parser)
+{
+   struct readout *report = &parser->report;
+   const struct readout *last = &parser->last_report;
+   const bool lacks_names = last->has_names && report->next_counter == last->next_counter;
+
+   if (lacks_names && !parser->line.is_whole) {
+      for (unsigned i = 0; i < report->next_counter; i++) {
+         if (report->inference.events[i] == GT_ETHOSU_UNKNOWN_EVENT)
+            report->inference.events[i] = last->inference.events[i];
+      }
+   } else if (report->has_cycles && (lacks_names || report->next_counter < last->next_counter)) {
+      parser->losses.lost_inferences++;
+      return;
+   }
+   finish_report(parser);
+}
+
 /* From a sum, and its mean to two decimals. 0 if there is no mean. */
 static uint64_t
 parse_runs(const char *at, uint64_t sum)
@@ -37,7 +65,7 @@ parse_cycles(struct parser *parser, const char *at)
    uint64_t cycles;
 
    if (!ethosu_take_value(parser, &at, &cycles)) {
-      ethosu_readout_finish(parser, report);
+      finish_report(parser);
       return;
    }
 
@@ -47,7 +75,7 @@ parse_cycles(struct parser *parser, const char *at)
    const bool is_broken = cycles && !runs && (ethosu_take(&at, "(") || !parser->line.is_whole);
 
    if (report->has_cycles || !(is_core_platform || report->cycles_come_last))
-      ethosu_readout_finish(parser, report);
+      finish_report(parser);
    if (is_broken && !is_core_platform) {
       parser->losses.ends_in_number = !parser->line.is_whole;
       ethosu_count_damage(parser);
@@ -61,7 +89,7 @@ parse_cycles(struct parser *parser, const char *at)
    /* The others start the counter on NPU_ACTIVE, and stop it on NPU_IDLE. */
    report->inference.cycles_are_active = !is_core_platform;
    if (is_core_platform || report->cycles_come_last)
-      ethosu_readout_finish(parser, report);
+      finish_report(parser);
 }
 
 /* From the colon on. */
@@ -76,7 +104,7 @@ parse_count(struct parser *parser, uint64_t counter, const char *at)
       return;
    }
    if (counter < report->next_counter)
-      ethosu_readout_finish(parser, report);
+      finish_report(parser);
    if (!ethosu_take_value(parser, &at, &value))
       return;
 
@@ -108,17 +136,24 @@ static void
 parse_events(struct parser *parser, const char *at)
 {
    enum gt_ethosu_event *events = parser->report.inference.events, event;
+   bool is_closed = false;
 
-   for (unsigned i = 0; i < GT_ETHOSU_MAX_COUNTERS && ethosu_take_event(&at, &event); i++) {
+   for (unsigned i = 0; i < GT_ETHOSU_MAX_COUNTERS && !is_closed && ethosu_take_event(&at, &event);
+        i++) {
       /* One name can be the start of another. */
-      if (!ethosu_take(&at, ",") && !ethosu_take(&at, "]")) {
-         ethosu_count_damage(parser);
+      is_closed = ethosu_take(&at, "]");
+      if (!is_closed && !ethosu_take(&at, ","))
          break;
-      }
       if (events[i] != GT_ETHOSU_NO_EVENT)
          events[i] = event;
    }
-   ethosu_readout_finish(parser, &parser->report);
+
+   if (!is_closed)
+      ethosu_count_damage(parser);
+   if (is_closed || parser->line.is_whole) {
+      parser->report.has_names = true;
+      finish_report(parser);
+   }
 }
 
 bool
@@ -131,7 +166,7 @@ ethosu_pmu_report_parse(struct parser *parser)
       return false;
 
    if (ethosu_find(text, "ethos-u pmu report"))
-      ethosu_readout_finish(parser, &parser->report);
+      finish_report(parser);
    else if ((at = ethosu_find(text, "ethosu_pmu_cycle_cntr :")))
       parse_cycles(parser, at);
    else if ((at = ethosu_find(text, "ethosu_pmu_cntr")) && ethosu_take_decimal(&at, &counter))

@@ -33,7 +33,7 @@ struct own_npu {
 struct readout {
    struct ethosu_inference inference;
    unsigned next_counter;
-   bool has_cycles;
+   bool has_cycles, has_names;
    bool cycles_come_last;
 };
 
@@ -45,7 +45,7 @@ struct parser {
 
    struct line line;
    struct own_npu npus[GT_ETHOSU_MAX_NPUS];
-   struct readout report, kit;
+   struct readout report, last_report, kit;
 
    /* As last announced, for the read-outs that do not say. */
    enum gt_ethosu_product product;
@@ -57,6 +57,7 @@ struct parser {
 bool ethosu_own_lines_parse(struct parser *parser);
 void ethosu_own_lines_finish(struct parser *parser);
 bool ethosu_pmu_report_parse(struct parser *parser);
+void ethosu_pmu_report_finish(struct parser *parser);
 bool ethosu_kit_parse(struct parser *parser);
 void ethosu_kit_finish(struct parser *parser);
 
