@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/file.h"
@@ -39,7 +38,7 @@ write_timeline(FILE *file, const struct opened *files, int count, struct source_
          const int result = files[i].kind->export(&files[i].input, &options, timeline);
          status = MAX2(status, result);
          if (traces && !options.trace)
-            options.trace = files[i].input.path;
+            options.trace = files[i].input.copy ? files[i].input.copy : files[i].input.path;
       }
    }
    timeline_destroy(timeline);
@@ -93,5 +92,11 @@ run_export(int argc, char **argv)
       gt_message("no file to %s; " USAGE, output ? "read" : "write");
       return EXIT_UNUSABLE;
    }
+   if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO)) {
+      gt_message("a trace is binary, and stdout is a terminal");
+      return EXIT_UNUSABLE;
+   }
+   if (!source_may_be_replaced(output, &trace_source))
+      return EXIT_UNUSABLE;
    return export_files(output, argv + optind, argc - optind, &options);
 }

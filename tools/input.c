@@ -119,7 +119,7 @@ input_open(struct input *input, const char *path)
    need_memory(stream);
 
    /* The kernel's own files, such as an error state in sysfs, have no size and cannot be mapped. */
-   if (S_ISREG(status.st_mode) && status.st_blocks && gzdirect(stream)) {
+   if (S_ISREG(status.st_mode) && status.st_blocks && strcmp(path, "-") != 0 && gzdirect(stream)) {
       const bool mapped = map(input, fd);
       gzclose(stream);
       return mapped;
@@ -130,8 +130,12 @@ input_open(struct input *input, const char *path)
    progress_end();
 
    const bool mapped = fd >= 0 && map(input, fd);
-   if (fd >= 0)
+   if (mapped && (!S_ISREG(status.st_mode) || strcmp(path, "-") == 0)) {
+      input->copy = format("/proc/self/fd/%d", fd);
+      input->copy_fd = fd;
+   } else if (fd >= 0) {
       close(fd);
+   }
    return mapped;
 }
 
@@ -140,6 +144,9 @@ input_close(struct input *input)
 {
    if (input->is_mapped)
       munmap((void *)input->data, input->size);
+   if (input->copy)
+      close(input->copy_fd);
+   free(input->copy);
    progress_end();
 }
 

@@ -14,6 +14,10 @@ struct input {
    bool is_folder; /* with no bytes */
    bool is_mapped; /* false for bytes that the caller supplied */
    bool is_cut;    /* gzipped, and the bytes are only those before a cut or damage */
+
+   /* Where a stream that can be read only once can be opened again; or NULL. */
+   char *copy;
+   int copy_fd;
 };
 
 /* False, after a message and with nothing to close, if it cannot be read. "-" is stdin. */

@@ -1,66 +1,74 @@
 /* SPDX-License-Identifier: MIT */
-#include "output/views.h"
+#include "output/printer.h"
 #include "source.h"
 #include "tool.h"
+
+#define USAGE "usage: gputap report [--json | --csv | --html OUT] [OPTION...] FILE..."
+
+static void
+print_help(void)
+{
+   puts(USAGE "\n\n"
+              "Says where the time went. A FILE is a trace, the FILE.parts folder of a run that\n"
+              "was cut short, a thread trace or an Ethos-U log, gzipped or not; - is stdin.\n");
+   printer_print_flags();
+   source_print_flags(SOURCE_REPORT);
+}
+
+static int
+report_on(const char *path, const struct source_options *options, struct printer *printer)
+{
+   struct input input;
+   const struct source_kind *kind = source_open(&input, path, options);
+   if (!kind)
+      return EXIT_UNUSABLE;
+
+   struct document *document = document_create(path, kind->name);
+   const int status = kind->report(&input, options, document);
+
+   input_close(&input);
+   if (status == EXIT_UNUSABLE)
+      document_destroy(document);
+   else
+      printer_add(printer, document);
+   return status;
+}
 
 int
 run_report(int argc, char **argv)
 {
-   static const struct option flags[] = {
-      {"json", no_argument, NULL, 'j'},
-      {"csv", no_argument, NULL, 'c'},
-      {"help", no_argument, NULL, 'h'},
-      {0},
-   };
+   static const struct option flags[] = {PRINTER_FLAGS, {"help", no_argument, NULL, 'h'}, {0}};
    struct source_options options = SOURCE_DEFAULTS;
-   int view = 0;
+   struct printer printer = {0};
 
    for (int code;
         (code = source_next_flag(argc, argv, ":h", flags, SOURCE_REPORT, &options)) != -1;) {
-      if (code == '?')
-         return EXIT_UNUSABLE;
       if (code == 'h') {
-         puts("usage: gputap report [--json | --csv] [OPTION...] FILE...\n");
-         source_print_flags(SOURCE_REPORT);
+         print_help();
          return EXIT_SUCCESS;
       }
-      view = code;
+      if (!printer_set(&printer, code, optarg))
+         return EXIT_UNUSABLE;
    }
    if (optind == argc) {
-      gt_message("no file to read; usage: gputap report FILE...");
+      gt_message("no file to read; " USAGE);
       return EXIT_UNUSABLE;
    }
+   if (!printer_check(&printer))
+      return EXIT_UNUSABLE;
 
-   const bool is_list = view == 'j' && argc - optind > 1;
-   int status = EXIT_SUCCESS, printed = 0;
-
-   fputs(is_list ? "[" : "", stdout);
+   int status = EXIT_SUCCESS;
+   options.plots = printer.view == VIEW_HTML;
    for (int i = optind; i < argc; i++) {
-      struct input input;
-      const struct source_kind *kind = source_open(&input, argv[i], &options);
-      if (!kind) {
-         status = EXIT_UNUSABLE;
-         continue;
-      }
-
-      struct document *document = document_create(argv[i], kind->name);
-      const int result = kind->report(&input, &options, document);
+      const int result = report_on(argv[i], &options, &printer);
       status = MAX2(status, result);
-      if (result != EXIT_UNUSABLE) {
-         const struct table *table = view == 'c' ? document_find_table(document, NULL) : NULL;
-         fputs(!printed++ || view == 'c' ? "" : is_list ? ",\n" : "\n", stdout);
-         if (table) {
-            table_print_csv_header(table, stdout);
-            table_print_csv(table, argv[i], stdout, ALL_ROWS);
-         } else if (view == 'j') {
-            document_print_json(document, stdout, ALL_ROWS);
-         } else if (!view) {
-            document_print_text(document, stdout, ALL_ROWS);
-         }
-      }
-      document_destroy(document);
-      input_close(&input);
    }
-   fputs(is_list ? "]\n" : view == 'j' && printed ? "\n" : "", stdout);
+
+   /* The files that could be read are still reported, but they replace no earlier page. */
+   const int count = argc - optind;
+   if ((status != EXIT_UNUSABLE || printer.view != VIEW_HTML) &&
+       !printer_print(&printer, count > 1, argv + optind, count))
+      status = EXIT_UNUSABLE;
+   printer_finish(&printer);
    return status;
 }

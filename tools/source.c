@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "tool.h"
 #include "util/array.h"
@@ -50,7 +52,7 @@ set_time(const struct flag *flag, uint64_t *time, const char *text)
 
    while (strcmp(delay->flag, "delay") != 0)
       delay++;
-   if (strcmp(text, "0") != 0 && !delay->parse(&parsed, text)) {
+   if (!delay->parse(&parsed, text)) {
       gt_message("--%s %s: expected %s", flag->name, text, delay->expected);
       return false;
    }
@@ -102,6 +104,13 @@ source_next_flag(int argc, char **argv, const char *letters, const struct option
    return '?';
 }
 
+bool
+source_is_filtered(const struct source_options *options)
+{
+   return options->name || options->process || options->queue || options->from_ns ||
+          options->to_ns != UINT64_MAX;
+}
+
 void
 source_print_flags(enum source_use use)
 {
@@ -112,24 +121,49 @@ source_print_flags(enum source_use use)
    }
 }
 
-const struct source_kind *
-source_identify(const struct input *input, const struct source_options *options)
+static const struct source_kind *
+find_kind(const struct input *input, const struct source_options *options)
 {
    /* A raw thread trace has no signature, so it is asked last. */
    const struct source_kind *const kinds[] = {&trace_source, &ethosu_source, &thread_trace_source};
 
-   if (!input->size && !input->is_folder) {
-      gt_message("%s is empty", input->path);
-      return NULL;
-   }
-   for (unsigned i = 0; i < ARRAY_SIZE(kinds); i++) {
+   for (unsigned i = 0; i < ARRAY_SIZE(kinds) && (input->size || input->is_folder); i++) {
       if (kinds[i]->recognises(input, options))
          return kinds[i];
    }
-   gt_message("%s is not a trace, an .rgp capture or an Ethos-U log; a raw thread trace needs "
-              "--gfx, and 'gputap decode' reads command streams",
-              input->path);
    return NULL;
+}
+
+const struct source_kind *
+source_identify(const struct input *input, const struct source_options *options)
+{
+   const struct source_kind *kind = find_kind(input, options);
+
+   if (!kind && !input->size)
+      gt_message("%s is empty", input->path);
+   else if (!kind)
+      gt_message("%s is not a trace, an .rgp capture or an Ethos-U log; a raw thread trace needs "
+                 "--gfx, and 'gputap decode' reads command streams",
+                 input->path);
+   return kind;
+}
+
+bool
+source_may_be_replaced(const char *path, const struct source_kind *by)
+{
+   struct stat status;
+   struct input input;
+
+   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, R_OK) != 0 ||
+       !input_open(&input, path))
+      return true;
+
+   const struct source_kind *kind = find_kind(&input, &SOURCE_DEFAULTS);
+   input_close(&input);
+   if (kind && kind != by)
+      gt_message("%s is a recording (%s) and is not overwritten; the output's name comes first",
+                 path, kind->name);
+   return !kind || kind == by;
 }
 
 const struct source_kind *

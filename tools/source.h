@@ -56,8 +56,16 @@ const struct source_kind *source_identify(const struct input *input,
 const struct source_kind *source_open(struct input *input, const char *path,
                                       const struct source_options *options);
 
+/*
+ * False, after a message, if the path holds a recording of another kind than the
+ * output's (or NULL), as when a user has left out the output's name.
+ */
+bool source_may_be_replaced(const char *path, const struct source_kind *by);
+
 /* The options before any flag. */
 #define SOURCE_DEFAULTS ((struct source_options){.to_ns = UINT64_MAX})
+
+bool source_is_filtered(const struct source_options *options);
 
 /* The subcommands that take a flag. */
 enum source_use {

@@ -6,13 +6,21 @@
 #include <string.h>
 
 char *
+format_list(const char *format, va_list arguments)
+{
+   char *text;
+
+   need_memory(vasprintf(&text, format, arguments) >= 0);
+   return text;
+}
+
+char *
 format(const char *format, ...)
 {
    va_list arguments;
-   char *text;
 
    va_start(arguments, format);
-   need_memory(vasprintf(&text, format, arguments) >= 0);
+   char *text = format_list(format, arguments);
    va_end(arguments);
    return text;
 }
@@ -54,10 +62,9 @@ void
 append(char **list, const char *separator, const char *item_format, ...)
 {
    va_list arguments;
-   char *item;
 
    va_start(arguments, item_format);
-   need_memory(vasprintf(&item, item_format, arguments) >= 0);
+   char *item = format_list(item_format, arguments);
    va_end(arguments);
 
    char *longer = format("%s%s%s", *list, **list ? separator : "", item);

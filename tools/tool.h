@@ -3,6 +3,7 @@
 /* The gputap command. Unlike the layers, it gives up when memory runs out. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -39,6 +40,8 @@ need_memory(bool allocated)
 
 /* An allocated string. */
 char *format(const char *format, ...) GT_PRINTF(1, 2) __attribute__((returns_nonnull));
+char *format_list(const char *format, va_list arguments) GT_PRINTF(1, 0)
+   __attribute__((returns_nonnull));
 
 /* Zeroed memory. */
 void *allocate(size_t size) __attribute__((returns_nonnull));

@@ -1,96 +1,125 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/costs.h"
+#include <math.h>
+#include <stdarg.h>
 
-#include <string.h>
-
-#include "analysis/tally.h"
+#include "analysis/samples.h"
 #include "tool.h"
 
-struct cost {
-   struct row_key key; /* the group, the unit and the name, a line each */
-   uint64_t count;
-   double total;
-};
-
-struct setting {
-   struct row_key key;
-   char *value;
-};
-
-struct costs {
-   struct tally work, settings;
-};
+#define WORK_BYTES (24u << 20) /* about 40,000 names */
+#define SETTING_BYTES (4u << 10)
 
 struct costs *
 costs_create(void)
 {
-   return allocate(sizeof(struct costs));
+   struct costs *costs = allocate(sizeof(*costs));
+   costs->work.max_size = WORK_BYTES;
+   return costs;
 }
 
 static void
-finish_setting(void *row)
+add_to_chunk(struct cost *cost, uint64_t value)
 {
-   free(((struct setting *)row)->value);
+   cost->open_sum += (double)value;
+   if (++cost->open_count >> cost->chunk_shift == 0)
+      return;
+
+   cost->chunks[cost->chunk_count++] = (float)(cost->open_sum / (double)cost->open_count);
+   cost->open_sum = 0;
+   cost->open_count = 0;
+
+   if (cost->chunk_count == MAX_CHUNKS) {
+      cost->chunk_count /= 2;
+      cost->chunk_shift++;
+      for (size_t i = 0; i < cost->chunk_count; i++)
+         cost->chunks[i] = (cost->chunks[2 * i] + cost->chunks[2 * i + 1]) / 2;
+   }
 }
 
-void
-costs_destroy(struct costs *costs)
+static struct cost_group *
+add(struct costs *costs, const char *group_name, const char *name, const char *unit_name,
+    uint64_t value)
 {
-   tally_finish(&costs->work, NULL);
-   tally_finish(&costs->settings, finish_setting);
-   free(costs);
+   const struct row_key *unit = tally_get(&costs->units, 0, unit_name, sizeof(*unit));
+   struct cost_group *group = tally_get(&costs->groups, unit->index, group_name, sizeof(*group));
+   struct cost *cost = tally_get_or_others(&costs->work, group->key.index, name, sizeof(*cost));
+
+   group->unit = unit->name;
+   cost->group = group;
+   distribution_add(&cost->values, &costs->pool, value);
+   add_to_chunk(cost, value);
+   if (!cost->run_least || value < cost->run_least)
+      cost->run_least = MAX2(value, 1);
+   return group;
 }
 
 void
 costs_add(struct costs *costs, const char *group, const char *name, const char *unit, uint64_t cost)
 {
-   char *key = format("%s\n%s\n%s", group, unit, name);
-   struct cost *row = tally_get(&costs->work, 0, key, sizeof(*row));
+   add(costs, group, name, unit, cost);
+}
 
-   row->count++;
-   row->total += (double)cost;
-   free(key);
+void
+costs_add_container(struct costs *costs, const char *group, const char *name, const char *unit,
+                    uint64_t cost)
+{
+   add(costs, group, name, unit, cost)->is_container = true;
+}
+
+bool
+costs_end_run(struct costs *costs)
+{
+   bool any = false;
+
+   gt_array_foreach(row, &costs->work.rows) {
+      struct cost *cost = *row;
+      if (!cost->run_least)
+         continue;
+
+      const double least = log((double)cost->run_least);
+      cost->run_count++;
+      cost->run_sum += least;
+      cost->run_squares += least * least;
+      cost->run_least = 0;
+      any = true;
+   }
+   return any;
 }
 
 void
 costs_add_setting(struct costs *costs, const char *key, const char *value)
 {
    struct setting *setting = tally_get(&costs->settings, 0, key, sizeof(*setting));
-   free(setting->value);
-   setting->value = format("%s", value);
+
+   setting->values.max_size = SETTING_BYTES;
+   tally_get_or_others(&setting->values, 0, value, sizeof(struct row_key));
 }
 
-bool
-costs_compare(struct costs *before, struct costs *after, double limit, struct document *document)
+void
+costs_add_warning(struct costs *costs, const char *format, ...)
 {
-   static const struct column columns[] = {
-      {"before", "before", VALUE_REAL},
-      {"after", "after", VALUE_REAL},
-      {"change", "change", VALUE_SHARE},
-      {"name", "name", VALUE_TEXT},
-   };
-   struct table *table =
-      document_add_table(document, "changes", "Changes", columns, ARRAY_SIZE(columns));
-   bool regressed = false;
+   va_list arguments;
 
-   gt_array_foreach(item, &after->work.rows) {
-      const struct cost *b = *item;
-      const struct cost *a = tally_find(&before->work, 0, b->key.name);
-      if (!a)
-         continue;
+   va_start(arguments, format);
+   need_memory(gt_array_push(&costs->warnings, format_list(format, arguments)));
+   va_end(arguments);
+}
 
-      const double was = a->total / (double)a->count, is = b->total / (double)b->count;
-      regressed |= is / was - 1 > limit;
-      table_add_row(table,
-                    (struct value[]){REAL_VALUE(was), REAL_VALUE(is), REAL_VALUE(is / was - 1),
-                                     TEXT_VALUE(strchr(strchr(b->key.name, '\n') + 1, '\n') + 1)});
-   }
-   gt_array_foreach(item, &after->settings.rows) {
-      const struct setting *b = *item;
-      const struct setting *a = tally_find(&before->settings, 0, b->key.name);
-      if (a && strcmp(a->value, b->value) != 0)
-         document_add_caveat(document, "warning: the %s differs: %s, then %s", b->key.name,
-                             a->value, b->value);
-   }
-   return regressed;
+static void
+finish_setting(void *row)
+{
+   tally_finish(&((struct setting *)row)->values, NULL);
+}
+
+void
+costs_destroy(struct costs *costs)
+{
+   bin_pool_finish(&costs->pool);
+   tally_finish(&costs->work, NULL);
+   tally_finish(&costs->groups, NULL);
+   tally_finish(&costs->units, NULL);
+   tally_finish(&costs->settings, finish_setting);
+   gt_array_foreach(warning, &costs->warnings)
+      free(*warning);
+   gt_array_finish(&costs->warnings);
+   free(costs);
 }

@@ -16,10 +16,14 @@ void costs_add(struct costs *costs, const char *group, const char *name, const c
 /* A circumstance of the run, such as "device". Two runs that differ in one get a warning. */
 void costs_add_setting(struct costs *costs, const char *key, const char *value);
 
-/* For `diff` itself. */
-struct costs *costs_create(void);
-void costs_destroy(struct costs *costs);
+/* As costs_add(), for something that holds other work, such as a label or a frame. */
+void costs_add_container(struct costs *costs, const char *group, const char *name, const char *unit,
+                         uint64_t cost);
 
-/* Adds the comparison to the document. Returns whether anything slowed by more than `limit`. */
-bool costs_compare(struct costs *before, struct costs *after, double limit,
-                   struct document *document);
+/* Something that makes the run a poor one to compare, such as lost work. */
+void costs_add_warning(struct costs *costs, const char *format, ...) GT_PRINTF(2, 3);
+
+/* For `diff` itself, which may pool several runs. */
+struct costs *costs_create(void);
+bool costs_end_run(struct costs *costs); /* false if it had no work */
+void costs_destroy(struct costs *costs);

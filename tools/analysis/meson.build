@@ -1,2 +1,4 @@
 # SPDX-License-Identifier: MIT
-command_sources += files('busy.c', 'costs.c', 'distribution.c', 'tally.c')
+command_sources += files(
+  'busy.c', 'compare.c', 'costs.c', 'distribution.c', 'match.c', 'noise.c', 'tally.c',
+)

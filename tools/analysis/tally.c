@@ -57,6 +57,13 @@ tally_get_within(struct tally *tally, uint64_t kind, const char *name, size_t ro
    return row;
 }
 
+void *
+tally_get_or_others(struct tally *tally, uint64_t kind, const char *name, size_t row_size)
+{
+   void *row = tally_get_within(tally, kind, name, row_size);
+   return row ? row : tally_get(tally, kind, TALLY_OTHERS, row_size);
+}
+
 static int
 compare_pointed(const void *a, const void *b, void *compare)
 {

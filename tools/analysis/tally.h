@@ -32,7 +32,9 @@ void *tally_get(struct tally *tally, uint64_t kind, const char *name, size_t row
 /* The same, but NULL where a new row would pass the tally's limit. */
 void *tally_get_within(struct tally *tally, uint64_t kind, const char *name, size_t row_size);
 
-/* What to call the row of all those that found no room. */
+/* The same, but then the one row of that kind for all that found no room. */
+void *tally_get_or_others(struct tally *tally, uint64_t kind, const char *name, size_t row_size);
+
 #define TALLY_OTHERS "(others)"
 
 /* The comparison is given two rows. */

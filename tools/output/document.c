@@ -68,7 +68,7 @@ document_add_table(struct document *document, const char *key, const char *title
    *table = (struct table){copy(key), copy(title), columns, column_count};
 
    struct table *last = document->parts.count ? gt_array_last(&document->parts)->table : NULL;
-   if (last && last->columns == columns && strcmp(last->key, key) == 0) {
+   if (last && strcmp(last->key, key) == 0) {
       last->continuation = table;
       table->continues = true;
    }
@@ -154,10 +154,9 @@ void
 document_add_caveat(struct document *document, const char *format, ...)
 {
    va_list arguments;
-   char *text;
 
    va_start(arguments, format);
-   need_memory(vasprintf(&text, format, arguments) >= 0);
+   char *text = format_list(format, arguments);
    va_end(arguments);
    need_memory(gt_array_push(&document->caveats, text));
 }
@@ -196,6 +195,25 @@ plot_destroy(struct plot *plot)
    finish_column(plot->y);
    free(plot->title);
    free(plot);
+}
+
+bool
+document_keep_table(struct document *document, const char *key)
+{
+   if (!document_find_table(document, key))
+      return false;
+
+   uint32_t kept = 0;
+   gt_array_foreach(part, &document->parts) {
+      if (part->plot)
+         plot_destroy(part->plot);
+      else if (part->table && strcasecmp(part->table->key, key) != 0)
+         table_destroy(part->table);
+      else
+         document->parts.items[kept++] = *part;
+   }
+   document->parts.count = kept;
+   return true;
 }
 
 void

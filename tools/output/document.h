@@ -56,8 +56,8 @@ void document_add_fact(struct document *document, struct column column, struct v
 
 /*
  * In JSON, a list of objects. The first table is the one that --csv means by
- * default. One with no title is for scripts only. One with the key and the columns
- * of the table before it continues that: people see two, and scripts one.
+ * default. One with no title is for scripts only. One with the key of the table
+ * before it, and the same keys for its columns, continues that: scripts see one.
  */
 struct table *document_add_table(struct document *document, const char *key, const char *title,
                                  const struct column *columns, unsigned column_count);

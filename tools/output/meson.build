@@ -1,5 +1,15 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'csv.c', 'document.c', 'file.c', 'json.c', 'merge.c', 'progress.c', 'text.c', 'timeline.c',
-  'values.c',
+  'csv.c', 'document.c', 'file.c', 'html.c', 'json.c', 'merge.c', 'printer.c', 'progress.c',
+  'sort.c', 'text.c', 'timeline.c', 'values.c',
 )
+
+# Each becomes the bytes of an array's initialiser.
+foreach name : ['page.css', 'page.js']
+  command_sources += custom_target(
+    input: name,
+    output: name + '.inc',
+    command: [python, '-c', 'import sys; print(*open(sys.argv[1], "rb").read(), sep=",")', '@INPUT@'],
+    capture: true,
+  )
+endforeach

@@ -13,8 +13,21 @@
 void document_print_text(const struct document *document, FILE *out, uint32_t max_rows);
 void document_print_json(const struct document *document, FILE *out, uint32_t max_rows);
 
+/* A page that needs no other file. */
+void documents_print_html(struct document *const *documents, unsigned count, FILE *out,
+                          uint32_t max_rows);
+
+/*
+ * Sorts each table that has a column of this key or title: numbers falling and
+ * text rising, unless reversed. False, after a message, if none has.
+ */
+bool document_sort(struct document *document, const char *column, bool reverse);
+
 /* The table with this key, or the first for NULL. NULL, after a message, if there is none. */
 struct table *document_find_table(const struct document *document, const char *key);
+
+/* Drops the other tables and the plots. False, after a message, if there is none of this key. */
+bool document_keep_table(struct document *document, const char *key);
 
 /* The first column is `file`. */
 void table_print_csv_header(const struct table *table, FILE *out);

@@ -3,6 +3,13 @@
 
 #include "tool.h"
 
+const char *
+activity_name(enum activity activity)
+{
+   static const char *const names[ACTIVITY_COUNT] = {"compiling", "submitting", "waiting"};
+   return names[activity];
+}
+
 enum activity
 activity_of_call(const char *name)
 {
@@ -154,7 +161,6 @@ episodes_add_call(struct episodes *episodes, const struct gt_read_span *call)
 struct verdict
 episode_verdict(const struct episode *episode)
 {
-   static const char *const words[] = {"compiling", "submitting", "waiting"};
    uint64_t in_calls = 0, most = 0;
    enum activity chosen = 0;
 
@@ -170,7 +176,7 @@ episode_verdict(const struct episode *episode)
 
    if (most < length_of(episode) - MIN2(in_calls, length_of(episode)))
       return (struct verdict){"not submitting"};
-   return (struct verdict){words[chosen], episode->calls[chosen].name};
+   return (struct verdict){activity_name(chosen), episode->calls[chosen].name};
 }
 
 static void

@@ -17,6 +17,8 @@ enum activity {
    ACTIVITY_COUNT,
 };
 
+const char *activity_name(enum activity activity);
+
 /* What a call that takes long is doing. */
 enum activity activity_of_call(const char *name);
 

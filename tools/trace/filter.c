@@ -41,14 +41,6 @@ filter_init(struct filter *filter, const struct input *input, const struct sourc
    return true;
 }
 
-bool
-filter_is_active(const struct filter *filter)
-{
-   const struct source_options *options = filter->options;
-   return options->name || options->process || options->queue || options->from_ns ||
-          options->to_ns != UINT64_MAX;
-}
-
 /* A name that was pasted from a report matches itself, whatever brackets it has. */
 static bool
 matches(const char *glob, const char *text)

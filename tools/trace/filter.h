@@ -15,7 +15,6 @@ struct filter {
 bool filter_init(struct filter *filter, const struct input *input,
                  const struct source_options *options);
 
-bool filter_is_active(const struct filter *filter);
 bool filter_takes_name(const struct filter *filter, const char *name);
 bool filter_takes_process(const struct filter *filter, const struct gt_read_process *process);
 

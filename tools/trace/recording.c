@@ -231,7 +231,7 @@ describe_recording(struct document *document, const struct summary *summary)
    if (summary->file.damaged)
       document_add_caveat(document,
                           "note: the trace is damaged; only what precedes the damage was read");
-   if (filter_is_active(&summary->filter) && !summary->work.rows.count &&
+   if (source_is_filtered(summary->filter.options) && !summary->work.rows.count &&
        !summary->containers.rows.count && !summary->calls.rows.count)
       document_add_caveat(document, "note: no work passes the filters");
 }

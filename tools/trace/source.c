@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "source.h"
 
-#include "analysis/costs.h"
 #include "output/timeline.h"
 #include "tool.h"
+#include "trace/measure.h"
 #include "trace/overview.h"
 #include "trace/read.h"
 #include "trace/tables.h"
@@ -80,28 +80,18 @@ report(const struct input *input, const struct source_options *options, struct d
    return read ? EXIT_SUCCESS : EXIT_UNUSABLE;
 }
 
-static void
-add_cost(void *costs, const struct gt_read_slice *slice)
-{
-   if (!slice->unfinished && !slice->untimed)
-      costs_add(costs, gt_stage_name(slice->stage), slice->name, "ns", slice->duration);
-}
-
 static int
-measure(const struct input *input, const struct source_options *options, struct costs *costs)
-{
-   const struct gt_packets_source source = trace_packets(input);
-   struct gt_packets_result result;
-   return gt_trace_read_from(&source, &(struct gt_trace_visitor){.slice = add_cost}, costs, &result)
-             ? EXIT_SUCCESS
-             : EXIT_UNUSABLE;
-}
-
-static int export(const struct input *input, const struct source_options *options,
-                  struct timeline *timeline)
+write_packets(const struct input *input, const struct source_options *options,
+              struct timeline *timeline)
 {
    const struct gt_packets_source source = trace_packets(input);
    return timeline_merge(timeline, &source) ? EXIT_SUCCESS : EXIT_UNUSABLE;
 }
 
-const struct source_kind trace_source = {"trace", recognises, report, measure, export};
+const struct source_kind trace_source = {
+   .name = "trace",
+   .recognises = recognises,
+   .report = report,
+   .measure = trace_measure,
+   .export = write_packets,
+};

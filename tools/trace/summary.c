@@ -35,14 +35,6 @@ process_of(struct summary *summary, const struct gt_read_process *from)
    return summary->latest_process = process;
 }
 
-/* The row of this name or, once the tally is full, that of all others of its kind. */
-static void *
-row_of(struct tally *tally, unsigned kind, const char *name, size_t size)
-{
-   void *row = tally_get_within(tally, kind, name, size);
-   return row ? row : tally_get(tally, kind, TALLY_OTHERS, size);
-}
-
 static struct queue *
 queue_of(struct summary *summary, const char *name)
 {
@@ -50,7 +42,7 @@ queue_of(struct summary *summary, const char *name)
    if (queue && strcmp(queue->key.name, name) == 0)
       return queue;
 
-   queue = row_of(&summary->queues, 0, name, sizeof(*queue));
+   queue = tally_get_or_others(&summary->queues, 0, name, sizeof(*queue));
    queue->busy.limit = stretch_limit(&queue->key);
    return summary->latest_queue = queue;
 }
@@ -84,7 +76,7 @@ static void
 add_work(struct summary *summary, const struct gt_read_slice *slice)
 {
    struct tally *tally = is_container(slice->stage) ? &summary->containers : &summary->work;
-   struct work *work = row_of(tally, slice->stage, slice->name, sizeof(*work));
+   struct work *work = tally_get_or_others(tally, slice->stage, slice->name, sizeof(*work));
 
    if (slice->untimed) {
       work->untimed++;
@@ -116,7 +108,8 @@ add_slice(void *data, const struct gt_read_slice *slice)
       return;
 
    if (slice->unfinished) {
-      struct missing *row = row_of(&summary->unfinished, slice->stage, slice->name, sizeof(*row));
+      struct missing *row =
+         tally_get_or_others(&summary->unfinished, slice->stage, slice->name, sizeof(*row));
       row->count++;
    } else {
       add_work(summary, slice);
@@ -137,7 +130,7 @@ add_call(void *data, const struct gt_read_span *call)
    struct summary *summary = data;
 
    if (takes_span(summary, call) && filter_takes_name(&summary->filter, call->name)) {
-      struct work *work = row_of(&summary->calls, 0, call->name, sizeof(*work));
+      struct work *work = tally_get_or_others(&summary->calls, 0, call->name, sizeof(*work));
       distribution_add(&work->times, &summary->pool, call->duration);
    }
 }
@@ -194,7 +187,8 @@ add_clock(void *data, const struct gt_read_clock *clock)
 static void
 add_loss(void *data, const struct gt_read_loss *loss)
 {
-   struct missing *row = row_of(&((struct summary *)data)->losses, 0, loss->text, sizeof(*row));
+   struct missing *row =
+      tally_get_or_others(&((struct summary *)data)->losses, 0, loss->text, sizeof(*row));
 
    row->count = add_counts(row->count, loss->count);
    replace(&row->reason, loss->reason);
@@ -203,7 +197,7 @@ add_loss(void *data, const struct gt_read_loss *loss)
 static void
 add_note(void *data, const char *text)
 {
-   row_of(&((struct summary *)data)->notes, 0, text, sizeof(struct row_key));
+   tally_get_or_others(&((struct summary *)data)->notes, 0, text, sizeof(struct row_key));
 }
 
 static int

@@ -204,13 +204,29 @@ describe_frames(struct document *document, const struct summary *summary)
 
 #define EPISODE_OWN_COLUMNS 4
 
+/* The verdict, and any other activity that took a tenth of the time. */
+static char *
+describe_host(const struct episode *episode, struct verdict verdict)
+{
+   char *text = format(verdict.call ? "%s in %s" : "%s", verdict.activity, verdict.call);
+
+   for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+      const double share =
+         (double)busy_total(&episode->host[activity]) / (double)(episode->end - episode->start);
+
+      if (share >= 0.1 && strcmp(activity_name(activity), verdict.activity) != 0)
+         append(&text, ", ", "%.0f%% %s", 100 * share, activity_name(activity));
+   }
+   return text;
+}
+
 static void
 add_episode(struct table *table, const struct summary *summary, const struct episode *episode,
             const struct value own[EPISODE_OWN_COLUMNS])
 {
    const struct verdict verdict = episode_verdict(episode);
    const struct process *process = episode->process;
-   char *doing = format(verdict.call ? "%s in %s" : "%s", verdict.activity, verdict.call);
+   char *doing = describe_host(episode, verdict);
    char *who = format("%s %u", process->key.name, process->pid);
 
    const struct value values[] = {

@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * Facts and tables are plain HTML, so they also show where scripts are banned, as
+ * in some CI viewers. page.js sorts the tables and draws the plots.
+ */
+#include <string.h>
+
+#include "output/content.h"
+#include "output/views.h"
+#include "tool.h"
+
+static const char style[] = {
+#include "page.css.inc"
+   , '\0'};
+
+static const char script[] = {
+#include "page.js.inc"
+   , '\0'};
+
+static const char *const type_names[] = {
+   [VALUE_TEXT] = "text",      [VALUE_COUNT] = "count",     [VALUE_NS] = "ns",
+   [VALUE_BYTES] = "bytes",    [VALUE_ADDRESS] = "address", [VALUE_FLAG] = "flag",
+   [VALUE_REAL] = "real",      [VALUE_SHARE] = "share",     [VALUE_CHANGE] = "change",
+   [VALUE_BYTE_RATE] = "rate",
+};
+
+/* The text is safe in an element, and in an attribute with double quotes. */
+static void
+print_text(FILE *out, const char *before, const char *text, const char *after)
+{
+   char *valid = text_as_utf8(text ? text : "", false);
+
+   fputs(before, out);
+   for (const char *at = valid; *at; at++) {
+      if (strchr("<>&\"'", *at))
+         fprintf(out, "&#%d;", *at);
+      else
+         fputc(*at, out);
+   }
+   fputs(after, out);
+   free(valid);
+}
+
+static void
+print_value(FILE *out, const char *before, enum value_type type, struct value value,
+            const char *after)
+{
+   const struct figure figure =
+      type == VALUE_TEXT ? (struct figure){""} : figure_for_people(type, value);
+
+   print_text(out, before, type == VALUE_TEXT && value.known ? value.text : figure.chars, after);
+}
+
+static void
+print_facts(FILE *out, const struct document *document)
+{
+   fputs("<dl>\n", out);
+   gt_array_foreach(part, &document->parts) {
+      const struct fact *fact = part->fact;
+
+      if (fact && fact->column.title && fact->value.known) {
+         print_text(out, "<dt>", fact->column.title, "</dt>");
+         print_value(out, "<dd>", fact->column.type, fact->value, "</dd>\n");
+      }
+   }
+   fputs("</dl>\n", out);
+}
+
+/* Tables */
+
+static void
+print_cell(FILE *out, const struct column *column, const struct value *value)
+{
+   const char *type = type_names[column->type];
+
+   if (!value) {
+      fprintf(out, "<th class=\"%s\" scope=\"col\">", type);
+      print_text(out, *column->title ? "<button>" : "", column->title,
+                 *column->title ? "</button></th>" : "</th>");
+      return;
+   }
+
+   fprintf(out, "<td class=\"%s\"", *column->title ? type : "remark");
+   if (value->known && column->type != VALUE_TEXT) {
+      const enum value_type bare = is_real(column->type) ? VALUE_REAL : VALUE_COUNT;
+      fprintf(out, " data-value=\"%s\"", figure_for_scripts(bare, *value).chars);
+   }
+   if (value->known && column->type == VALUE_SHARE)
+      fprintf(out, " style=\"--share:%.2f%%\"", 100 * CLAMP(value->real, 0, 1));
+   print_value(out, ">", column->type, *value, "</td>");
+}
+
+/* The header for NULL values. */
+static void
+print_row(FILE *out, const struct table *table, const unsigned *order, unsigned count,
+          const struct value *values)
+{
+   fputs("<tr>", out);
+   for (unsigned i = 0; i < count; i++)
+      print_cell(out, &table->columns[order[i]], values ? &values[order[i]] : NULL);
+   fputs("</tr>\n", out);
+}
+
+/* A terminal has the name last, as it may be long. Here it can wrap, and so it leads. */
+static unsigned
+choose_columns(const struct table *table, unsigned *order)
+{
+   unsigned count = 0;
+
+   for (int names = true; names >= false; names--) {
+      for (unsigned i = 0; i < table->column_count; i++) {
+         const char *key = table->columns[i].key;
+         if ((key && strcmp(key, "name") == 0) == names && table_shows(table, i))
+            order[count++] = i;
+      }
+   }
+   return count;
+}
+
+static void
+print_table(FILE *out, const struct table *table, uint32_t max_rows)
+{
+   unsigned *order = allocate(table->column_count * sizeof(*order));
+   const unsigned count = choose_columns(table, order);
+
+   print_text(out, "<section><h2>", table->title, "</h2>\n<div class=\"scroll\">");
+   print_text(out, "<table data-key=\"", table->key, "\"><thead>");
+   print_row(out, table, order, count, NULL);
+   fputs("</thead><tbody>\n", out);
+   for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++)
+      print_row(out, table, order, count, table->rows.items[i].values);
+   fputs("</tbody></table></div>\n", out);
+
+   if (table->rows.count > max_rows)
+      fprintf(out, "<p class=\"more\">and %u more, which --top all includes</p>\n",
+              table->rows.count - max_rows);
+   fputs("</section>\n", out);
+   free(order);
+}
+
+/* Plots */
+
+static bool
+has_points(const struct plot *plot)
+{
+   gt_array_foreach(series, &plot->series) {
+      if (series->points.count)
+         return true;
+   }
+   return false;
+}
+
+static void
+print_plot(FILE *out, const struct plot *plot)
+{
+   static const char *const styles[] = {
+      [PLOT_LINES] = "lines",
+      [PLOT_STACKED] = "stacked",
+      [PLOT_LANES] = "lanes",
+   };
+
+   print_text(out, "<section class=\"plot\"><h2>", plot->title, "</h2>\n");
+   fprintf(out, "<figure data-style=\"%s\" data-x-type=\"%s\" data-y-type=\"%s\"",
+           styles[plot->style], type_names[plot->x.type], type_names[plot->y.type]);
+   print_text(out, " data-x-title=\"", plot->x.title, "\"");
+   print_text(out, " data-y-title=\"", plot->y.title, "\"><ul>\n");
+
+   gt_array_foreach(series, &plot->series) {
+      if (!series->points.count)
+         continue;
+
+      fputs("<li data-points=\"", out);
+      gt_array_foreach(point, &series->points)
+         fprintf(out, "%.15g,%.6g ", point->x, point->y);
+      print_text(out, "\">", series->name, "</li>\n");
+   }
+   fputs("</ul></figure></section>\n", out);
+}
+
+static void
+print_document(FILE *out, const struct document *document, uint32_t max_rows)
+{
+   print_text(out, "<article>\n<header><h1>", document->file, "</h1>");
+   print_text(out, "<span class=\"kind\">gputap ", document->kind, "</span></header>\n");
+   print_facts(out, document);
+
+   gt_array_foreach(part, &document->parts) {
+      if (part->plot && has_points(part->plot))
+         print_plot(out, part->plot);
+      else if (part->table && part->table->title && part->table->rows.count)
+         print_table(out, part->table, max_rows);
+   }
+
+   if (document->caveats.count) {
+      fputs("<section class=\"caveats\"><h2>Caveats</h2><ul>\n", out);
+      gt_array_foreach(caveat, &document->caveats)
+         print_text(out, "<li>", *caveat, "</li>\n");
+      fputs("</ul></section>\n", out);
+   }
+   fputs("</article>\n", out);
+}
+
+void
+documents_print_html(struct document *const *documents, unsigned count, FILE *out,
+                     uint32_t max_rows)
+{
+   fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+         "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
+         out);
+   print_text(out, "<title>gputap: ", count ? documents[0]->file : "", "</title>\n");
+   fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
+
+   for (unsigned i = 0; i < count; i++)
+      print_document(out, documents[i], max_rows);
+   fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", script);
+}

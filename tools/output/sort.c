@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+#include <string.h>
+
+#include "output/content.h"
+#include "output/views.h"
+#include "tool.h"
+
+struct order {
+   unsigned column;
+   enum value_type type;
+   int direction;
+};
+
+static int
+compare_values(enum value_type type, struct value a, struct value b)
+{
+   if (type == VALUE_TEXT)
+      return strverscmp(a.text, b.text);
+   if (is_real(type))
+      return (a.real < b.real) - (a.real > b.real);
+   return (a.number < b.number) - (a.number > b.number);
+}
+
+/* What is not known comes last either way. */
+static int
+compare_rows(const void *left, const void *right, void *data)
+{
+   const struct order *order = data;
+   const struct row_of_values *a = left, *b = right;
+   const struct value x = a->values[order->column], y = b->values[order->column];
+
+   const int result =
+      x.known && y.known ? order->direction * compare_values(order->type, x, y) : y.known - x.known;
+   return result ? result : (a->added > b->added) - (a->added < b->added);
+}
+
+static bool
+is_called(const struct column *column, const char *name)
+{
+   const size_t length = strlen(name);
+
+   if (column->title && strcasecmp(column->title, name) == 0)
+      return length;
+   return column->key && strncasecmp(column->key, name, length) == 0 &&
+          (!column->key[length] || strcmp(column->key + length, "_ns") == 0);
+}
+
+static bool
+sort_table(struct table *table, const char *name, bool reverse)
+{
+   for (unsigned i = 0; i < table->column_count; i++) {
+      if (!is_called(&table->columns[i], name))
+         continue;
+
+      struct order order = {i, table->columns[i].type, reverse ? -1 : 1};
+      if (table->rows.count)
+         qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items), compare_rows,
+                 &order);
+      return true;
+   }
+   return false;
+}
+
+bool
+document_sort(struct document *document, const char *column, bool reverse)
+{
+   const struct table *first = NULL;
+   bool found = false;
+
+   gt_array_foreach(part, &document->parts) {
+      if (part->table) {
+         found |= sort_table(part->table, column, reverse);
+         first = first ? first : part->table;
+      }
+   }
+   if (found)
+      return true;
+
+   char *titles = format("%s", "");
+   for (unsigned i = 0; first && i < first->column_count; i++) {
+      if (first->columns[i].title && *first->columns[i].title)
+         append(&titles, ", ", "%s", first->columns[i].title);
+   }
+   gt_message("--sort %s: no table has such a column; the first has %s", column,
+              *titles ? titles : "none");
+   free(titles);
+   return false;
+}
