@@ -335,14 +335,14 @@ def test_a_log_without_times_lies_end_to_end_and_says_so(machine):
     trace = export(machine, ALIF * 2)
     assert [(s.start, s.end) for s in trace.slices] == [(0, 405608), (405608, 811216)]
     assert trace.counters["active (%)"] == [(0, 100), (405608, 100), (811216, 0)]
-    assert all(s.extras["placed"] == "end to end" and "approximate" in s.extras
+    assert all(s.extras["placed"] == "end to end" and s.extras["length"] == "1 ns a cycle"
                and s.queue.endswith("end to end") for s in trace.slices)
     assert any("end to end, at 1 ns a cycle" in note for note in trace.notes)
     assert report(machine, ALIF)["end_to_end"]
 
     trace = export(machine, ALIF * 2, "--npu-clock", "400MHz")
     assert [s.end for s in trace.slices] == [1014020, 2028040]
-    assert "approximate" not in trace.slices[0].extras
+    assert "length" not in trace.slices[0].extras
 
     trace = export(machine, own_inference(0, 0, clock=0) + own_inference(1, 0, clock=0))
     assert [s.end for s in trace.slices] == [1000000, 2000000]

@@ -206,6 +206,21 @@ TEST(without_samples_one_wrap_is_exact_and_more_are_flagged)
    end = run_long_job(2 * WRAP + 9, UINT64_MAX);
    assert_int_equal(end.first_count, WRAP + 9);
    assert_int_equal(end.flags, GT_ETHOSU_COUNTS_LOW);
+
+   /* There, an event can come several times a cycle. */
+   attach(85, 2);
+   assert_int_equal(run_long_job(WRAP + 9, UINT64_MAX).flags, GT_ETHOSU_COUNTS_LOW);
+}
+
+TEST(all_counters_cover_the_same_cycles)
+{
+   attach(85, 2);
+   gt_ethosu_trace_set_events(&trace, (const enum gt_ethosu_event[]){GT_ETHOSU_CYCLE, 0}, 2);
+   npu.cycles_per_access = 7;
+
+   const struct ending end = run_long_job(1000, UINT64_MAX);
+   assert_true(end.cycles > 1000);
+   assert_int_equal(end.first_count, end.cycles);
 }
 
 TEST(a_wrap_at_any_point_of_a_sample_counts_once)
@@ -387,6 +402,7 @@ main(void)
       cmocka_unit_test(changes_events_between_inferences),
       cmocka_unit_test(widens_counts_cycles_and_the_clock),
       cmocka_unit_test(without_samples_one_wrap_is_exact_and_more_are_flagged),
+      cmocka_unit_test(all_counters_cover_the_same_cycles),
       cmocka_unit_test(a_wrap_at_any_point_of_a_sample_counts_once),
       cmocka_unit_test(flags_counts_that_were_lost),
       cmocka_unit_test(counts_the_inferences_that_found_no_room),

@@ -95,7 +95,7 @@ write_slice(struct exporter *exporter, const struct npu *npu, const struct ethos
    if (inference->runs > 1)
       *field++ = (struct timeline_field){"inferences", .number = inference->runs};
    if (!span->has_duration)
-      *field++ = (struct timeline_field){GT_EXTRA_APPROXIMATE, .number = 1};
+      *field++ = (struct timeline_field){"length", "1 ns a cycle"};
    if (!inference->clock_hz)
       *field++ = (struct timeline_field){"placed", "end to end"};
    if (inference->counts_lost || inference->counts_low)
