@@ -81,3 +81,10 @@ def test_the_headers_keep_to_the_prefix_and_suit_cpp(machine):
     text = "".join(path.read_text() for path in ROOT.glob("common/ethosu/*.h"))
     names = re.findall(r"^(?:#define|struct|enum) (\w+)", text, re.MULTILINE)
     assert len(names) > 40 and all(name.lower().startswith("gt_ethosu_") for name in names)
+
+
+def test_all_of_the_library_is_installed(machine):
+    installed = json.loads(machine.run("meson", "introspect", "--installed", machine.build).stdout)
+
+    for path in ROOT.glob("common/ethosu/*.[ch]"):
+        assert installed[str(path)].endswith(f"/share/gputap/ethosu/{path.name}")

@@ -285,12 +285,12 @@ TEST(increments_by_software)
       assert_int_equal(npu.pmu.overflowed, 0x4 | CYCLES);
 
       /* A counter that went on counting would have its wrap undone by the write. */
-      for (uint32_t before_wrap = 0; before_wrap < 8; before_wrap++) {
-         npu.cycles_per_access = 1;
+      for (uint32_t before_wrap = 0; before_wrap < 24; before_wrap++) {
+         npu.cycles_per_access = 3;
          npu.pmu.counts[0] = UINT32_MAX - before_wrap;
          npu.pmu.overflowed = 0;
          gt_ethosu_pmu_increment(&pmu, 1);
-         assert_int_equal(npu.pmu.overflowed, npu.pmu.counts[0] < 8);
+         assert_int_equal(npu.pmu.overflowed, npu.pmu.counts[0] < 64);
       }
    }
 }

@@ -29,7 +29,7 @@ struct track {
 
 struct exporter {
    struct timeline *timeline;
-   const char *file_name;
+   const char *path;
    struct tally npus, tracks;
 
    /* With a trace, the first inference is moved to where its first work starts. */
@@ -48,7 +48,7 @@ npu_of(struct exporter *exporter, const struct ethosu_inference *inference)
 {
    char *name =
       format("%s, NPU %u of %s%s", gt_ethosu_product_name(inference->product) ?: "Ethos-U",
-             inference->npu, exporter->file_name, inference->clock_hz ? "" : ", end to end");
+             inference->npu, exporter->path, inference->clock_hz ? "" : ", end to end");
    struct npu *npu = tally_get(&exporter->npus, 0, name, sizeof(*npu));
 
    if (!npu->queue) {
@@ -275,7 +275,7 @@ int
 ethosu_export(const struct input *input, const struct source_options *options,
               struct timeline *timeline)
 {
-   struct exporter exporter = {.timeline = timeline, .file_name = basename(input->path)};
+   struct exporter exporter = {.timeline = timeline, .path = input->path};
    struct ethosu_run run = {.visit = write_span, .data = &exporter};
 
    if (options->trace)
@@ -285,15 +285,14 @@ ethosu_export(const struct input *input, const struct source_options *options,
    if (is_read && options->trace) {
       need_memory(gt_array_push(
          &run.caveats,
-         format("note: the NPU's clock is not the trace's; its first inference is put "
-                "at %s",
+         format("note: the NPU's clock is not the trace's; its first inference is put at %s",
                 exporter.has_anchor ? "the start of the GPU's work" : "its own time")));
    }
 
    gt_array_foreach(caveat, &run.caveats) {
       /* `report` puts "note: " before each of a trace's notes. */
       const bool is_note = strncmp(*caveat, "note: ", strlen("note: ")) == 0;
-      char *text = format("%s: %s", exporter.file_name, *caveat + (is_note ? strlen("note: ") : 0));
+      char *text = format("%s: %s", exporter.path, *caveat + (is_note ? strlen("note: ") : 0));
 
       gt_message("%s", text);
       timeline_write_note(timeline, text);

@@ -129,9 +129,9 @@ on_inference(void *data, const struct ethosu_inference *inference)
       return true;
 
    const uint64_t kind = inference->format | inference->npu << 8 | span.inference.product << 16;
-   span.network = ((struct row_key *)tally_get(&reader->networks, kind, inference->name,
-                                               sizeof(struct row_key)))
-                     ->index;
+   const struct row_key *row = tally_get(&reader->networks, kind, inference->name, sizeof(*row));
+
+   span.network = row->index;
    if (span.network >= MAX_NETWORKS) {
       gt_message("%s has inferences of more than %d names; choose some with --name",
                  reader->input->path, MAX_NETWORKS);
