@@ -284,14 +284,12 @@ TEST(increments_by_software)
       assert_counts(1, 0);
       assert_int_equal(npu.pmu.overflowed, 0x4 | CYCLES);
 
-      /* A counter that went on counting would have its wrap undone by the write. */
-      for (uint32_t before_wrap = 0; before_wrap < 24; before_wrap++) {
-         npu.cycles_per_access = 3;
-         npu.pmu.counts[0] = UINT32_MAX - before_wrap;
-         npu.pmu.overflowed = 0;
-         gt_ethosu_pmu_increment(&pmu, 1);
-         assert_int_equal(npu.pmu.overflowed, npu.pmu.counts[0] < 64);
-      }
+      /* The counter stands still after the two accesses that pause it. The others go on. */
+      const uint64_t start = npu.time;
+      npu.cycles_per_access = 10;
+      gt_ethosu_pmu_increment(&pmu, 1);
+      assert_int_equal(npu.pmu.counts[0], 1 + 2 * 10 + 1);
+      assert_int_equal(npu.pmu.cycles, npu.time - start);
    }
 }
 
