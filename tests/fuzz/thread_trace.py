@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+from sqtt_files import BLUR, CONTAINERS, DISPATCH, Stream, frame, two_engines
+
+
+def seeds(machine):
+    clocks = {"samples": [(10**9, 10**6), (2 * 10**9, 10**8)], "links": [(BLUR, BLUR)],
+              "submits": [(2, 1, 10**6 + 50), (4, 2, 10**6 + 30_000)]}
+
+    for gfx in (9, 10, 11, 12):
+        yield bytes(frame(gfx)) + bytes((gfx - 9) % 4)
+        yield bytes(Stream(gfx).event(DISPATCH, 0).start(1).lose().end(2).barrier().barrier())
+        for write in CONTAINERS.values():
+            yield write(two_engines(gfx, 10**6 if gfx > 9 else None, **clocks))
