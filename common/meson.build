@@ -21,11 +21,14 @@ dep_clock = declare_dependency(
 )
 
 dep_amd = declare_dependency(
-  dependencies: dep_amdgpu,
+  dependencies: [dep_amdgpu, dep_libdrm, dep_util],
   link_with: static_library(
     'amd',
-    files('amd/chip.c', 'amd/kernel.c', 'amd/pm4.c', 'amd/rgp.c', 'amd/sqtt.c'),
-    dependencies: dep_amdgpu,
+    files(
+      'amd/chip.c', 'amd/code_object.c', 'amd/cursor.c', 'amd/kernel.c', 'amd/marker.c',
+      'amd/pm4.c', 'amd/rescue.c', 'amd/rgp.c', 'amd/sqtt.c',
+    ),
+    dependencies: [dep_amdgpu, dep_libdrm],
     gnu_symbol_visibility: 'hidden',
   ),
 )

@@ -6,6 +6,7 @@
 
 #include "clock/host.h"
 #include "queue.h"
+#include "sqtt/sqtt.h"
 
 static struct execution *
 execution_of(struct gt_link *link)
@@ -80,23 +81,35 @@ take_harvest(struct queue *queue)
    return has_times;
 }
 
-static void
-replay_harvest(struct queue *queue)
+struct gt_queue *
+queue_track(struct queue *queue)
 {
    struct gt_queue *track = &queue->timeline.track;
 
    /* The track keeps the name that it had when its first slice was written. */
-   if (queue->replaying.first && !track->id) {
+   if (!track->id) {
       const struct gt_name *name = queue->name;
       snprintf(track->name, sizeof(track->name), "%s%s%.40s", queue->place, name ? ": " : "",
                name ? name->text : "");
    }
+   return track;
+}
+
+static void
+replay_harvest(struct queue *queue)
+{
+   struct sqtt *sqtt = queue->device->sqtt;
+
+   if (queue->replaying.first)
+      queue_track(queue);
 
    for (struct gt_link *link = queue->replaying.first, *next; link; link = next) {
       struct execution *execution = execution_of(link);
 
       next = link->next;
       timeline_replay(&queue->timeline, queue, execution);
+      if (unlikely(sqtt))
+         sqtt_note_execution(sqtt, queue, execution);
       queue->backlog -= execution_weight(execution);
       execution_consume(execution);
    }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "sqtt/marks.h"
+
 #define MAX_LABEL 512
 
 uint32_t
@@ -142,6 +144,8 @@ hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *
 
    buffer->at = (struct position){.wants_opening = buffer->is_primary, .views = 1};
    choose_stamping(buffer, info->flags);
+   if (unlikely(buffer->device->sqtt))
+      marks_begin(buffer);
 
    if (!buffer->is_primary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT))
       pass_inherit(buffer, info->pInheritanceInfo);
@@ -187,12 +191,7 @@ hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeli
 {
    struct command_buffer *buffer = command_buffer_of(handle);
 
-   bind(buffer,
-        point == VK_PIPELINE_BIND_POINT_GRAPHICS          ? BIND_GRAPHICS
-        : point == VK_PIPELINE_BIND_POINT_COMPUTE         ? BIND_COMPUTE
-        : point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR ? BIND_RAY_TRACING
-                                                          : BIND_NONE,
-        OBJECT_PIPELINE, (uint64_t)pipeline);
+   bind(buffer, bind_point_of(point), OBJECT_PIPELINE, (uint64_t)pipeline);
    buffer->device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
@@ -309,6 +308,13 @@ hook_CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle)
    struct command_buffer *buffer = command_buffer_of(handle);
    buffer->device->vk.CmdEndDebugUtilsLabelEXT(handle);
    end_label(buffer);
+}
+
+/* The loader asks the instance for this one, and so would go round the device's markers. */
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdInsertDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label)
+{
+   device_of(handle)->vk.CmdInsertDebugUtilsLabelEXT(handle, label);
 }
 
 VKAPI_ATTR void VKAPI_CALL

@@ -47,9 +47,11 @@ poll_device(struct gt_source *source, enum gt_poll mode)
       gt_record_counter(device->memory_track, device->memory_in_use);
    device->window_was_open = window_is_open;
 
-   queues_collect(device, mode);
    if (device->sqtt)
       sqtt_poll(device->sqtt, mode);
+   queues_collect(device, mode);
+   if (device->sqtt)
+      sqtt_write_captures(device->sqtt);
 }
 
 static bool
@@ -151,7 +153,7 @@ start_tracing(struct device *device, const VkDeviceCreateInfo *info)
    /* The program has no queue yet, so both of these may submit to one. */
    device_clock_init(device);
    if (gt_trace_options()->sqtt)
-      device->sqtt = sqtt_create(device, info);
+      sqtt_create(device, info);
    if (device->sqtt)
       device->detail = GT_DETAIL_SUBMIT;
 
@@ -193,14 +195,14 @@ device_destroy(struct device *device, const VkAllocationCallbacks *allocator)
 {
    if (unlist(device, NULL)) {
       if (device->sqtt)
-         sqtt_finish_capture(device->sqtt);
+         sqtt_finish_captures(device->sqtt);
       queues_harvest(device);
       gt_source_remove(&device->source);
       gt_record_counter(device->memory_track, 0);
    }
 
-   sqtt_destroy(device->sqtt);
    queues_finish(device);
+   sqtt_destroy(device->sqtt);
    command_pools_finish(device);
    objects_finish(&device->objects);
 
@@ -247,6 +249,7 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
    device->handle = *handle;
    device->physical = physical;
    device->instance = instance;
+   device->has_layer_below = ours->pNext != NULL;
    device->set_loader_data = data->u.pfnSetDeviceLoaderData;
    device_load_table(device, ours->pfnNextGetDeviceProcAddr);
 

@@ -35,6 +35,7 @@ struct device {
    struct device_table vk; /* the next layer's */
    PFN_vkSetDeviceLoaderData set_loader_data;
    struct extras extras;
+   bool has_layer_below;
    struct device *next; /* in the list of all devices */
 
    VkPhysicalDeviceProperties properties;
@@ -47,8 +48,9 @@ struct device {
    uint32_t queue_count;
 
    enum gt_detail detail;
-   bool may_suspend;  /* dynamic rendering is enabled */
-   struct sqtt *sqtt; /* NULL unless a thread trace is configured and possible */
+   bool may_suspend;                    /* dynamic rendering is enabled */
+   struct sqtt *sqtt;                   /* NULL unless a thread trace is configured and possible */
+   const struct device_table *unmarked; /* with one: what `vk` leads to after the markers */
 
    /* Thread safe. */
    struct objects objects;
@@ -84,10 +86,12 @@ struct mapped_buffer {
 bool mapped_buffer_init(struct mapped_buffer *buffer, struct device *device, VkDeviceSize size);
 void mapped_buffer_finish(struct mapped_buffer *buffer, struct device *device);
 
-/* A primary command buffer of the layer's own, or NULL. It is freed with its pool. */
-VkCommandBuffer device_allocate_commands(struct device *device, VkCommandPool pool);
+/* A command buffer of the layer's own, or NULL. It is freed with its pool. */
+VkCommandBuffer device_allocate_commands(struct device *device, VkCommandPool pool,
+                                         VkCommandBufferLevel level);
 
-bool device_begin_commands(struct device *device, VkCommandBuffer commands);
+bool device_begin_commands(struct device *device, VkCommandBuffer commands,
+                           VkCommandBufferUsageFlags usage);
 
 /* VK_NULL_HANDLE on failure. */
 VkCommandPool device_create_command_pool(struct device *device, uint32_t family,

@@ -45,7 +45,8 @@ struct api_command {
    const char *name;
    PFN_vkVoidFunction hook; /* NULL: not intercepted */
    enum hook_need need;
-   unsigned slot; /* offset in its table, which its aliases share */
+   PFN_vkVoidFunction mark; /* or NULL; see sqtt/marks.h */
+   unsigned slot;           /* offset in its table, which its aliases share */
    bool on_device;
    bool is_alias;
 };

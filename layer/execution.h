@@ -24,6 +24,17 @@ enum reading {
    READ_NOTHING,
    READ_ON_HOST,
    READ_FROM_COPY,
+   READ_RAW, /* see sqtt/batch.c */
+};
+
+#define COPY_IS_WHOLE 1
+
+/* What a submit or a batch is to carry for a thread trace. */
+struct sqtt_turn {
+   struct capture *capture; /* that is running, or NULL */
+   VkCommandBuffer start, stop;
+
+   bool started, stopped; /* a submit's: the driver did get them */
 };
 
 /* One recording in an execution. A primary's secondaries follow it, depth first. */
@@ -73,6 +84,7 @@ struct execution {
    enum reading reading;
    bool in_window;
    bool forgone;
+   bool resets_on_queue; /* not on the host */
    enum gt_loss why_unread;
    uint32_t submission;
    uint64_t submitted;
@@ -89,6 +101,11 @@ struct execution {
    GT_ARRAY(VkCommandBuffer) ours;
    uint32_t ours_used;
    struct readback_slice copy; /* the word that says it is whole, then the results */
+
+   /* Only on a device that can take a thread trace. */
+   struct sqtt_turn turn;
+   uint64_t frame;
+   GT_ARRAY(struct pipeline_code *) code; /* that it copies out */
 
    /* What the changed batch points to. */
    GT_ARRAY(VkCommandBuffer) submitted_handles;
@@ -115,6 +132,10 @@ bool execution_add(struct execution *execution, VkCommandBuffer handle);
 
 /* Gives up on the times before planning. The recordings' queries are still reset. */
 void execution_forgo(struct execution *execution, enum gt_loss why);
+
+/* The unit is timed by these two stamps in command buffers of ours. */
+void execution_time_unit(struct execution *execution, const struct unit *unit, uint32_t before,
+                         uint32_t after);
 
 /* Records our command buffers. Afterwards `placed` is the batch to submit. */
 bool execution_plan(struct execution *execution, struct queue *queue);

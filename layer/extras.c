@@ -7,13 +7,17 @@
 
 static const struct {
    const char *name;
-   const char *functions[2];
+   const char *functions[3];
 } extensions[EXTRA_COUNT] = {
    [EXTRA_HOST_QUERY_RESET] = {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, {"vkResetQueryPoolEXT"}},
    [EXTRA_CALIBRATED_TIMESTAMPS] = {VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
                                     {"vkGetCalibratedTimestampsEXT"}},
    [EXTRA_BUFFER_MARKER] = {VK_AMD_BUFFER_MARKER_EXTENSION_NAME,
                             {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"}},
+   [EXTRA_PIPELINE_EXECUTABLES] = {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+                                   {"vkGetPipelineExecutablePropertiesKHR",
+                                    "vkGetPipelineExecutableStatisticsKHR",
+                                    "vkGetPipelineExecutableInternalRepresentationsKHR"}},
 };
 
 static bool
@@ -113,6 +117,28 @@ add_host_query_reset(struct extras_request *request, const struct instance *inst
           add_host_query_reset_feature(request);
 }
 
+static bool
+add_executables_feature(struct extras_request *request)
+{
+   const VkStructureType type =
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR;
+   const VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR *given =
+      chain_find(request->info.pNext, type);
+
+   if (!given) {
+      request->executables = (VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR){
+         type, (void *)request->info.pNext, VK_TRUE};
+      request->info.pNext = &request->executables;
+   } else if (!given->pipelineExecutableInfo) {
+      VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR *copy =
+         chain_edit(&request->info.pNext, given, &request->executables_storage);
+      if (!copy)
+         return false;
+      copy->pipelineExecutableInfo = VK_TRUE;
+   }
+   return true;
+}
+
 uint32_t
 queues_taken(const VkDeviceCreateInfo *info, uint32_t family)
 {
@@ -176,6 +202,10 @@ extras_request_init(struct extras_request *request, const struct instance *insta
       add_private_queues(request, instance, physical);
    usable[EXTRA_BUFFER_MARKER] =
       gt_trace_options()->sqtt && add_extension(request, instance, physical, EXTRA_BUFFER_MARKER);
+   usable[EXTRA_PIPELINE_EXECUTABLES] =
+      usable[EXTRA_BUFFER_MARKER] &&
+      add_extension(request, instance, physical, EXTRA_PIPELINE_EXECUTABLES) &&
+      add_executables_feature(request);
 }
 
 void
@@ -183,6 +213,7 @@ extras_request_finish(struct extras_request *request)
 {
    free(request->names);
    gt_array_finish(&request->storage);
+   gt_array_finish(&request->executables_storage);
 }
 
 bool
@@ -190,7 +221,11 @@ extras_hide(const struct extras *extras, const char *function)
 {
    for (unsigned i = 0; i < EXTRA_COUNT; i++) {
       const char *const *functions = extensions[i].functions;
-      if (extras->added[i] && names_hold(functions, functions[1] ? 2 : 1, function))
+      if (extras->added[i] && names_hold(functions,
+                                         functions[2]   ? 3
+                                         : functions[1] ? 2
+                                                        : 1,
+                                         function))
          return true;
    }
    return false;

@@ -13,6 +13,7 @@ enum extra {
    EXTRA_HOST_QUERY_RESET,
    EXTRA_CALIBRATED_TIMESTAMPS,
    EXTRA_BUFFER_MARKER,
+   EXTRA_PIPELINE_EXECUTABLES,
    EXTRA_COUNT,
 };
 
@@ -30,10 +31,11 @@ struct extras_request {
    struct extras extras;
 
    const char **names;
-   chain_storage storage;
+   chain_storage storage, executables_storage;
    VkDeviceQueueCreateInfo queues[MAX_QUEUE_INFOS];
    float priorities[MAX_QUEUE_INFOS][MAX_FAMILY_QUEUES];
    VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
+   VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables;
 };
 
 void extras_request_init(struct extras_request *request, const struct instance *instance,

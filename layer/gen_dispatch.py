@@ -4,6 +4,7 @@
 
 A function named hook_Foo in one of the given sources intercepts vkFoo and its
 aliases. Every other command that does work on the GPU gets a generated hook.
+The same goes for mark_Foo, which adds thread-trace markers below the hooks.
 """
 
 import argparse
@@ -51,6 +52,30 @@ BIND_POINTS = [
 ]
 PASS_ENDS = r"EndRender(Pass|ing)"
 
+# RGP's numbers for a call and for its event, by name without a version or a vendor.
+RGP_CALLS = [
+    "BindPipeline", "BindDescriptorSets", "BindIndexBuffer", "BindVertexBuffers",
+    "Draw(Multi|IndirectByteCount)?", "Draw(Multi)?Indexed", "DrawIndirect", "DrawIndexedIndirect",
+    "", "", "Dispatch(Base)?|TraceRays.*|(Build|Copy).*AccelerationStructure.*", "DispatchIndirect",
+    "CopyBuffer", "CopyImage", "BlitImage", "CopyBufferToImage", "CopyImageToBuffer",
+    "UpdateBuffer", "FillBuffer", "ClearColorImage", "ClearDepthStencilImage", "ClearAttachments",
+    "ResolveImage", "WaitEvents", "PipelineBarrier", "BeginQuery", "EndQuery", "ResetQueryPool",
+    "WriteTimestamp", "CopyQueryPoolResults", "PushConstants", "BeginRender(Pass|ing)",
+    "NextSubpass", PASS_ENDS, "Execute(Generated)?Commands", "SetViewport", "SetScissor",
+    "SetLineWidth", "SetDepthBias", "SetBlendConstants", "SetDepthBounds", "SetStencilCompareMask",
+    "SetStencilWriteMask", "SetStencilReference", "DrawIndirectCount", "DrawIndexedIndirectCount",
+    "", "DrawMeshTasks", "DrawMeshTasksIndirectCount", "DrawMeshTasksIndirect",
+]
+RGP_EVENTS = [
+    *RGP_CALLS[4:10], "Dispatch(Base)?", *RGP_CALLS[11:23], "", "", "", "CopyQueryPoolResults",
+    "", "", "", "", "DrawIndirectCount", "DrawIndexedIndirectCount", "", "TraceRays",
+    "TraceRaysIndirect", "BuildAccelerationStructures", "BuildAccelerationStructuresIndirect",
+    "CopyAccelerationStructure", "CopyAccelerationStructureToMemory",
+    "CopyMemoryToAccelerationStructure", "", "", "", "", *RGP_CALLS[47:50],
+]
+RGP_UNKNOWN_EVENT = 0x7FFF
+BARRIERS = [("PipelineBarrier", "AMD_BARRIER_PIPELINE"), ("WaitEvents", "AMD_BARRIER_WAIT_EVENTS")]
+
 # Older registries call these actions, but they may stand before a resumed pass.
 ANNOTATIONS = r"Cmd(InsertDebugUtilsLabel|DebugMarkerInsert|SetCheckpoint)"
 
@@ -76,8 +101,16 @@ class Command:
         return self.parameters[0].split()[0] in ("VkDevice", "VkQueue", "VkCommandBuffer")
 
     @property
-    def prototype(self) -> str:
-        return f"VKAPI_ATTR {self.result} VKAPI_CALL hook_{self.name}({', '.join(self.parameters)})"
+    def grid(self) -> list[str]:
+        return [a for a in self.arguments if re.fullmatch("groupCount[XYZ]", a)]
+
+    def prototype(self, prefix: str) -> str:
+        return (f"VKAPI_ATTR {self.result} VKAPI_CALL "
+                f"{prefix}_{self.name}({', '.join(self.parameters)})")
+
+    def number_in(self, table: list[str]) -> int | None:
+        return next((number for number, pattern in enumerate(table)
+                     if re.fullmatch(f"Cmd({pattern})2?[A-Z]*", self.name)), None)
 
     def match(self, table: list[tuple[str, str]]) -> str | None:
         return next((v for pattern, v in table if re.match(f"Cmd({pattern})", self.name)), None)
@@ -137,14 +170,57 @@ def hook_body(command: Command) -> list[str]:
     if not stage or command.result != "void":
         return ["command_untimed(tracked);", ("" if command.result == "void" else "return ") + call]
 
-    grid = [a for a in command.arguments if re.fullmatch("groupCount[XYZ]", a)]
     return [
         f"struct entry *entry = command_begin(tracked, {stage}, "
         f"{command.match(BIND_POINTS) or 'BIND_NONE'}, GT_STATIC_NAME(\"vk{command.name}\"));",
         call,
-        *([f"command_set_grid(entry, {', '.join(grid)});"] if grid else []),
+        *([f"command_set_grid(entry, {', '.join(command.grid)});"] if command.grid else []),
         "command_end(tracked, entry);",
     ]
+
+
+def mark_body(command: Command) -> list[str]:
+    call, event = command.number_in(RGP_CALLS), command.number_in(RGP_EVENTS)
+
+    if command.match(STAGES):
+        kind, detail = "CALL_WORK", str(RGP_UNKNOWN_EVENT if event is None else event)
+    elif reason := command.match(BARRIERS):
+        kind, detail = "CALL_BARRIER", reason
+    elif re.match(f"Cmd{PASS_ENDS}", command.name):
+        kind, detail = "CALL_PASS_END", "0"
+    else:
+        kind, detail = "CALL_ACTION" if command.does_work else "CALL_STATE", "0"
+
+    has_grid = command.grid and "Dispatch" in command.name
+    grid = f"(uint32_t[]){{{', '.join(command.grid)}}}" if has_grid else "NULL"
+    return [
+        f"static const struct marked_call call = {{{kind}, {'NO_MARKER' if call is None else call},"
+        f" {detail}, {command.match(BIND_POINTS) or 'BIND_NONE'}}};",
+        f"marks_before(tracked, &call, {grid});",
+        f"tracked->device->unmarked->{command.name}({', '.join(command.arguments)});",
+        "marks_after(tracked, &call);",
+    ]
+
+
+@dataclass
+class Functions:
+    """The commands that have a hook_Foo, or those that have a mark_Foo."""
+
+    prefix: str
+    by_hand: set[str]
+    generated: dict[str, list[str]]
+
+    def __contains__(self, command: Command) -> bool:
+        return command.name in self.by_hand or command.name in self.generated
+
+    def pointer(self, command: Command) -> str:
+        return f"(PFN_vkVoidFunction){self.prefix}_{command.name}" if command in self else "NULL"
+
+
+def find_functions(prefix: str, sources: list[Path], bodies: dict[str, list[str]]) -> Functions:
+    by_hand = {name for path in sources
+               for name in re.findall(rf"^{prefix}_([A-Z]\w+)\(", path.read_text(), re.MULTILINE)}
+    return Functions(prefix, by_hand, {n: body for n, body in bodies.items() if n not in by_hand})
 
 
 def hook_need(command: Command, by_hand: bool) -> str:
@@ -156,7 +232,7 @@ def hook_need(command: Command, by_hand: bool) -> str:
     return "HOOK_WHEN_TRACED"
 
 
-def header(commands: list[Command], hooked: list[Command]) -> Iterator[str]:
+def header(commands: list[Command], hooks: Functions, marks: Functions) -> Iterator[str]:
     yield '#pragma once\n#include "dispatch.h"'
     for kind in ("instance", "device"):
         yield f"struct {kind}_table {{"
@@ -167,24 +243,23 @@ def header(commands: list[Command], hooked: list[Command]) -> Iterator[str]:
                            for name in [c.name, *(alias[2:] for alias in c.aliases)])
                 yield f"   union {{ {' '.join(members)} }};"
         yield "};"
-    yield from (f"{c.prototype};" for c in hooked)
+    for functions in (hooks, marks):
+        yield from (f"{c.prototype(functions.prefix)};" for c in commands if c in functions)
 
 
-def source(commands: list[Command], hooked: list[Command], by_hand: set[str],
+def source(commands: list[Command], hooks: Functions, marks: Functions,
            structures: list[tuple[str, str]]) -> Iterator[str]:
-    yield '#include "commands.h"'
-    for c in hooked:
-        if c.name not in by_hand:
-            yield f"{c.prototype}\n{{"
+    yield '#include "commands.h"\n#include "sqtt/marks.h"'
+    for functions in (hooks, marks):
+        for c in (c for c in commands if c.name in functions.generated):
+            yield f"{c.prototype(functions.prefix)}\n{{"
             yield "   struct command_buffer *tracked = command_buffer_of(commandBuffer);"
-            yield from (f"   {line}" for line in hook_body(c))
+            yield from (f"   {line}" for line in functions.generated[c.name])
             yield "}"
 
-    hooked_names = {c.name for c in hooked}
     rows = []
     for c in commands:
-        hook = (f"(PFN_vkVoidFunction)hook_{c.name}, {hook_need(c, c.name in by_hand)}"
-                if c.name in hooked_names else "NULL, HOOK_ALWAYS")
+        hook = f"{hooks.pointer(c)}, {hook_need(c, c.name in hooks.by_hand)}, {marks.pointer(c)}"
         slot = f"offsetof(struct {'device' if c.on_device else 'instance'}_table, {c.name})"
         for name in [f"vk{c.name}", *c.aliases]:
             flags = f"{c.on_device}, {name in c.aliases}".lower()
@@ -209,14 +284,16 @@ def main() -> None:
     registry = ET.parse(args.registry).getroot()
     available = names_in_core_header(registry)
     commands = list(read_commands(registry, available).values())
-    by_hand = {name for path in args.hooks
-               for name in re.findall(r"^hook_(\w+)\(", path.read_text(), re.MULTILINE)}
-    hooked = [c for c in commands
-              if c.name in by_hand or (c.does_work and not re.match(ANNOTATIONS, c.name))]
+    hooks = find_functions("hook", args.hooks, {
+        c.name: hook_body(c) for c in commands
+        if c.does_work and not re.match(ANNOTATIONS, c.name)})
+    marks = find_functions("mark", args.hooks, {
+        c.name: mark_body(c) for c in commands
+        if c.result == "void" and (c.match(STAGES) or c.number_in(RGP_CALLS) is not None)})
     structures = list(read_structures(registry, available))
 
-    for path, lines in ((args.header, header(commands, hooked)),
-                        (args.source, source(commands, hooked, by_hand, structures))):
+    for path, lines in ((args.header, header(commands, hooks, marks)),
+                        (args.source, source(commands, hooks, marks, structures))):
         path.write_text("\n".join(["/* Generated by gen_dispatch.py. */", *lines, ""]))
 
 

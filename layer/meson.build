@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: MIT
 layer_sources = files(
   'chain.c', 'clock.c', 'collect.c', 'commands.c', 'device.c', 'entry.c', 'execution.c',
-  'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'pools.c', 'queue.c',
-  'readback.c', 'recording.c', 'resources.c', 'shader.c', 'submit.c', 'timeline.c', 'waits.c',
-  'sqtt/capture.c', 'sqtt/cursor.c', 'sqtt/setup.c',
+  'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'planner.c', 'pools.c',
+  'queries.c', 'queue.c', 'readback.c', 'recording.c', 'resources.c', 'shader.c', 'submit.c',
+  'timeline.c', 'waits.c',
+)
+layer_sources += files(
+  'sqtt/batch.c', 'sqtt/capture.c', 'sqtt/claim.c', 'sqtt/code.c', 'sqtt/injector.c',
+  'sqtt/marks.c', 'sqtt/output.c', 'sqtt/setup.c', 'sqtt/streams.c', 'sqtt/trigger.c',
 )
 
 inc_layer = include_directories('.')

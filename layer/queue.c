@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "clock/host.h"
+#include "sqtt/sqtt.h"
 
 #define FENCE_INTERVAL 8
 #define WAKE_ABOVE_RESULTS (32u << 10)
@@ -249,6 +250,8 @@ queue_is_backed_up(const struct queue *queue)
 static void
 publish_label(struct queue *queue, enum execution_kind kind, const char *text)
 {
+   if (queue->device->sqtt)
+      sqtt_queue_label(queue->device->sqtt, queue, kind == EXECUTION_LABEL_BEGIN ? text : NULL);
    if (queue->device->detail == GT_DETAIL_SUBMIT)
       return;
 
@@ -257,7 +260,7 @@ publish_label(struct queue *queue, enum execution_kind kind, const char *text)
       gt_record_loss(GT_LOSS_MEMORY, 1);
       return;
    }
-   snprintf(execution->label, sizeof(execution->label), "%s", text ? text : "");
+   snprintf(execution->label, sizeof(execution->label), "%s", text);
    queue_publish(queue, execution);
 }
 
@@ -265,7 +268,7 @@ VKAPI_ATTR void VKAPI_CALL
 hook_QueueBeginDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *label)
 {
    struct queue *queue = queue_of(handle);
-   publish_label(queue, EXECUTION_LABEL_BEGIN, label->pLabelName);
+   publish_label(queue, EXECUTION_LABEL_BEGIN, label->pLabelName ? label->pLabelName : "");
    queue->device->vk.QueueBeginDebugUtilsLabelEXT(handle, label);
 }
 
@@ -273,6 +276,6 @@ VKAPI_ATTR void VKAPI_CALL
 hook_QueueEndDebugUtilsLabelEXT(VkQueue handle)
 {
    struct queue *queue = queue_of(handle);
-   publish_label(queue, EXECUTION_LABEL_END, NULL);
+   publish_label(queue, EXECUTION_LABEL_END, "");
    queue->device->vk.QueueEndDebugUtilsLabelEXT(handle);
 }

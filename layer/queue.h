@@ -87,5 +87,8 @@ bool queue_probe(struct queue *queue, uint64_t deadline);
 /* Takes the results that are in. Thread safe. */
 void queues_harvest(struct device *device);
 
+/* Collector only. */
+struct gt_queue *queue_track(struct queue *queue);
+
 /* Harvests and writes. Collector only. */
 void queues_collect(struct device *device, enum gt_poll mode);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "readback.h"
 
+#include "sqtt/sqtt.h"
+
 #define LEAST_SLICE_LOG2 4
 #define LEAST_BUFFER_WORDS (32u << 10)
 #define MAX_TOTAL_WORDS (32u << 20)
@@ -20,15 +22,21 @@ static bool
 add_buffer(struct readback *readback, struct device *device, uint32_t words)
 {
    const uint32_t size = MAX2(words, MAX2(LEAST_BUFFER_WORDS, readback->total / 2));
-   struct mapped_buffer buffer;
+   struct mapped_buffer buffer = {0};
+   uint64_t offset = 0;
 
-   if (readback->total + size > MAX_TOTAL_WORDS || !gt_array_reserve(&readback->buffers, 1) ||
-       !mapped_buffer_init(&buffer, device, size * sizeof(uint64_t)))
+   if (readback->total + size > MAX_TOTAL_WORDS || !gt_array_reserve(&readback->buffers, 1))
       return false;
 
-   readback->buffers.items[readback->buffers.count++] = buffer;
-   readback->used = 0;
-   readback->size = size;
+   if (device->sqtt)
+      buffer.data = sqtt_allocate(device->sqtt, size * sizeof(uint64_t), &offset);
+   else if (mapped_buffer_init(&buffer, device, size * sizeof(uint64_t)))
+      readback->buffers.items[readback->buffers.count++] = buffer;
+   if (!buffer.data)
+      return false;
+
+   readback->next = (struct readback_slice){buffer.handle, offset, buffer.data};
+   readback->left = size;
    readback->total += size;
    return true;
 }
@@ -61,16 +69,13 @@ readback_fit(struct readback *readback, struct device *device, struct readback_s
    }
 
    const uint32_t size = 1u << size_log2;
-   if (readback->size - readback->used < size && !add_buffer(readback, device, size))
+   if (readback->left < size && !add_buffer(readback, device, size))
       return false;
 
-   const struct mapped_buffer *buffer = gt_array_last(&readback->buffers);
-   *slice = (struct readback_slice){
-      .buffer = buffer->handle,
-      .offset = readback->used * sizeof(uint64_t),
-      .words = (uint64_t *)buffer->data + readback->used,
-      .size_log2 = size_log2,
-   };
-   readback->used += size;
+   *slice = readback->next;
+   slice->size_log2 = size_log2;
+   readback->next.offset += size * sizeof(uint64_t);
+   readback->next.words += size;
+   readback->left -= size;
    return true;
 }

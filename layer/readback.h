@@ -11,14 +11,16 @@
 
 struct readback_slice {
    VkBuffer buffer;
-   VkDeviceSize offset;
+   VkDeviceSize
+      offset;       /* on a device that can take a thread trace: a GPU address, with no buffer */
    uint64_t *words; /* NULL for no slice */
    unsigned size_log2;
 };
 
 struct readback {
    GT_ARRAY(struct mapped_buffer) buffers;
-   uint32_t used, size; /* words, of the newest buffer */
+   struct readback_slice next; /* where the newest one's free words begin */
+   uint32_t left;
    uint64_t total;
    GT_ARRAY(struct readback_slice) spare[32]; /* by size */
 };

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "device.h"
+#include "sqtt/marks.h"
 
 #define BLOCK_QUERIES 512
 
@@ -61,6 +62,8 @@ recording_unref(struct recording *recording)
 
    gt_array_foreach(secondary, &recording->secondaries)
       recording_unref(*secondary);
+   if (unlikely(recording->marks))
+      marks_destroy(recording->marks);
    gt_stack_push(&recording->pool->returned, &recording->link);
 }
 

@@ -95,6 +95,7 @@ struct recording {
    bool resumes, ends_suspended;
    uint32_t opening, closing; /* stamps */
    struct gt_name *first_pipeline;
+   struct marks *marks; /* for a thread trace, or NULL */
 
    GT_ARRAY(struct entry) entries;
    GT_ARRAY(char) text;
@@ -137,6 +138,15 @@ enum bind_point {
    BIND_RAY_TRACING,
    BIND_NONE,
 };
+
+static inline enum bind_point
+bind_point_of(VkPipelineBindPoint point)
+{
+   return point == VK_PIPELINE_BIND_POINT_GRAPHICS          ? BIND_GRAPHICS
+          : point == VK_PIPELINE_BIND_POINT_COMPUTE         ? BIND_COMPUTE
+          : point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR ? BIND_RAY_TRACING
+                                                            : BIND_NONE;
+}
 
 struct binding {
    struct gt_name *name;

@@ -87,12 +87,12 @@ device_create_command_pool(struct device *device, uint32_t family,
 }
 
 VkCommandBuffer
-device_allocate_commands(struct device *device, VkCommandPool pool)
+device_allocate_commands(struct device *device, VkCommandPool pool, VkCommandBufferLevel level)
 {
    const VkCommandBufferAllocateInfo info = {
       .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
       .commandPool = pool,
-      .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
+      .level = level,
       .commandBufferCount = 1,
    };
    VkCommandBuffer commands;
@@ -104,11 +104,15 @@ device_allocate_commands(struct device *device, VkCommandPool pool)
 }
 
 bool
-device_begin_commands(struct device *device, VkCommandBuffer commands)
+device_begin_commands(struct device *device, VkCommandBuffer commands,
+                      VkCommandBufferUsageFlags usage)
 {
-   static const VkCommandBufferBeginInfo info = {
+   static const VkCommandBufferInheritanceInfo nothing = {
+      VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
+   const VkCommandBufferBeginInfo info = {
       .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
+      .flags = usage,
+      .pInheritanceInfo = &nothing,
    };
    return commands && device->vk.BeginCommandBuffer(commands, &info) == VK_SUCCESS;
 }

@@ -60,8 +60,6 @@ begin_batch(struct submit *submit, bool is_protected)
       execution_forgo(execution, queue->family->why_untimed);
    else if (is_protected)
       execution_forgo(execution, GT_LOSS_PROTECTED);
-   else if (submit->sqtt.capturing)
-      execution_forgo(execution, GT_LOSS_THREAD_TRACE);
    else if (queue_is_backed_up(queue))
       execution_forgo(execution, GT_LOSS_BACKLOG);
 
@@ -144,38 +142,25 @@ submit_end(struct submit *submit, VkFence program_fence, VkResult result)
    return device_check(device, result);
 }
 
-/*
- * Puts the thread trace's start before the first batch's command buffers, and
- * its stop after the last one's. Returns whether the list changed.
- */
-static bool
-place_sqtt(struct submit *submit, struct execution *execution, uint32_t batch)
+/* A thread trace's start goes into the first batch, and its stop into the last. */
+static void
+share_turn(const struct submit *submit, struct execution *execution, uint32_t batch)
 {
-   struct sqtt_turn *turn = &submit->sqtt;
+   const struct sqtt_turn *turn = &submit->sqtt;
    const bool starts = turn->start && batch == 0;
-   const bool stops =
-      turn->stop && batch == submit->batch_count - 1 && (starts || !turn->start || turn->started);
+   const bool stops = batch == submit->batch_count - 1 && (starts || !turn->start || turn->started);
 
-   if ((!starts && !stops) || execution->placed.count != execution->handles.count ||
-       !gt_array_reserve(&execution->placed, 2))
-      return false;
-
-   struct placed *placed = execution->placed.items;
-   if (starts) {
-      memmove(placed + 1, placed, execution->placed.count++ * sizeof(*placed));
-      placed[0] = (struct placed){turn->start, PLACED_OURS};
-   }
-   if (stops)
-      placed[execution->placed.count++] = (struct placed){turn->stop, PLACED_OURS};
-   return true;
+   execution->frame = gt_frame_current();
+   execution->turn =
+      (struct sqtt_turn){turn->capture, starts ? turn->start : NULL, stops ? turn->stop : NULL};
 }
 
-/* The batch that goes to the driver does hold what place_sqtt() added. */
+/* The batch that goes to the driver does hold its share. */
 static void
-confirm_sqtt(struct submit *submit, const struct execution *execution)
+confirm_turn(struct submit *submit, const struct execution *execution)
 {
-   submit->sqtt.started |= execution->placed.items[0].handle == submit->sqtt.start;
-   submit->sqtt.stopped |= gt_array_last(&execution->placed)->handle == submit->sqtt.stop;
+   submit->sqtt.started |= execution->turn.start != NULL;
+   submit->sqtt.stopped |= execution->turn.stop != NULL;
 }
 
 /*
@@ -190,6 +175,9 @@ plan_batch(struct submit *submit, uint32_t index, bool is_protected, const VkCom
    if (!execution)
       return NULL;
 
+   if (unlikely(submit->queue->device->sqtt))
+      share_turn(submit, execution, index);
+
    bool gathered = true;
    for (uint32_t i = 0; gathered && i < count; i++)
       gathered =
@@ -199,7 +187,7 @@ plan_batch(struct submit *submit, uint32_t index, bool is_protected, const VkCom
       give_up(execution, GT_LOSS_MEMORY);
       return NULL;
    }
-   return place_sqtt(submit, execution, index) || execution->ours_used ? execution : NULL;
+   return execution->placed.count != execution->handles.count ? execution : NULL;
 }
 
 /* vkQueueSubmit */
@@ -256,7 +244,7 @@ rewrite_batch(struct submit *submit, VkSubmitInfo *batch, uint32_t index)
          execution->submitted_handles.items[i] = execution->placed.items[i].handle;
       batch->commandBufferCount = execution->placed.count;
       batch->pCommandBuffers = execution->submitted_handles.items;
-      confirm_sqtt(submit, execution);
+      confirm_turn(submit, execution);
    }
 }
 
@@ -266,6 +254,11 @@ hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, Vk
    struct queue *queue = queue_of(handle);
    struct device *device = queue->device;
    struct submit submit;
+
+   for (uint32_t i = 0; unlikely(device->sqtt) && i < count; i++) {
+      for (uint32_t k = 0; k < batches[i].commandBufferCount; k++)
+         sqtt_follow_labels(device->sqtt, queue, batches[i].pCommandBuffers[k]);
+   }
 
    if (submit_begin(&submit, queue, GT_STATIC_NAME("vkQueueSubmit"), count)) {
       for (uint32_t i = 0; i < count; i++) {
@@ -308,7 +301,7 @@ rewrite_batch2(struct submit *submit, VkSubmitInfo2 *batch, uint32_t index)
    }
    batch->commandBufferInfoCount = execution->placed.count;
    batch->pCommandBufferInfos = execution->infos.items;
-   confirm_sqtt(submit, execution);
+   confirm_turn(submit, execution);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -317,6 +310,11 @@ hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, 
    struct queue *queue = queue_of(handle);
    struct device *device = queue->device;
    struct submit submit;
+
+   for (uint32_t i = 0; unlikely(device->sqtt) && i < count; i++) {
+      for (uint32_t k = 0; k < batches[i].commandBufferInfoCount; k++)
+         sqtt_follow_labels(device->sqtt, queue, batches[i].pCommandBufferInfos[k].commandBuffer);
+   }
 
    if (submit_begin(&submit, queue, GT_STATIC_NAME("vkQueueSubmit2"), count)) {
       for (uint32_t i = 0; i < count; i++) {

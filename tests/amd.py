@@ -4,6 +4,8 @@
 import struct
 from types import SimpleNamespace
 
+import msgpack
+
 SELECT_ENGINE, COMPUTE_ENABLE = 0x30800, 0xB878
 GATING = {0x372FC, 0x37390}
 SQG = {0x9100, 0x31100, 0x31120}
@@ -91,10 +93,101 @@ def captured(steps):
     return steps[first:last]
 
 
+def read_packets(path):
+    """Every packet of a listing."""
+    return [[int(word, 16) for word in line.split()] for line in path.read_text().splitlines()
+            if not line.startswith(("job", "#"))]
+
+
+def packets_captured(packets):
+    first, last = (
+        next(i for i, p in enumerate(packets) if any(switches(s, on) for s in decode(*p)))
+        for on in (True, False))
+    return packets[first + 1:last]
+
+
+def opcode_of(packet):
+    return packet[0] >> 8 & 0xFF
+
+
+def disturbances(packets):
+    """What waits, flushes a cache or runs a shader, without the addresses in it."""
+    kept = []
+    for header, *body in packets:
+        opcode = opcode_of([header])
+        if opcode in (0x15, 0x16, 0x24, 0x27, 0x2D, 0x42, 0x43, 0x58):
+            kept.append((header, *body))
+        elif opcode == 0x3C or opcode == 0x46 and body[0] & 0x3F not in (0x15, 0x35):
+            kept.append((header, body[0]))
+        elif opcode in (0x47, 0x49) and body[0] != 0x528:  # all but a plain end of pipe
+            kept.append((header, body[0]))
+    return kept
+
+
+def read_markers(packets):
+    """The markers as tuples, with ("done",) for each hardware event that closes work."""
+    items = []
+    for header, *body in packets:
+        if opcode_of([header]) == 0x79 and body[0] == 0x342:
+            items += body[1:]
+        elif opcode_of([header]) == 0x46 and body[0] == 0x35:
+            items.append("done if" if header & 1 else "done")
+
+    markers, items = [], iter(items)
+    for first in items:
+        if isinstance(first, str):
+            markers.append((first,))
+            continue
+
+        def take(count):
+            return [next(items) for _ in range(count)]
+
+        kind, subject = first & 15, first >> 7 & 0xFFFFF
+        if kind == 0:
+            markers.append(("event", subject, *take(5 if first >> 31 else 2)[2:]))
+        elif kind == 1:
+            markers.append(("start", first >> 27, take(3)[2] & 7))
+        elif kind in (2, 4, 9):
+            take(2 if kind == 2 else 1)
+            markers.append(({2: "end", 4: "barrier end", 9: "transition"}[kind],))
+        elif kind == 3:
+            markers.append(("barrier", *take(1)))
+        elif kind == 5 and first >> 12 == 1:
+            markers.append(("pop",))
+        elif kind == 5:
+            words = take(next(items) // 4)
+            markers.append(("push" if first >> 12 else "insert",
+                            struct.pack(f"<{len(words)}I", *words).rstrip(b"\0").decode()))
+        elif kind == 6:
+            markers.append(("return" if first >> 27 else "call", subject))
+        else:
+            assert kind == 12
+            low, high = take(2)
+            markers.append(("bind", first >> 7 & 1, high << 32 | low))
+    return markers
+
+
+def read_code_object(elf):
+    """Its bytes, the code of each symbol, and the pipeline's metadata."""
+    table, count = struct.unpack_from("<Q", elf, 40)[0], struct.unpack_from("<H", elf, 60)[0]
+    sections = {}
+    for i in range(count):
+        kind, _, _, offset, size = struct.unpack_from("<IQQQQ", elf, table + 64 * i + 4)
+        sections[kind] = elf[offset:offset + size]
+    text, symbols, strings, note = (sections[kind] for kind in (1, 2, 3, 7))
+
+    shaders = {strings[name:].split(b"\0")[0].decode(): text[value:value + size]
+               for name, _, value, size in struct.iter_unpack("<IIQQ", symbols[24:])}
+    unpacker = msgpack.Unpacker()
+    unpacker.feed(note[20:])
+    metadata, = next(unpacker)["amdpal.pipelines"]
+    return SimpleNamespace(elf=elf, shaders=shaders, metadata=metadata)
+
+
 def read_rgp(path):
     data = path.read_bytes()
     rgp = SimpleNamespace(header=struct.unpack_from("<5I", data), kinds=[], descriptions=[],
-                          streams={})
+                          streams={}, code={}, loaded={}, names={}, submits=[], clocks=[])
 
     offset = rgp.header[4]
     while offset < len(data):
@@ -112,10 +205,24 @@ def read_rgp(path):
         elif kind == 2:
             assert struct.unpack_from("<ii", chunk, 16) == (offset + 24, size - 24)
             rgp.streams[rgp.descriptions[index][0]] = chunk[24:]
+        elif kind == 3:
+            rgp.instruction_mode = chunk[544]
+        elif kind == 5:
+            rgp.submits = [
+                SimpleNamespace(queue=e[3], submission=e[5], cpu=e[6], start=e[7], end=e[8])
+                for e in struct.iter_unpack("<IIQIIQQQQ", chunk[32 + 24 * chunk[16]:])]
+        elif kind == 6:
+            rgp.clocks.append(struct.unpack_from("<QQ", chunk, 16))
+        elif kind == 9:
+            rest = chunk[32:]
+            while rest:
+                length = 4 + struct.unpack_from("<I", rest)[0]
+                code, rest = read_code_object(rest[4:length]), rest[length:]
+                rgp.code[code.metadata[".internal_pipeline_hash"][0]] = code
+        elif kind == 10:
+            rgp.loaded = {e[3]: e[2] for e in struct.iter_unpack("<IIQQQQ", chunk[32:])}
+        elif kind == 11:
+            rgp.names = {e[0]: e[3].rstrip(b"\0").decode()
+                         for e in struct.iter_unpack("<QQQ64s", chunk[32:])}
         offset += size
     return rgp
-
-
-def filler(engine, units):
-    """What the fake's engine writes."""
-    return b"".join(struct.pack("<I", 0x5E000000 + (engine << 20) + i) for i in range(units * 8))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("perfetto", "amd")
+pytest.register_assert_rewrite("perfetto", "amd", "capturing")
 from perfetto import Trace  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -62,6 +62,7 @@ class Machine:
             "LD_PRELOAD": self.app("libfake_amdgpu.so"),
             "FAKE_AMDGPU": chip,
             "FAKE_AMDGPU_LOG": self.folder / "packets.log",
+            "FAKE_AMDGPU_STATE": self.folder / f"{chip}.state",
             "MESA_VK_WSI_DEBUG": "sw",
         }
 

@@ -12,7 +12,7 @@ spirv = generator(
   arguments: ['--quiet', '-V', '--vn', '@EXTRA_ARGS@', '-o', '@OUTPUT@', '@INPUT@'],
 )
 shaders = []
-foreach shader : ['count.comp', 'triangle.vert', 'triangle.frag']
+foreach shader : ['count.comp', 'triangle.vert', 'triangle.frag', 'patch.tesc', 'patch.tese', 'patch.geom']
   shaders += spirv.process('apps' / shader, extra_args: shader.underscorify())
 endforeach
 
@@ -29,6 +29,7 @@ dep_cl_app = declare_dependency(
 executable(
   'vk_cases',
   'apps/vk_command_cases.c', 'apps/vk_process_cases.c', 'apps/vk_queue_cases.c',
+  'apps/vk_sqtt_cases.c',
   dependencies: dep_vk_app,
 )
 executable('cl_cases', 'apps/cl_cases.c', dependencies: dep_cl_app)
@@ -40,8 +41,9 @@ executable('read_counter', 'apps/read_counter.c', dependencies: [dep_util, dep_c
 
 fakes = {
   'amdgpu': files(
-    'fakes/amdgpu/chips.c', 'fakes/amdgpu/device.c', 'fakes/amdgpu/kernel.c',
-    'fakes/amdgpu/processor.c', 'fakes/amdgpu/sync.c', 'fakes/amdgpu/trace.c',
+    'fakes/amdgpu/chips.c', 'fakes/amdgpu/device.c', 'fakes/amdgpu/jobs.c',
+    'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c', 'fakes/amdgpu/sync.c',
+    'fakes/amdgpu/tokens.c', 'fakes/amdgpu/trace.c',
   ),
   'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c'),
   'drm_clock': files('fakes/drm_clock.c'),

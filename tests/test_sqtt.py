@@ -1,49 +1,15 @@
 # SPDX-License-Identifier: MIT
-"""Thread traces, under the real RADV on the fake kernel device."""
+"""A thread trace's start and stop: the streams, and how the hardware is left."""
 
-import re
-from pathlib import Path
+import signal
 
 import amd
 import pytest
-from conftest import SHARED, every_build, needs_shared
+from capturing import (ENGINES, ORACLE, RECORDED, both_queues, capture, capture_case,
+                       capture_script, capture_vkcube, capture_with_radv, grids, run_directly,
+                       with_findings)
+from conftest import SHARED, checked_builds, every_build, needs_shared
 from perfetto import inside
-
-ENGINES = {
-    "polaris10": [0, 1, 2, 3], "vega10": [0, 1, 2, 3], "navi10": [0, 1], "navi21": [0, 2, 3],
-    "vangogh": [0], "vangogh-fused-backend": [0], "navi31": [0, 1, 2, 3, 4, 5],
-    "navi31-dead-4": [0, 1, 2, 3, 5], "navi31-dead-5": [0, 1, 2, 3, 4],
-}
-RECORDED = ["polaris10", "vega10", "navi10", "navi21", "navi31", "gfx1150", "gfx1201"]
-ORACLE = ["polaris10", "vega10", "navi10", "navi21", "vangogh", "vangogh-fused-backend"]
-
-both_queues = pytest.mark.parametrize("queue", ["gfx", "compute"])
-
-
-def capture(machine, chip, when="submit=3", queues="g", flags=(), **options):
-    """Five submits, of which the nth has n dispatches."""
-    machine.use_amd(chip)
-    result = machine.record(machine.app("vk_cases"), "numbered_submits", QUEUES=queues, **options,
-                            flags=["-q", "--sqtt", when, "--sqtt-buffer", "1M", *flags])
-    return with_findings(machine, result)
-
-
-def with_findings(machine, result):
-    log = machine.folder / "packets.log"
-    result.jobs, result.steps = amd.read_jobs(log), amd.all_steps(log)
-    result.captures = {path.name: amd.read_rgp(path) for path in machine.folder.glob("*.rgp")}
-    log.unlink()
-    return result
-
-
-def run_directly(machine, chip, queue, *steps, status=0):
-    machine.use_amd(chip)
-    return machine.run(machine.app("sqtt_direct"), queue, "direct.rgp", *steps, status=status)
-
-
-def assert_holds(result, name, chip, work):
-    assert list(result.captures) == [name]
-    assert result.captures[name].streams == {e: amd.filler(e, 1 + work) for e in ENGINES[chip]}
 
 
 @both_queues
@@ -52,14 +18,13 @@ def test_a_submit_is_captured_from_each_live_engine(machine, chip, queue):
     result = capture(machine, chip, queues=queue[0], FAKE_AMDGPU_QUIRK="pointer-flags")
     job, = (j for j in result.jobs if any(amd.switches(s, True) for s in j.steps))
 
-    assert_holds(result, "gputap-submit3.rgp", chip, 3)
-    assert result.captures["gputap-submit3.rgp"].kinds == [7, 0, 3] + [1, 2] * len(ENGINES[chip])
-    assert job.queue == queue and amd.captured(job.steps).count(("work",)) == 3
+    rgp = result.captures["gputap-submit3.rgp"]
+    assert list(rgp.streams) == ENGINES[chip] and all(rgp.streams.values())
+    assert job.queue == queue and grids(result) == [[3, 3, 3]]
 
-    # The timeline stays at command buffers, and leaves the captured one alone.
-    assert [(s.stage, s.submission) for s in result.trace.slices] == [
-        ("command buffer", n) for n in (1, 2, 4, 5)]
-    assert result.trace.losses == {"thread-trace": 1}
+    # The timeline stays at command buffers, and has them all.
+    assert [s.submission for s in result.trace.of("command buffer")] == [1, 2, 3, 4, 5]
+    assert len(result.trace.slices) == 6 and not result.trace.losses
 
 
 @needs_shared
@@ -86,22 +51,13 @@ def test_streams_and_file_agree_with_recorded_radv(machine, chip, queue):
 @pytest.mark.parametrize("chip, engines", [("gfx1150", 1), ("gfx1201", 4)])
 def test_chips_newer_than_debians_radv(machine, chip, engines, queue):
     result = with_findings(machine, run_directly(machine, chip, queue, "start", "stop"))
-    assert result.captures["direct.rgp"].streams == {e: amd.filler(e, 1) for e in range(engines)}
+    assert result.captures["direct.rgp"].streams.keys() == set(range(engines))
 
 
 @pytest.mark.parametrize("chip", ORACLE)
 def test_streams_and_file_agree_with_radvs_own_capture(desktop, chip):
-    desktop.use_amd(chip)
-    oracle = with_findings(desktop, desktop.run(
-        "vkcube", "--c", "4", RADV_THREAD_TRACE=2, RADV_THREAD_TRACE_CACHE_COUNTERS="false",
-        RADV_THREAD_TRACE_BUFFER_SIZE=1 << 20))
-    path = Path(re.search(r"RGP capture saved to '(.*)'", oracle.stderr)[1])
-    radvs = amd.read_rgp(path)
-    path.unlink()
-
-    result = with_findings(desktop, desktop.record(
-        "vkcube", "--c", "4", flags=["--sqtt", "frame=3", "--sqtt-buffer", "1M"]))
-    ours = result.captures["gputap-frame3.rgp"]
+    oracle, result = capture_with_radv(desktop, chip), capture_vkcube(desktop)
+    radvs, ours = oracle.capture, result.captures["gputap-frame3.rgp"]
 
     # RADV 22.3 leaves the token mask's bottom-of-pipe bit clear on GFX10.3. Later releases set it.
     bottom_of_pipe = 0x1000 if chip.startswith(("navi21", "vangogh")) else 0
@@ -117,36 +73,84 @@ def test_streams_and_file_agree_with_radvs_own_capture(desktop, chip):
     # It also calls the kernel's DDR5 LPDDR5, which later releases do not.
     assert (ours.asic[436], radvs.asic[436]) in [(0x05, 0x31), (ours.asic[436],) * 2]
 
-    # The one submit that has no slice is the one that was captured.
-    timed = {s.submission for s in result.trace.slices}
-    submit, = (c for c in result.trace.called("vkQueueSubmit") if c.submission not in timed)
+    span, = result.trace.of("other", "thread trace")
+    submit, = (c for c in result.trace.called("vkQueueSubmit") if c.submission == span.submission)
     assert inside(submit, result.trace.frames[2]) and ("work",) in amd.captured(result.steps)
 
 
-@every_build
-@pytest.mark.parametrize("when, queues, work", [
-    ("submit=2..4", "g", 2 + 3 + 4),
-    ("submit=1..2", "gc", 1 + 2),  # ends on another queue, and stops before the next submit
-    ("submit=3..4", "gggcc", 3 + 4 + 5),  # its own queue is never used again
-    ("submit=4..9", "c", 4 + 5),  # the device is destroyed first
-])
-def test_ranges_stop_on_the_queue_that_started_them(machine, when, queues, work):
-    result = capture(machine, "navi21", when, queues)
-    assert_holds(result, f"gputap-submit{when[7]}.rgp", "navi21", work)
+@pytest.mark.parametrize("quirk", ["", "slow"])
+def test_a_capture_of_the_last_submit_survives_exit_without_clean_up(machine, quirk):
+    result = capture_script(machine, "submit=2", "1 ; 2 , X", FAKE_AMDGPU_QUIRK=quirk)
+    assert len(result.captures["gputap-submit2.rgp"].submits) == 1 and grids(result) == [[2]]
 
 
-def test_a_capture_of_the_last_submit_survives_exit_without_clean_up(machine):
-    assert_holds(capture(machine, "navi21", "submit=5", NO_CLEAN_UP=1),
-                 "gputap-submit5.rgp", "navi21", 5)
+def assert_disarmed(result):
+    """The last job only writes registers. The fake has checked what they leave behind."""
+    assert {step[0] for step in result.jobs[-1].steps} == {"write"} and not result.captures
 
 
 @both_queues
 @pytest.mark.parametrize("chip", ["polaris10", "navi21", "navi31"])
 def test_exit_in_mid_capture_disarms_without_waiting(machine, chip, queue):
-    result = capture(machine, chip, "submit=4..9", queue[0], NO_CLEAN_UP=1)
+    # The start is still queued when the program ends.
+    result = capture_script(machine, "submit=1..9", f"{queue[0]} 1 , X", chip,
+                            FAKE_AMDGPU_QUIRK="slow")
 
-    assert "no thread trace: the program ended in the middle of it" in result.messages
-    assert {step[0] for step in result.jobs[-1].steps} == {"write"} and not result.captures
+    assert result.messages == ["no thread trace: the program ended in the middle of it"]
+    assert_disarmed(result)
+
+
+@checked_builds
+@both_queues
+@pytest.mark.parametrize("chip", ["vega10", "navi31"])
+def test_record_disarms_for_a_program_that_was_killed(machine, chip, queue):
+    result = capture_script(machine, "submit=1..9", f"{queue[0]} 1 ; K", chip,
+                            status=-signal.SIGKILL)
+
+    assert "a thread trace, which is now switched off" in result.stderr
+    assert_disarmed(result)
+
+
+def test_record_disarms_for_a_grandchild_while_the_run_goes_on(machine):
+    machine.use_amd("navi21")
+    cases = machine.app("vk_cases")
+    result = with_findings(machine, machine.record(
+        "bash", "-c", f"SCRIPT='1|;|K' {cases} scripted; "
+        "until [[ $(grep -c ^job packets.log) -ge 3 ]]; do :; done; "
+        f"flock navi21.state true; SCRIPT='2|;' exec {cases} scripted",
+        flags=["-q", "--sqtt", "submit=1..9", "--sqtt-buffer", "1M"]))
+
+    assert "now switched off" in result.stderr and list(result.captures) == ["gputap-submit1.rgp"]
+
+
+def test_record_leaves_the_gpu_alone_after_a_kill_outside_a_capture(machine):
+    result = capture_script(machine, "submit=1", "1 ; 2 ; K", status=-signal.SIGKILL)
+    assert "switched off" not in result.stderr and ("work",) in result.jobs[-1].steps
+
+
+def test_a_rejected_stop_ends_in_a_disarm(machine):
+    result = capture(machine, "navi21", "submit=2..3", status=70, FAKE_AMDGPU_QUIRK="reject-stop")
+
+    assert any("in the middle of it" in message for message in result.messages)
+    assert_disarmed(result)
+
+
+@every_build
+def test_a_capture_outlives_another_device_on_its_gpu(machine):
+    assert grids(capture_case(machine, "navi21", "two_devices", "submit=1..2")) == [[1, 1]]
+
+
+def test_another_process_is_refused_while_one_captures(machine):
+    (machine.folder / "second").write_text(f"SCRIPT='7|;' exec {machine.app('vk_cases')} scripted")
+    result = capture_script(machine, "submit=1..2", "1 ; $sh_second 2 ;")
+
+    assert "no thread trace: another gputap is capturing on this GPU" in result.stderr
+    assert list(result.captures) == ["gputap-submit1.rgp"]
+
+
+def test_a_performance_query_is_refused(machine):
+    result = capture_case(machine, "navi21", "performance_query", "submit=1")
+    assert "VK_KHR_performance_query" in result.messages[0] and not grids(result)
 
 
 def test_no_stop_follows_a_rejected_start(machine):
@@ -202,34 +206,14 @@ def test_a_driver_without_a_cursor_is_refused(machine):
 
 
 def test_command_buffers_that_move_as_they_grow(machine):
-    assert_holds(capture(machine, "navi31", RADV_DEBUG="noibs"), "gputap-submit3.rgp", "navi31", 3)
-
-
-def test_a_trigger_that_never_comes_is_reported(machine):
-    message, = capture(machine, "navi21", "frame=2").messages
-    assert message.startswith("no thread trace: frame 2 had no work")
+    result = capture(machine, "navi31", RADV_DEBUG="noibs")
+    assert grids(result) == [[3, 3, 3]] and result.captures["gputap-submit3.rgp"].code
 
 
 @pytest.mark.parametrize("chip", ["vega10", "navi31"])
 def test_a_write_pointer_beyond_the_buffer_is_not_followed(machine, chip):
     result = capture(machine, chip, FAKE_AMDGPU_QUIRK="wild-pointer")
     assert "more data than its buffer holds" in result.stderr and not result.captures
-
-
-@pytest.mark.parametrize("chip, units", [("vega10", 128), ("navi21", 127), ("navi31", 127)])
-def test_a_full_buffer_keeps_what_fits(machine, chip, units):
-    machine.use_amd(chip)
-    result = with_findings(machine, machine.record(
-        machine.app("vk_cases"), "steady",
-        flags=["--sqtt", "submit=1..200", "--sqtt-buffer", "4K"]))
-
-    assert "the buffer was full" in result.stderr
-    assert_holds(result, "gputap-submit1.rgp", chip, units - 1)
-
-
-def test_validation_has_nothing_to_say_about_a_capture(machine):
-    result = capture(machine, "navi21", VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation")
-    assert result.captures and "Validation" not in result.stdout
 
 
 def select(engine):
@@ -249,6 +233,7 @@ ARM_GFX10 = "c0044000,405,1,0,2347,0"
     ([select(1), ARM_GFX10], "engine 1 is fused off"),
     ([select(0), ARM_GFX10], "armed while clocks are gated"),
     ([select(0), "c0016800,347,0"], "written the wrong way"),
+    (["start", "c0017900,342,6"], "a marker may be filtered out"),
     (["c0044000,100205,1,0,1000,0"], "is not mapped"),
     (["c0012800,80000000,80000000," * 2 + "c0031500,1,1,1,1"], "CONTEXT_CONTROL inside"),
 ])

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+#include <xf86drm.h>
 
 #include "clock/host.h"
 #include "util/macros.h"
@@ -136,13 +137,25 @@ amd_gpu_take_pstate(struct amd_gpu *gpu)
                                       AMDGPU_CTX_STABLE_PSTATE_PEAK, NULL);
 }
 
-bool
-amd_gpu_is_in_profiling_pstate(struct amd_gpu *gpu)
+const char *
+amd_gpu_profiling_pstate(struct amd_gpu *gpu)
 {
+   static const char *const names[] = {
+      [AMDGPU_CTX_STABLE_PSTATE_STANDARD] = "profile_standard",
+      [AMDGPU_CTX_STABLE_PSTATE_MIN_SCLK] = "profile_min_sclk",
+      [AMDGPU_CTX_STABLE_PSTATE_MIN_MCLK] = "profile_min_mclk",
+      [AMDGPU_CTX_STABLE_PSTATE_PEAK] = "profile_peak",
+   };
    uint32_t pstate = AMDGPU_CTX_STABLE_PSTATE_NONE;
-   return amdgpu_cs_ctx_stable_pstate(gpu->context, AMDGPU_CTX_OP_GET_STABLE_PSTATE, 0, &pstate) ==
-             0 &&
-          pstate != AMDGPU_CTX_STABLE_PSTATE_NONE;
+
+   amdgpu_cs_ctx_stable_pstate(gpu->context, AMDGPU_CTX_OP_GET_STABLE_PSTATE, 0, &pstate);
+   return pstate < ARRAY_SIZE(names) ? names[pstate] : NULL;
+}
+
+int
+amd_gpu_read_clock(struct amd_gpu *gpu, uint64_t *ticks)
+{
+   return amdgpu_query_info(gpu->device, AMDGPU_INFO_TIMESTAMP, sizeof(*ticks), ticks);
 }
 
 int
@@ -172,6 +185,8 @@ amd_gpu_address_is_taken(struct amd_gpu *gpu, uint64_t address)
 int
 amd_buffer_init(struct amd_buffer *buffer, struct amd_gpu *gpu, uint64_t size, uint32_t heap)
 {
+   size = ALIGN_UP(size, (uint64_t)getpagesize());
+
    /* The driver does not list our buffers in its submissions. */
    struct amdgpu_bo_alloc_request request = {
       .alloc_size = size,
@@ -180,6 +195,9 @@ amd_buffer_init(struct amd_buffer *buffer, struct amd_gpu *gpu, uint64_t size, u
       .flags = AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED |
                AMDGPU_GEM_CREATE_VRAM_CLEARED,
    };
+   const bool uncached = heap == AMDGPU_GEM_DOMAIN_GTT && gpu->chip.level >= AMD_GFX9;
+   const uint64_t access = AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE |
+                           AMDGPU_VM_PAGE_EXECUTABLE | (uncached ? AMDGPU_VM_MTYPE_UC : 0);
 
    *buffer = (struct amd_buffer){.size = size};
    int error = amdgpu_bo_alloc(gpu->device, &request, &buffer->bo);
@@ -187,7 +205,8 @@ amd_buffer_init(struct amd_buffer *buffer, struct amd_gpu *gpu, uint64_t size, u
       error = amdgpu_va_range_alloc(gpu->device, amdgpu_gpu_va_range_general, size, PAGE, 0,
                                     &buffer->address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
    if (!error)
-      error = amdgpu_bo_va_op(buffer->bo, 0, size, buffer->address, 0, AMDGPU_VA_OP_MAP);
+      error = amdgpu_bo_va_op_raw(gpu->device, buffer->bo, 0, size, buffer->address, access,
+                                  AMDGPU_VA_OP_MAP);
 
    buffer->is_bound = !error;
    return error ? error : amdgpu_bo_cpu_map(buffer->bo, &buffer->data);
@@ -205,6 +224,19 @@ amd_buffer_finish(struct amd_buffer *buffer)
    if (buffer->bo)
       amdgpu_bo_free(buffer->bo);
    *buffer = (struct amd_buffer){0};
+}
+
+int
+amd_buffer_file_offset(const struct amd_buffer *buffer, struct amd_gpu *gpu, uint64_t *offset)
+{
+   union drm_amdgpu_gem_mmap request = {0};
+
+   int error = amdgpu_bo_export(buffer->bo, amdgpu_bo_handle_type_kms, &request.in.handle);
+   if (!error)
+      error = drmCommandWriteRead(amdgpu_device_get_fd(gpu->device), DRM_AMDGPU_GEM_MMAP, &request,
+                                  sizeof(request));
+   *offset = request.out.addr_ptr;
+   return error;
 }
 
 int

@@ -9,6 +9,21 @@
 
 #define COMPUTE_THREAD_TRACE_ENABLE 0xb878
 
+/* Each holds bits 8 to 39 of a shader's address. */
+#define COMPUTE_PGM_LO 0xb830
+#define SPI_SHADER_PGM_LO_PS 0xb020
+#define SPI_SHADER_PGM_LO_VS 0xb120
+#define SPI_SHADER_PGM_LO_GS 0xb220
+#define SPI_SHADER_PGM_LO_ES 0xb320
+#define SPI_SHADER_PGM_LO_HS 0xb420
+#define SPI_SHADER_PGM_LO_LS 0xb520
+#define GFX9_SPI_SHADER_PGM_LO_ES 0xb210
+#define GFX9_SPI_SHADER_PGM_LO_LS 0xb410
+#define GFX12_SPI_SHADER_PGM_LO_ES 0xb224
+#define GFX12_SPI_SHADER_PGM_LO_LS 0xb424
+
+#define TT_USERDATA_2 0x30d08
+
 #define GRBM_GFX_INDEX 0x30800
 #define GRBM_ONE_ENGINE(engine) (1u << 30 | (engine) << 16)
 #define GRBM_ALL_ENGINES 0xe0000000u
@@ -93,6 +108,7 @@
 #define GFX10_MASK_ALL_STAGES (0x7fu << 10)
 #define GFX11_MASK_ALL_STAGES (0x55u << 10) /* there is no VS, ES or LS */
 
+#define GFX10_TOKENS_DROP_INSTRUCTIONS 0x127u
 #define GFX10_TOKENS_DROP_COUNTERS (1u << 11)
 #define GFX10_TOKENS_KEEP_REGISTERS (0x3fu << 16)
 #define GFX10_3_TOKENS_BOP_EVENTS (1u << 12)

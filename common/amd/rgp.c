@@ -2,15 +2,18 @@
 #include "amd/rgp.h"
 
 #include <errno.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "amd/rgp_format.h"
 #include "util/macros.h"
+#include "util/text.h"
 
 /* RGP makes nothing of a trace whose clocks are zero, and some APUs report that. */
 #define FALLBACK_SHADER_HZ 1300000000u
 #define FALLBACK_MEMORY_HZ 687000000u
+
+#define PUT(file, object) fwrite(&(object), sizeof(object), 1, file)
 
 #define CHUNK(kind, layout, minor_version)                                                         \
    {                                                                                               \
@@ -180,9 +183,121 @@ write_stream(FILE *file, const struct amd_chip *chip, const struct amd_sqtt_stre
           fwrite(stream->data, 1, stream->size, file) == stream->size;
 }
 
+static void
+put_list(FILE *file, enum rgp_chunk_type type, uint32_t record_size, uint32_t count, uint64_t bytes)
+{
+   const struct rgp_list list = {
+      .chunk = {.type = type,
+                .major = type == RGP_CHUNK_LOADER_EVENTS,
+                .size = sizeof(list) + bytes},
+      .offset = ftello(file),
+      .size = type == RGP_CHUNK_CODE_OBJECTS ? sizeof(list) + bytes : record_size,
+      .count = count,
+   };
+   PUT(file, list);
+}
+
+/* The list's header comes first, and is filled in when its size is known. */
+static bool
+put_code_objects(FILE *file, const struct amd_capture *capture)
+{
+   const off_t start = ftello(file);
+   uint32_t count = 0;
+
+   put_list(file, RGP_CHUNK_CODE_OBJECTS, 0, 0, 0);
+   for (uint32_t i = 0; i < capture->pipeline_count; i++) {
+      const struct amd_pipeline *pipeline = &capture->pipelines[i];
+      if (pipeline->shader_count) {
+         amd_code_object_write(file, capture->chip->level, pipeline);
+         count++;
+      }
+   }
+
+   const off_t end = ftello(file);
+   if (fseeko(file, start, SEEK_SET) != 0)
+      return false;
+   put_list(file, RGP_CHUNK_CODE_OBJECTS, 0, count, end - start - sizeof(struct rgp_list));
+   return fseeko(file, end, SEEK_SET) == 0;
+}
+
+static bool
+put_code(FILE *file, const struct amd_capture *capture)
+{
+   uint32_t count = 0;
+   for (uint32_t i = 0; i < capture->pipeline_count; i++)
+      count += capture->pipelines[i].shader_count > 0;
+   if (!count)
+      return true;
+   if (!put_code_objects(file, capture))
+      return false;
+
+   put_list(file, RGP_CHUNK_LOADER_EVENTS, sizeof(struct rgp_loader_event), count,
+            count * sizeof(struct rgp_loader_event));
+   for (uint32_t i = 0; i < capture->pipeline_count; i++) {
+      const struct amd_pipeline *pipeline = &capture->pipelines[i];
+      if (!pipeline->shader_count)
+         continue;
+
+      const struct rgp_loader_event event = {
+         .address = amd_pipeline_base(pipeline) & RGP_ADDRESS_MASK,
+         .hash = {pipeline->hash, pipeline->hash},
+         .cpu_time = pipeline->created,
+      };
+      PUT(file, event);
+   }
+   return true;
+}
+
+/* RGP crashes on a bind marker that has none of these, so pipelines without code get one too. */
+static void
+put_correlations(FILE *file, const struct amd_capture *capture)
+{
+   const uint32_t count = capture->pipeline_count;
+
+   if (count)
+      put_list(file, RGP_CHUNK_CORRELATIONS, sizeof(struct rgp_correlation), count,
+               count * sizeof(struct rgp_correlation));
+
+   for (const struct amd_pipeline *pipeline = capture->pipelines;
+        count && pipeline < capture->pipelines + count; pipeline++) {
+      struct rgp_correlation record = {pipeline->hash, {pipeline->hash, pipeline->hash}};
+
+      memcpy(record.name, pipeline->name, gt_text_prefix(pipeline->name, sizeof(record.name) - 1));
+      PUT(file, record);
+   }
+}
+
+static void
+put_timings(FILE *file, const struct amd_capture *capture)
+{
+   struct rgp_queue_timings timings = {
+      .chunk = {.type = RGP_CHUNK_QUEUE_TIMINGS, .major = 1, .minor = 1},
+      .queue_count = capture->queue_count,
+      .queue_bytes = capture->queue_count * sizeof(*capture->queues),
+      .event_count = capture->event_count,
+      .event_bytes = capture->event_count * sizeof(*capture->events),
+   };
+   timings.chunk.size = (int32_t)(sizeof(timings) + timings.queue_bytes + timings.event_bytes);
+
+   if (capture->event_count) {
+      PUT(file, timings);
+      fwrite(capture->queues, 1, timings.queue_bytes, file);
+      fwrite(capture->events, 1, timings.event_bytes, file);
+   }
+
+   for (uint32_t i = 0; i < capture->clock_count; i++) {
+      struct rgp_clock clock = {
+         .chunk = CHUNK(RGP_CHUNK_CLOCK, struct rgp_clock, 0),
+         .cpu_time = capture->clocks[i].cpu_time,
+         .gpu_time = capture->clocks[i].gpu_time,
+      };
+      clock.chunk.index = i;
+      PUT(file, clock);
+   }
+}
+
 bool
-amd_rgp_write(FILE *file, const struct amd_chip *chip, const struct amd_sqtt_stream *streams,
-              unsigned stream_count)
+amd_rgp_write(FILE *file, const struct amd_capture *capture)
 {
    const struct {
       struct rgp_header header;
@@ -190,19 +305,24 @@ amd_rgp_write(FILE *file, const struct amd_chip *chip, const struct amd_sqtt_str
       struct rgp_asic asic;
       struct rgp_api api;
    } start = {
-      make_header(chip),
+      make_header(capture->chip),
       make_cpu(),
-      make_asic(chip),
+      make_asic(capture->chip),
       {
          .chunk = CHUNK(RGP_CHUNK_API, struct rgp_api, 2),
          .api = RGP_API_VULKAN,
-         .instruction_mode = RGP_INSTRUCTIONS_ALL,
+         .instruction_mode =
+            capture->has_instructions ? RGP_INSTRUCTIONS_ALL : RGP_INSTRUCTIONS_OFF,
          .engine_mask = UINT32_MAX,
       },
    };
 
-   bool written = fwrite(&start, sizeof(start), 1, file);
-   for (unsigned i = 0; written && i < stream_count; i++)
-      written = write_stream(file, chip, &streams[i], i);
-   return written && fflush(file) == 0;
+   PUT(file, start);
+   bool written = put_code(file, capture);
+   put_correlations(file, capture);
+   put_timings(file, capture);
+
+   for (unsigned i = 0; written && i < capture->stream_count; i++)
+      written = write_stream(file, capture->chip, &capture->streams[i], i);
+   return written && fflush(file) == 0 && !ferror(file);
 }

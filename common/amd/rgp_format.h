@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define RGP_MAGIC 0x50303042u
+#define RGP_ADDRESS_MASK ((1ull << 48) - 1)
 #define RGP_PACKED __attribute__((packed))
 
 struct rgp_header {
@@ -19,7 +20,12 @@ enum rgp_chunk_type {
    RGP_CHUNK_SQTT_DESCRIPTION = 1,
    RGP_CHUNK_SQTT_DATA = 2,
    RGP_CHUNK_API = 3,
+   RGP_CHUNK_QUEUE_TIMINGS = 5,
+   RGP_CHUNK_CLOCK = 6,
    RGP_CHUNK_CPU = 7,
+   RGP_CHUNK_CODE_OBJECTS = 9,
+   RGP_CHUNK_LOADER_EVENTS = 10,
+   RGP_CHUNK_CORRELATIONS = 11,
 };
 
 struct rgp_chunk {
@@ -66,6 +72,7 @@ struct rgp_asic {
 } RGP_PACKED;
 
 #define RGP_API_VULKAN 1
+#define RGP_INSTRUCTIONS_OFF 0
 #define RGP_INSTRUCTIONS_ALL 1
 
 struct rgp_api {
@@ -90,7 +97,60 @@ struct rgp_sqtt_data {
    int32_t offset, size; /* of the stream, which follows */
 } RGP_PACKED;
 
+/* Code objects, loader events and correlations each follow one of these. */
+struct rgp_list {
+   struct rgp_chunk chunk;
+   uint32_t offset; /* of the chunk */
+   uint32_t flags;
+   uint32_t size; /* of a record; for code objects, of the chunk */
+   uint32_t count;
+} RGP_PACKED;
+
+struct rgp_loader_event {
+   uint32_t is_unload, reserved;
+   uint64_t address;
+   uint64_t hash[2];
+   uint64_t cpu_time;
+} RGP_PACKED;
+
+struct rgp_correlation {
+   uint64_t api_hash, hash[2];
+   char name[64];
+} RGP_PACKED;
+
+struct rgp_queue_timings {
+   struct rgp_chunk chunk;
+   uint32_t queue_count, queue_bytes, event_count, event_bytes;
+} RGP_PACKED;
+
+#define RGP_QUEUE_UNIVERSAL 1
+#define RGP_QUEUE_COMPUTE 2
+
+struct rgp_queue {
+   uint64_t id, context;
+   uint8_t type, engine_type; /* the two agree on the numbers above */
+   uint8_t reserved[6];
+} RGP_PACKED;
+
+#define RGP_QUEUE_EVENT_SUBMIT 0
+
+struct rgp_queue_event {
+   uint32_t kind, command_buffer;
+   uint64_t frame;
+   uint32_t queue, index_in_submit;
+   uint64_t api_id;
+   uint64_t cpu_time, gpu_start, gpu_end;
+} RGP_PACKED;
+
+struct rgp_clock {
+   struct rgp_chunk chunk;
+   uint64_t cpu_time, gpu_time, reserved;
+} RGP_PACKED;
+
 _Static_assert(sizeof(struct rgp_header) == 56 && sizeof(struct rgp_cpu) == 112 &&
                   sizeof(struct rgp_asic) == 768 && sizeof(struct rgp_api) == 560 &&
-                  sizeof(struct rgp_sqtt_description) == 32 && sizeof(struct rgp_sqtt_data) == 24,
+                  sizeof(struct rgp_sqtt_description) == 32 && sizeof(struct rgp_sqtt_data) == 24 &&
+                  sizeof(struct rgp_list) == 32 && sizeof(struct rgp_loader_event) == 40 &&
+                  sizeof(struct rgp_correlation) == 88 && sizeof(struct rgp_queue) == 24 &&
+                  sizeof(struct rgp_queue_event) == 56 && sizeof(struct rgp_clock) == 40,
                "a chunk's size is part of the format");

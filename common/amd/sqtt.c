@@ -13,7 +13,7 @@ struct record {
 
 struct generation;
 typedef void arm_engine(struct pm4 *pm4, const struct generation *generation, uint64_t page,
-                        uint32_t pages, unsigned unit);
+                        uint32_t pages, unsigned unit, uint32_t tokens);
 
 struct generation {
    arm_engine *arm;
@@ -33,14 +33,14 @@ struct generation {
 
 static void
 arm_gfx8(struct pm4 *pm4, const struct generation *generation, uint64_t page, uint32_t pages,
-         unsigned cu)
+         unsigned cu, uint32_t tokens)
 {
    pm4_set_register(pm4, GFX8_TT_BASE2, page >> 32 & 0xf);
    pm4_set_register(pm4, GFX8_TT_BASE, page);
    pm4_set_register(pm4, GFX8_TT_SIZE, pages);
    pm4_set_register(pm4, GFX8_TT_CTRL, GFX8_CTRL_RESET_BUFFER);
    pm4_set_register(pm4, GFX8_TT_MASK, generation->mask | cu);
-   pm4_set_register(pm4, GFX8_TT_TOKEN_MASK, generation->tokens);
+   pm4_set_register(pm4, GFX8_TT_TOKEN_MASK, tokens);
    pm4_set_register(pm4, GFX8_TT_PERF_MASK, UINT32_MAX);
    pm4_set_register(pm4, GFX8_TT_TOKEN_MASK2, UINT32_MAX);
    pm4_set_register(pm4, GFX8_TT_HIWATER, 4);
@@ -51,7 +51,7 @@ arm_gfx8(struct pm4 *pm4, const struct generation *generation, uint64_t page, ui
 
 static void
 arm_gfx10(struct pm4 *pm4, const struct generation *generation, uint64_t page, uint32_t pages,
-          unsigned wgp)
+          unsigned wgp, uint32_t tokens)
 {
    const bool moved = pm4->chip->level >= AMD_GFX11;
 
@@ -60,20 +60,20 @@ arm_gfx10(struct pm4 *pm4, const struct generation *generation, uint64_t page, u
    pm4_set_register(pm4, moved ? GFX11_TT_BUF0_BASE : GFX10_TT_BUF0_BASE, page);
    pm4_set_register(pm4, moved ? GFX11_TT_MASK : GFX10_TT_MASK,
                     generation->mask | GFX10_MASK_WGP(wgp));
-   pm4_set_register(pm4, moved ? GFX11_TT_TOKEN_MASK : GFX10_TT_TOKEN_MASK, generation->tokens);
+   pm4_set_register(pm4, moved ? GFX11_TT_TOKEN_MASK : GFX10_TT_TOKEN_MASK, tokens);
    pm4_set_register(pm4, generation->control, generation->control_on);
 }
 
 static void
 arm_gfx12(struct pm4 *pm4, const struct generation *generation, uint64_t page, uint32_t pages,
-          unsigned wgp)
+          unsigned wgp, uint32_t tokens)
 {
    pm4_set_register(pm4, GFX12_TT_BUF0_SIZE, pages);
    pm4_set_register(pm4, GFX12_TT_BUF0_BASE_LO, page);
    pm4_set_register(pm4, GFX12_TT_BUF0_BASE_HI, page >> 32 & 0x1fff);
    pm4_set_register(pm4, GFX11_TT_WPTR, 0);
    pm4_set_register(pm4, GFX11_TT_MASK, generation->mask | GFX10_MASK_WGP(wgp));
-   pm4_set_register(pm4, GFX11_TT_TOKEN_MASK, generation->tokens);
+   pm4_set_register(pm4, GFX11_TT_TOKEN_MASK, tokens);
    pm4_set_register(pm4, GFX11_TT_CTRL, generation->control_on);
 }
 
@@ -196,13 +196,16 @@ static void
 arm_engines(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer)
 {
    const struct generation *generation = generation_of(pm4);
+   const uint32_t tokens =
+      generation->tokens |
+      (amd_sqtt_has_instructions(pm4->chip, buffer) ? 0 : GFX10_TOKENS_DROP_INSTRUCTIONS);
 
    amd_foreach_live_engine(engine, pm4->chip) {
       const uint64_t slot = buffer->address + amd_sqtt_slot_offset(buffer->slot_size, engine);
 
       pm4_set_register(pm4, GRBM_GFX_INDEX, GRBM_ONE_ENGINE(engine));
       generation->arm(pm4, generation, slot / AMD_SQTT_PAGE, buffer->slot_size / AMD_SQTT_PAGE,
-                      amd_traced_unit(pm4->chip, engine));
+                      amd_traced_unit(pm4->chip, engine), tokens);
    }
    pm4_set_register(pm4, GRBM_GFX_INDEX, GRBM_ALL_ENGINES);
 }

@@ -20,12 +20,21 @@ struct amd_sqtt_buffer {
    uint64_t address;
    uint32_t slot_size; /* a multiple of the page */
    const void *data;   /* the CPU's view */
+
+   bool without_instructions;
 };
 
 static inline uint64_t
 amd_sqtt_slot_offset(uint32_t slot_size, unsigned engine)
 {
    return AMD_SQTT_PAGE + (uint64_t)engine * slot_size;
+}
+
+/* Before GFX10 no driver switches them off, so neither do we. */
+static inline bool
+amd_sqtt_has_instructions(const struct amd_chip *chip, const struct amd_sqtt_buffer *buffer)
+{
+   return chip->level < AMD_GFX10 || !buffer->without_instructions;
 }
 
 void amd_sqtt_start(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer);

@@ -4,6 +4,7 @@
 #include "trace/collector.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -260,13 +261,19 @@ gt_trace_options(void)
    return &trace.options;
 }
 
-int
+FILE *
 gt_trace_create_sibling(const char *suffix, char path[PATH_MAX])
 {
    /* Under `record` it goes among the parts, and is moved out when they are joined. */
    char output[2 * PATH_MAX];
    snprintf(output, sizeof(output), "%s/%s", trace.file.parts, basename(trace.options.output));
-   return gt_file_create_beside(*trace.file.parts ? output : trace.file.path, suffix, path);
+   const int fd = gt_file_create_beside(*trace.file.parts ? output : trace.file.path, suffix, path);
+
+   /* Without O_APPEND, so that the writer can go back. */
+   FILE *file = fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 ? fdopen(fd, "w") : NULL;
+   if (fd >= 0 && !file)
+      close(fd);
+   return file;
 }
 
 void

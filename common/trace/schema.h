@@ -40,6 +40,11 @@ gt_stage_name(enum gt_stage stage)
 #define GT_EXTRA_UNTIMED "untimed"
 #define GT_EXTRA_BYTES "bytes"
 
+/* The slice that stands for a thread trace, and its extra data. */
+#define GT_THREAD_TRACE_SLICE "thread trace"
+#define GT_EXTRA_FILE "file"
+#define GT_EXTRA_PSTATE "pstate"
+
 /* A part is this and the number of its process, counted from 0. */
 #define GT_PART_PREFIX "part-"
 

@@ -24,6 +24,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "trace/schema.h"
 #include "util/macros.h"
@@ -49,8 +50,8 @@ GT_EXPORT void gt_trace_outlive_driver(void);
          gt_trace_outlive_driver();                                                                \
    } while (0)
 
-/* Creates a file beside the trace, named after it. Returns the descriptor, or -1 and errno. */
-GT_EXPORT int gt_trace_create_sibling(const char *suffix, char path[PATH_MAX]);
+/* Creates a file beside the trace, named after it. NULL, with errno set, on failure. */
+GT_EXPORT FILE *gt_trace_create_sibling(const char *suffix, char path[PATH_MAX]);
 
 /* Names */
 

@@ -10,6 +10,7 @@
 
 #include "util/text.h"
 
+#define SPACES " \t\r\n"
 #define KIB 1024ull
 #define MIB (KIB * KIB)
 #define SECOND 1000000000ull
@@ -22,7 +23,7 @@ struct unit {
 static void
 skip_spaces(const char **text)
 {
-   *text += strspn(*text, " \t\r\n");
+   *text += strspn(*text, SPACES);
 }
 
 /* Steps over a word in any letter case, and the spaces around it. */
@@ -60,20 +61,14 @@ take_number(const char **text, uint64_t *number)
 }
 
 static bool
-parse_range(const char *text, struct gt_range *out)
+take_range(const char **text, struct gt_range *range)
 {
-   struct gt_range range;
-   if (!take_number(&text, &range.first))
+   if (!take_number(text, &range->first))
       return false;
 
-   range.last = range.first;
-   if (take_word(&text, "..") && !take_number(&text, &range.last))
-      return false;
-   if (*text || range.first < 1 || range.last < range.first)
-      return false;
-
-   *out = range;
-   return true;
+   range->last = range->first;
+   return (!take_word(text, "..") || take_number(text, &range->last)) && range->first >= 1 &&
+          range->last >= range->first;
 }
 
 /* A decimal number and a unit. Not strtod(), which follows the traced program's locale. */
@@ -150,7 +145,12 @@ parse_detail(struct gt_options *options, const char *value)
 static bool
 parse_frames(struct gt_options *options, const char *value)
 {
-   return parse_range(value, &options->frames);
+   struct gt_range range;
+   if (!take_range(&value, &range) || *value)
+      return false;
+
+   options->frames = range;
+   return true;
 }
 
 static bool
@@ -187,15 +187,79 @@ parse_cl_profiling(struct gt_options *options, const char *value)
 }
 
 static bool
+parse_sqtt_ranges(struct gt_options *options, const char *text)
+{
+   struct gt_range ranges[GT_MAX_SQTT_RANGES];
+   unsigned count = 0;
+
+   do {
+      if (count == ARRAY_SIZE(ranges) || !take_range(&text, &ranges[count]) ||
+          (count && ranges[count].first <= ranges[count - 1].last))
+         return false;
+      count++;
+   } while (take_word(&text, ","));
+   if (*text)
+      return false;
+
+   memcpy(options->sqtt_ranges, ranges, count * sizeof(*ranges));
+   options->sqtt_range_count = count;
+   return true;
+}
+
+static bool
+parse_sqtt_text(struct gt_options *options, const char *value, bool is_path)
+{
+   char text[PATH_MAX];
+   size_t length = strlen(value);
+
+   while (length && strchr(SPACES, value[length - 1]))
+      length--;
+   if (!length || length >= sizeof(text))
+      return false;
+
+   *(char *)mempcpy(text, value, length) = '\0';
+   if (is_path)
+      return gt_path_absolute(options->sqtt_text, text);
+   memcpy(options->sqtt_text, text, length + 1);
+   return true;
+}
+
+static bool
 parse_sqtt(struct gt_options *options, const char *value)
 {
    const enum gt_sqtt_trigger trigger = take_word(&value, "frame")    ? GT_SQTT_FRAME
                                         : take_word(&value, "submit") ? GT_SQTT_SUBMIT
+                                        : take_word(&value, "label")  ? GT_SQTT_LABEL
+                                        : take_word(&value, "file")   ? GT_SQTT_FILE
                                                                       : GT_SQTT_OFF;
-   if (!trigger || !take_word(&value, "=") || !parse_range(value, &options->sqtt_range))
+   if (!trigger || !take_word(&value, "=") ||
+       !(trigger == GT_SQTT_FRAME || trigger == GT_SQTT_SUBMIT
+            ? parse_sqtt_ranges(options, value)
+            : parse_sqtt_text(options, value, trigger == GT_SQTT_FILE)))
       return false;
 
    options->sqtt = trigger;
+   return true;
+}
+
+static bool
+parse_sqtt_limit(struct gt_options *options, const char *value)
+{
+   uint64_t limit;
+   if (!take_number(&value, &limit) || *value || !limit)
+      return false;
+
+   options->sqtt_limit = limit;
+   return true;
+}
+
+static bool
+parse_sqtt_instructions(struct gt_options *options, const char *value)
+{
+   if (!is_word(value, "on") && !is_word(value, "off"))
+      return false;
+
+   options->sqtt_without_instructions = is_word(value, "off");
    return true;
 }
 
@@ -206,9 +270,8 @@ parse_sqtt_buffer(struct gt_options *options, const char *value)
       {"", 1}, {"k", KIB}, {"kb", KIB}, {"kib", KIB}, {"m", MIB}, {"mb", MIB}, {"mib", MIB}, {0},
    };
 
-   /* An .rgp file ends at 2 GiB, and six engines must fit. */
    uint64_t size;
-   if (!parse_quantity(value, units, &size) || size < 4 * KIB || size > 320 * MIB)
+   if (!parse_quantity(value, units, &size) || size < 4 * KIB || size > GT_MAX_SQTT_BUFFER)
       return false;
 
    options->sqtt_buffer_size = ALIGN_UP(size, 4 * KIB);
@@ -279,8 +342,9 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .flag = "sqtt",
       .variable = "GPUTAP_SQTT",
       .placeholder = "WHEN",
-      .help = "AMD: capture a thread trace of frame=N[..M] or submit=N[..M]",
-      .expected = "frame=N[..M] or submit=N[..M], counted from 1",
+      .help = "AMD: capture a thread trace of frame=N[..M], submit=N[..M], label=GLOB or file=PATH",
+      .expected = "frame=N[..M] or submit=N[..M], counted from 1 and rising if there are commas; "
+                  "label=GLOB; or file=PATH",
       .parse = parse_sqtt,
    },
    {
@@ -290,6 +354,22 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .help = "thread-trace memory for each shader engine (default 32M)",
       .expected = "a size from 4K to 320M",
       .parse = parse_sqtt_buffer,
+   },
+   {
+      .flag = "sqtt-limit",
+      .variable = "GPUTAP_SQTT_LIMIT",
+      .placeholder = "COUNT",
+      .help = "take at most this many thread traces (default 1 for label=, else no limit)",
+      .expected = "a number above zero",
+      .parse = parse_sqtt_limit,
+   },
+   {
+      .flag = "sqtt-instructions",
+      .variable = "GPUTAP_SQTT_INSTRUCTIONS",
+      .placeholder = "on|off",
+      .help = "instruction timing, which takes most of the buffer (default on)",
+      .expected = "on or off",
+      .parse = parse_sqtt_instructions,
    },
 };
 

@@ -30,7 +30,14 @@ enum gt_sqtt_trigger {
    GT_SQTT_OFF,
    GT_SQTT_FRAME,
    GT_SQTT_SUBMIT,
+   GT_SQTT_LABEL,
+   GT_SQTT_FILE,
 };
+
+#define GT_MAX_SQTT_RANGES 32
+
+/* An .rgp file ends at 2 GiB, and six engines must fit. */
+#define GT_MAX_SQTT_BUFFER (320u << 20)
 
 struct gt_options {
    char output[PATH_MAX];
@@ -43,8 +50,12 @@ struct gt_options {
    bool cl_host_times;
 
    enum gt_sqtt_trigger sqtt;
-   struct gt_range sqtt_range;
+   struct gt_range sqtt_ranges[GT_MAX_SQTT_RANGES]; /* rising, and apart */
+   unsigned sqtt_range_count;
+   char sqtt_text[PATH_MAX];  /* the label's glob, or the file's absolute path */
+   uint64_t sqtt_limit;       /* of captures; 0: the trigger's default */
    uint32_t sqtt_buffer_size; /* for each shader engine */
+   bool sqtt_without_instructions;
 };
 
 struct gt_option {
@@ -60,7 +71,7 @@ struct gt_option {
    bool (*parse)(struct gt_options *options, const char *value);
 };
 
-#define GT_OPTION_COUNT 9
+#define GT_OPTION_COUNT 11
 extern const struct gt_option gt_option_table[GT_OPTION_COUNT];
 
 /* Defaults, then the variables. A bad one gets a message, is skipped and makes the result false. */

@@ -46,3 +46,12 @@ gt_message(const char *format, ...)
    dprintf(STDERR_FILENO, "gputap: %s\n", line);
    errno = program_errno;
 }
+
+size_t
+gt_text_prefix(const char *text, size_t limit)
+{
+   size_t length = strnlen(text, limit);
+   while (length && (text[length] & 0xc0) == 0x80)
+      length--;
+   return length;
+}

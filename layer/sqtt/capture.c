@@ -1,126 +1,204 @@
 /* SPDX-License-Identifier: MIT */
 
-/* When a capture starts and stops, and what becomes of it. */
-#include <errno.h>
+/* When a capture starts and stops, and how the hardware is left. */
 #include <inttypes.h>
-#include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
-#include "amd/rgp.h"
-#include "clock/host.h"
+#include "sqtt/marks.h"
 #include "sqtt/private.h"
 
-static const char *
-trigger_name(void)
+#define foreach_capture(capture, sqtt)                                                             \
+   for (struct capture *capture = (sqtt)->captures; (capture) < (sqtt)->captures + MAX_CAPTURES;   \
+        (capture)++)
+
+static struct label_watch *
+labels_of(const struct sqtt *sqtt, const struct queue *queue)
 {
-   return gt_trace_options()->sqtt == GT_SQTT_FRAME ? "frame" : "submit";
+   return &sqtt->labels[queue - sqtt->device->queues];
 }
 
-VkResult
-sqtt_submit(struct sqtt *sqtt, struct queue *queue, VkCommandBuffer commands)
+void
+sqtt_follow_labels(struct sqtt *sqtt, struct queue *queue, VkCommandBuffer commands)
 {
-   const VkSubmitInfo batch = {
-      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-      .commandBufferCount = 1,
-      .pCommandBuffers = &commands,
-   };
-   return sqtt->device->vk.QueueSubmit(queue->handle, commands ? 1 : 0, &batch, sqtt->fence);
-}
+   const struct recording *recording = command_buffer_of(commands)->recording;
+   struct label_watch *watch = labels_of(sqtt, queue);
 
-bool
-sqtt_wait(struct sqtt *sqtt)
-{
-   struct device *device = sqtt->device;
-   return device->vk.WaitForFences(device->handle, 1, &sqtt->fence, VK_TRUE, GPU_PATIENCE) ==
-          VK_SUCCESS;
+   if (recording && recording->marks) {
+      gt_array_foreach(step, &recording->marks->label_steps)
+         label_watch_step(watch, &watch->in_buffers, *step);
+   }
 }
 
 /* Everything below needs the lock, or takes it. */
 
-static void
-end_capture(struct sqtt *sqtt)
+static struct capture *
+find(struct sqtt *sqtt, enum capture_state state)
 {
-   sqtt->state = CAPTURE_OVER;
-   flock(sqtt->gpu.fd, LOCK_UN);
+   foreach_capture(capture, sqtt) {
+      if (capture->state == state)
+         return capture;
+   }
+   return NULL;
 }
 
-static bool
-may_arm(struct sqtt *sqtt)
+/* Moves a capture to a state in which the hardware is done with it. */
+static void
+retire(struct sqtt *sqtt, struct capture *capture, enum capture_state state)
 {
-   if (!amd_gpu_is_in_profiling_pstate(&sqtt->gpu))
-      gt_message(NO_CAPTURE "the GPU has left its profiling pstate");
-   else if (flock(sqtt->gpu.fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-      gt_message(NO_CAPTURE "another gputap is capturing on this GPU");
-   else
-      return true;
+   capture->state = state;
+   if (sqtt->running == capture)
+      sqtt->running = NULL;
+   if (!sqtt->running && !find(sqtt, CAPTURE_STOPPING))
+      claim_unlock(sqtt->claim, sqtt);
+}
 
-   end_capture(sqtt);
-   return false;
+/* Queues have no order among them, so a start must not go to another before the last stop ran. */
+static bool
+may_follow_last_stop(struct sqtt *sqtt, const struct queue *queue)
+{
+   foreach_capture(capture, sqtt) {
+      if (capture->state == CAPTURE_STOPPING && capture->queue != queue &&
+          sqtt->claim->progress->reached <= capture->serial)
+         return false;
+   }
+   return true;
+}
+
+static void
+start(struct sqtt *sqtt, struct queue *queue, const struct span *span, uint32_t submission)
+{
+   struct capture *capture = find(sqtt, CAPTURE_FREE);
+   struct amd_progress *progress = sqtt->claim->progress;
+
+   if (!capture || !may_follow_last_stop(sqtt, queue)) {
+      gt_message(NO_CAPTURE "%s %" PRIu64
+                            " came before the earlier ones were done; leave more work between them",
+                 span_unit_name(span), span->range.first);
+      return;
+   }
+
+   capture->pstate = amd_gpu_profiling_pstate(&sqtt->claim->gpu);
+   if (!(capture->pstate || REFUSE("the GPU has left its profiling pstate; write profile_peak to "
+                                   "power_dpm_force_performance_level")) ||
+       !claim_lock(sqtt->claim, sqtt) ||
+       !capture_prepare(capture, sqtt, queue->family, progress->submitted + 1)) {
+      retire(sqtt, capture, CAPTURE_FREE);
+      return;
+   }
+
+   capture->state = CAPTURE_STARTING;
+   capture->queue = queue;
+   capture->span = *span;
+   capture->submission = submission;
+   capture->clock_before = claim_read_clocks(sqtt->claim);
+   capture->stop_is_due = capture->is_fenced = false;
+   capture->code_copied_inside = 0;
+   sqtt->running = capture;
+
+   progress->queue =
+      queue->family->flags & VK_QUEUE_GRAPHICS_BIT ? AMD_QUEUE_GRAPHICS : AMD_QUEUE_COMPUTE;
+   progress->submitted = capture->serial;
 }
 
 static void
 stop_if_due(struct sqtt *sqtt, struct queue *queue)
 {
-   if (sqtt->state == CAPTURE_RUNNING && sqtt->stop_is_due && sqtt->queue == queue &&
-       sqtt_submit(sqtt, queue, sqtt->streams[queue->family->index].stop) == VK_SUCCESS) {
-      sqtt->state = CAPTURE_STOPPING;
-      sqtt->is_fenced = true;
+   struct capture *capture = sqtt->running;
+   if (!capture || capture->state != CAPTURE_RUNNING || !capture->stop_is_due ||
+       capture->queue != queue)
+      return;
+
+   sqtt->claim->progress->submitted = capture->serial + 1;
+   capture->is_fenced = capture_submit(capture, queue, capture->stop);
+   if (capture->is_fenced) {
+      capture->state = CAPTURE_STOPPING;
+      sqtt->running = NULL;
+   } else {
+      sqtt->claim->progress->submitted = capture->serial;
    }
+}
+
+static bool
+lies_beyond(const struct span *span, uint64_t submission, uint64_t frame)
+{
+   return (span->unit == GT_SQTT_FRAME ? frame : submission) > span->range.last;
+}
+
+static bool
+label_has_ended(const struct sqtt *sqtt, const struct capture *capture, const struct queue *queue)
+{
+   return capture->span.unit == GT_SQTT_LABEL && capture->queue == queue &&
+          !label_watch_is_open(labels_of(sqtt, queue));
 }
 
 struct sqtt_turn
 sqtt_before_submit(struct sqtt *sqtt, struct queue *queue, uint64_t submission)
 {
-   const struct gt_options *options = gt_trace_options();
-   const bool by_submit = options->sqtt == GT_SQTT_SUBMIT;
-   const uint64_t position = by_submit ? submission : gt_frame_current();
-   const struct streams *streams = &sqtt->streams[queue->family->index];
+   const uint64_t frame = gt_frame_current();
    struct sqtt_turn turn = {0};
+   struct span span;
 
    pthread_mutex_lock(&sqtt->lock);
-   sqtt->stop_is_due |= position > options->sqtt_range.last;
-   stop_if_due(sqtt, queue);
-
-   /* Our command buffers are unprotected, and may not join a protected batch. */
-   if (sqtt->state == CAPTURE_WAITING && position >= options->sqtt_range.first &&
-       !sqtt->stop_is_due && streams->start && !queue->may_be_protected && may_arm(sqtt)) {
-      sqtt->state = CAPTURE_STARTING;
-      sqtt->queue = queue;
-      turn.start = streams->start;
+   if (sqtt->running) {
+      sqtt->running->stop_is_due |= lies_beyond(&sqtt->running->span, submission, frame);
+      stop_if_due(sqtt, queue);
    }
 
-   turn.capturing = sqtt->state == CAPTURE_STARTING || sqtt->state == CAPTURE_RUNNING;
-   if (turn.capturing && by_submit && position == options->sqtt_range.last) {
-      sqtt->stop_is_due = true;
-      turn.stop = sqtt->queue == queue ? streams->stop : NULL;
+   /* Our command buffers are unprotected, and may not join a protected batch. */
+   if (!sqtt->running && sqtt_can_trace(queue->family) && !queue->may_be_protected &&
+       !sqtt->device->lost &&
+       trigger_fires(&sqtt->trigger, submission, labels_of(sqtt, queue), &span)) {
+      start(sqtt, queue, &span, submission);
+      turn.start = sqtt->running ? sqtt->running->start : NULL;
+   }
+   labels_of(sqtt, queue)->has_begun = false;
+
+   struct capture *capture = turn.capture = sqtt->running;
+   if (capture && (lies_beyond(&capture->span, submission + 1, frame) ||
+                   label_has_ended(sqtt, capture, queue))) {
+      capture->stop_is_due = true;
+      if (capture->queue == queue) {
+         turn.stop = capture->stop;
+         sqtt->claim->progress->submitted = capture->serial + 1;
+      }
    }
    pthread_mutex_unlock(&sqtt->lock);
    return turn;
+}
+
+static void
+abandon_start(struct sqtt *sqtt, struct capture *capture, VkResult result)
+{
+   gt_message(NO_CAPTURE "the submit that was to start it failed");
+
+   /* A submit that loses the device may have run in part. */
+   if (result == VK_ERROR_DEVICE_LOST)
+      claim_disarm(sqtt->claim);
+   else
+      sqtt->claim->progress->submitted = capture->serial - 1;
+   retire(sqtt, capture, CAPTURE_FREE);
 }
 
 void
 sqtt_after_submit(struct sqtt *sqtt, struct queue *queue, const struct sqtt_turn *turn,
                   VkResult result)
 {
+   struct capture *capture = turn->capture;
    if (!turn->start && !turn->stop)
       return;
 
    pthread_mutex_lock(&sqtt->lock);
-   if (turn->start && turn->started && result == VK_SUCCESS) {
-      sqtt->state = CAPTURE_RUNNING;
-   } else if (turn->start) {
-      /* A submit that loses the device may have run in part. */
-      gt_message(NO_CAPTURE "the submit that was to start it failed");
-      sqtt->must_disarm = result == VK_ERROR_DEVICE_LOST;
-      end_capture(sqtt);
+   if (sqtt->running != capture) {
+      /* Another thread has wound it up meanwhile. */
+   } else if (turn->start && (!turn->started || result != VK_SUCCESS)) {
+      abandon_start(sqtt, capture, result);
+   } else if (turn->stopped && result == VK_SUCCESS) {
+      capture->state = CAPTURE_STOPPING;
+      capture->is_fenced = capture_submit(capture, queue, NULL);
+      sqtt->running = NULL;
+   } else {
+      capture->state = CAPTURE_RUNNING;
+      stop_if_due(sqtt, queue);
    }
-
-   if (sqtt->state == CAPTURE_RUNNING && turn->stopped && result == VK_SUCCESS) {
-      sqtt->state = CAPTURE_STOPPING;
-      sqtt->is_fenced = sqtt_submit(sqtt, queue, NULL) == VK_SUCCESS;
-   }
-   stop_if_due(sqtt, queue);
    pthread_mutex_unlock(&sqtt->lock);
 }
 
@@ -135,130 +213,77 @@ sqtt_stop_if_due(struct sqtt *sqtt, struct queue *queue)
 void
 sqtt_before_present(struct sqtt *sqtt, struct queue *queue)
 {
-   const struct gt_options *options = gt_trace_options();
+   pthread_mutex_lock(&sqtt->lock);
+   if (sqtt->running)
+      sqtt->running->stop_is_due |= lies_beyond(&sqtt->running->span, 0, gt_frame_current() + 1);
+   stop_if_due(sqtt, queue);
+   trigger_note_present(&sqtt->trigger);
+   pthread_mutex_unlock(&sqtt->lock);
+}
+
+void
+sqtt_queue_label(struct sqtt *sqtt, struct queue *queue, const char *text)
+{
+   struct label_watch *watch = labels_of(sqtt, queue);
+
+   label_watch_step(watch, &watch->on_queue, text ? label_push_step(text) : LABEL_POP);
+   watch->has_begun &= label_watch_is_open(watch);
 
    pthread_mutex_lock(&sqtt->lock);
-   sqtt->stop_is_due |=
-      options->sqtt == GT_SQTT_FRAME && gt_frame_current() >= options->sqtt_range.last;
+   if (sqtt->running)
+      sqtt->running->stop_is_due |= label_has_ended(sqtt, sqtt->running, queue);
    stop_if_due(sqtt, queue);
    pthread_mutex_unlock(&sqtt->lock);
 }
 
 void
-sqtt_finish_capture(struct sqtt *sqtt)
+sqtt_finish_captures(struct sqtt *sqtt)
 {
    pthread_mutex_lock(&sqtt->lock);
-   if (sqtt->state == CAPTURE_RUNNING) {
-      sqtt->stop_is_due = true;
-      stop_if_due(sqtt, sqtt->queue);
+   if (sqtt->running) {
+      sqtt->running->stop_is_due = true;
+      stop_if_due(sqtt, sqtt->running->queue);
    }
-   if (sqtt->is_fenced && !sqtt->has_landed)
-      sqtt->has_landed = sqtt_wait(sqtt);
+   foreach_capture(capture, sqtt) {
+      if (capture->state == CAPTURE_STOPPING && capture->is_fenced &&
+          capture_wait(capture, sqtt->device))
+         retire(sqtt, capture, CAPTURE_LANDED);
+   }
    pthread_mutex_unlock(&sqtt->lock);
 }
 
-/* The end */
-
-static bool
-wait_for_progress(const struct sqtt *sqtt, enum progress progress)
-{
-   for (const uint64_t deadline = gt_now() + GPU_PATIENCE; sqtt_progress(sqtt) < progress;) {
-      if (gt_now() > deadline || sqtt->device->lost)
-         return false;
-      usleep(1000);
-   }
-   return true;
-}
-
-/* Needs nothing of the driver. Like any job, it ends by writing the caches back to memory. */
-static bool
-disarm(struct sqtt *sqtt)
-{
-   struct pm4 pm4 = sqtt_empty_stream(sqtt, sqtt->queue->family);
-
-   amd_sqtt_disarm(&pm4);
-   pm4_pad(&pm4);
-   const int error = amd_gpu_run(&sqtt->gpu, &pm4, &sqtt->disarm_memory);
-   if (error)
-      gt_message("the thread trace could not be switched off: %s", strerror(-error));
-   sqtt->must_disarm = false;
-   return !error;
-}
+/* The collector's side */
 
 /* There will be no further submit, and the driver may be gone. */
 static void
 wind_up(struct sqtt *sqtt)
 {
-   const enum capture_state state = sqtt->state;
+   const struct amd_progress *progress = sqtt->claim->progress;
 
-   if (state == CAPTURE_WAITING) {
-      gt_message(NO_CAPTURE "%s %" PRIu64 " had no work on a graphics or compute queue of %s",
-                 trigger_name(), gt_trace_options()->sqtt_range.first, sqtt->gpu.chip.model->name);
-   } else if (state == CAPTURE_STARTING || state == CAPTURE_RUNNING) {
-      /* Contexts have no order among them: a start that is still queued would arm it again. */
-      gt_message(NO_CAPTURE "the program ended in the middle of it");
-      wait_for_progress(sqtt, PROGRESS_STARTED);
-      sqtt->must_disarm = true;
-   } else if (state == CAPTURE_STOPPING && !sqtt->has_landed) {
-      /* Never disarm ahead of a stop that can still run: it would wait for ever. */
-      if (wait_for_progress(sqtt, PROGRESS_STOPPED)) {
-         sqtt->has_landed = disarm(sqtt);
-      } else {
-         gt_message(NO_CAPTURE "its work did not finish");
-         sqtt->must_disarm = sqtt->device->lost;
-      }
-   }
-
-   if (sqtt->must_disarm)
-      disarm(sqtt);
-   if (!sqtt->has_landed)
-      end_capture(sqtt);
-}
-
-static unsigned
-gather_streams(const struct sqtt *sqtt, struct amd_sqtt_stream *streams)
-{
-   unsigned count = 0;
-
-   amd_foreach_live_engine(engine, &sqtt->gpu.chip) {
-      if (!amd_sqtt_read(&sqtt->gpu.chip, &sqtt->buffer, engine, &streams[count++])) {
-         gt_message(NO_CAPTURE "shader engine %u reports more data than its buffer holds", engine);
-         return 0;
-      }
-   }
-   return count;
-}
-
-static void
-write_capture(const struct sqtt *sqtt)
-{
-   struct amd_sqtt_stream streams[AMD_MAX_ENGINES];
-   const unsigned count = gather_streams(sqtt, streams);
-   if (!count)
+   trigger_finish(&sqtt->trigger);
+   if (!sqtt->running && !find(sqtt, CAPTURE_STOPPING))
       return;
 
-   char suffix[64], path[PATH_MAX];
-   snprintf(suffix, sizeof(suffix), "-%s%" PRIu64 ".rgp", trigger_name(),
-            gt_trace_options()->sqtt_range.first);
+   /*
+    * Contexts have no order among them. A start that is still queued would arm
+    * the trace again, and a stop that finds it disarmed would wait for ever.
+    */
+   const bool is_idle = amd_progress_wait(progress, &sqtt->device->lost) || sqtt->device->lost;
+   const uint32_t reached = progress->reached;
+   const bool is_flushed = is_idle && claim_disarm(sqtt->claim);
 
-   const int fd = gt_trace_create_sibling(suffix, path);
-   FILE *file = fd >= 0 ? fdopen(fd, "w") : NULL;
-   const bool written = file && amd_rgp_write(file, &sqtt->gpu.chip, streams, count);
+   foreach_capture(capture, sqtt) {
+      if (capture->state == CAPTURE_FREE || capture->state == CAPTURE_LANDED)
+         continue;
 
-   bool overflowed = false;
-   for (unsigned i = 0; i < count; i++)
-      overflowed |= streams[i].overflowed;
-
-   if (written)
-      gt_message("thread trace in %s%s", basename(path),
-                 overflowed ? ", cut short: the buffer was full, so raise --sqtt-buffer" : "");
-   else
-      gt_message(NO_CAPTURE "cannot write %s: %m", path);
-
-   if (fd >= 0 && !written)
-      unlink(path);
-   if (file)
-      fclose(file);
+      const bool has_landed = is_flushed && reached > capture->serial;
+      if (!has_landed)
+         gt_message(NO_CAPTURE "%s", sqtt->device->lost ? "the device was lost in the middle of it"
+                                     : capture == sqtt->running
+                                        ? "the program ended in the middle of it"
+                                        : "its work did not finish");
+      retire(sqtt, capture, has_landed ? CAPTURE_LANDED : CAPTURE_FREE);
+   }
 }
 
 void
@@ -267,16 +292,47 @@ sqtt_poll(struct sqtt *sqtt, enum gt_poll mode)
    struct device *device = sqtt->device;
 
    pthread_mutex_lock(&sqtt->lock);
-   if (mode == GT_POLL_RUNNING && sqtt->is_fenced && !sqtt->has_landed)
-      sqtt->has_landed = device->vk.GetFenceStatus(device->handle, sqtt->fence) == VK_SUCCESS;
+   foreach_capture(capture, sqtt) {
+      if (mode == GT_POLL_RUNNING && capture->state == CAPTURE_STOPPING && capture->is_fenced &&
+          device->vk.GetFenceStatus(device->handle, capture->fence) == VK_SUCCESS)
+         retire(sqtt, capture, CAPTURE_LANDED);
+   }
    if (mode == GT_POLL_LAST)
       wind_up(sqtt);
 
-   const bool is_ready = sqtt->state == CAPTURE_STOPPING && sqtt->has_landed;
-   if (is_ready)
-      end_capture(sqtt);
+   foreach_capture(capture, sqtt) {
+      capture->is_complete = capture->state == CAPTURE_LANDED;
+      if (capture->state == CAPTURE_FREE)
+         capture_forget(capture);
+   }
    pthread_mutex_unlock(&sqtt->lock);
+}
 
-   if (is_ready)
-      write_capture(sqtt);
+void
+sqtt_note_execution(struct sqtt *sqtt, struct queue *queue, const struct execution *execution)
+{
+   pthread_mutex_lock(&sqtt->lock);
+   foreach_capture(capture, sqtt) {
+      if (capture->state != CAPTURE_FREE)
+         capture_add_execution(capture, queue, execution);
+   }
+   pthread_mutex_unlock(&sqtt->lock);
+}
+
+void
+sqtt_write_captures(struct sqtt *sqtt)
+{
+   foreach_capture(capture, sqtt) {
+      if (!capture->is_complete)
+         continue;
+
+      const uint32_t wanted_size = capture_write(capture, sqtt);
+      capture_forget(capture);
+      capture->is_complete = false;
+
+      pthread_mutex_lock(&sqtt->lock);
+      sqtt->slot_size = MAX2(sqtt->slot_size, wanted_size);
+      capture->state = CAPTURE_FREE;
+      pthread_mutex_unlock(&sqtt->lock);
+   }
 }

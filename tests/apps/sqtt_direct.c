@@ -24,7 +24,10 @@ write_capture(const struct amd_chip *chip, const struct amd_sqtt_buffer *buffer,
 
    amd_foreach_live_engine(engine, chip)
       EXPECT(amd_sqtt_read(chip, buffer, engine, &streams[count++]));
-   EXPECT(file && amd_rgp_write(file, chip, streams, count));
+   EXPECT(file && amd_rgp_write(file, &(struct amd_capture){.chip = chip,
+                                                            .has_instructions = true,
+                                                            .streams = streams,
+                                                            .stream_count = count}));
    OK(fclose(file));
 }
 

@@ -56,6 +56,8 @@ create_device(struct app *app, struct app_options options)
                            : NULL,
       .queueCreateInfoCount = options.all_queues ? count : 1,
       .pQueueCreateInfos = queues,
+      .enabledExtensionCount = options.extension != NULL,
+      .ppEnabledExtensionNames = &options.extension,
    };
    OK(vkCreateDevice(app->physical, &info, NULL, &app->device));
 
@@ -83,12 +85,13 @@ app_memory(struct app *app, VkMemoryRequirements needs, VkMemoryPropertyFlags fl
 }
 
 static void
-create_counter(struct app *app)
+create_counter(struct app *app, bool is_condition)
 {
    const VkBufferCreateInfo info = {
       TYPE(BUFFER_CREATE_INFO), .size = 4096,
       .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-               VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+               VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+               (is_condition ? VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT : 0)};
    VkMemoryRequirements needs;
 
    OK(vkCreateBuffer(app->device, &info, NULL, &app->buffer));
@@ -136,22 +139,29 @@ app_shader(struct app *app, const uint32_t *code, size_t size)
 }
 
 static void
-create_pipeline(struct app *app)
+create_layout(struct app *app)
 {
    const VkPipelineLayoutCreateInfo layout = {
       TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1, .pSetLayouts = &app->set_layout,
       .pushConstantRangeCount = 1,
       .pPushConstantRanges = &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, 4}};
    OK(vkCreatePipelineLayout(app->device, &layout, NULL, &app->layout));
+}
 
-   const VkSpecializationInfo width = {1, &(VkSpecializationMapEntry){7, 0, 4}, 4, &(uint32_t){4}};
+VkPipeline
+app_pipeline(struct app *app, uint32_t workgroup_width)
+{
+   VkPipeline pipeline;
+   const VkSpecializationInfo width = {1, &(VkSpecializationMapEntry){7, 0, 4}, 4,
+                                       &workgroup_width};
    const VkComputePipelineCreateInfo info = {
       TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = app->layout,
       .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = app_shader(app, count_comp, sizeof(count_comp)), .pName = "main",
                 .pSpecializationInfo = &width}};
-   OK(vkCreateComputePipelines(app->device, VK_NULL_HANDLE, 1, &info, NULL, &app->pipeline));
+   OK(vkCreateComputePipelines(app->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
    vkDestroyShaderModule(app->device, info.stage.module, NULL);
+   return pipeline;
 }
 
 void
@@ -160,9 +170,11 @@ app_init(struct app *app, struct app_options options)
    *app = (struct app){0};
    create_instance(app, options);
    create_device(app, options);
-   create_counter(app);
+   create_counter(app, options.extension &&
+                          !strcmp(options.extension, VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME));
    create_descriptors(app);
-   create_pipeline(app);
+   create_layout(app);
+   app->pipeline = app_pipeline(app, 4);
    app->pool = app_pool(app, 0, 0);
    OK(vkCreateFence(app->device, &(VkFenceCreateInfo){TYPE(FENCE_CREATE_INFO)}, NULL, &app->fence));
 }

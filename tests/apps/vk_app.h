@@ -19,6 +19,7 @@ struct app_options {
    bool no_extensions;
    bool all_queues;
    bool is_protected;
+   const char *extension;    /* of the device */
    const void *device_chain; /* instead of the usual features */
 };
 
@@ -57,6 +58,7 @@ void app_finish(struct app *app);
 VkShaderModule app_shader(struct app *app, const uint32_t *code, size_t size);
 VkDeviceMemory app_memory(struct app *app, VkMemoryRequirements needs, VkMemoryPropertyFlags flags);
 VkCommandPool app_pool(struct app *app, uint32_t family, VkCommandPoolCreateFlags flags);
+VkPipeline app_pipeline(struct app *app, uint32_t workgroup_width);
 VkQueue app_queue(struct app *app, uint32_t family, uint32_t index);
 void app_name(struct app *app, VkObjectType type, uint64_t handle, const char *name);
 
@@ -85,6 +87,7 @@ void run_on(struct app *app, VkQueue queue, const void *chain, uint32_t count,
 void run_one_dispatch(struct app *app, uint32_t spin);
 
 void target_init(struct target *target, struct app *app, bool with_pass, uint32_t view_mask);
+void target_use_every_stage(struct target *target, struct app *app);
 void target_finish(struct target *target, struct app *app);
 void begin_pass(struct target *target, VkCommandBuffer commands, VkSubpassContents contents);
 void begin_rendering(struct target *target, VkCommandBuffer commands, VkRenderingFlags flags);
@@ -92,4 +95,5 @@ void draw(struct target *target, VkCommandBuffer commands);
 
 #define FUNCTION(app, name) ((PFN_##name)vkGetInstanceProcAddr((app)->instance, #name))
 
-extern const struct test_case vk_command_cases[], vk_queue_cases[], vk_process_cases[];
+extern const struct test_case vk_command_cases[], vk_queue_cases[], vk_process_cases[],
+   vk_sqtt_cases[];

@@ -11,7 +11,6 @@
 /* The skewing layer's. RADV's second family is its compute queue. */
 #define TRANSFER_FAMILY 1
 #define UNTIMED_FAMILY 2
-#define COMPUTE_FAMILY 1
 
 static struct app app;
 
@@ -283,37 +282,18 @@ steady(void)
    app_finish(&app);
 }
 
-/* Five submits, on the queues that QUEUES names in turn (g or c). Submit n has n dispatches. */
-static void
-numbered_submits(void)
-{
-   const char *queues = getenv("QUEUES");
-   EXPECT(queues && *queues);
-
-   app_init(&app, (struct app_options){.no_extensions = true, .all_queues = true});
-   VkCommandPool pools[] = {app.pool, app_pool(&app, COMPUTE_FAMILY, 0)};
-
-   for (unsigned submit = 1; submit <= 5; submit++) {
-      const uint32_t family = queues[(submit - 1) % strlen(queues)] == 'c' ? COMPUTE_FAMILY : 0;
-      VkCommandBuffer commands = begin_in(&app, pools[family], ONCE, NULL);
-
-      for (unsigned i = 0; i < submit; i++)
-         dispatch(&app, commands, 1, 0);
-      run_on(&app, app_queue(&app, family, 0), NULL, 1, (VkCommandBuffer[]){end(commands)});
-   }
-
-   if (getenv("NO_CLEAN_UP"))
-      exit(0);
-   vkDestroyCommandPool(app.device, pools[1], NULL);
-   app_finish(&app);
-}
-
 const struct test_case vk_queue_cases[] = {
-   CASE(resubmit),         CASE(batches),
-   CASE(two_queues),       CASE(other_families),
-   CASE(protected_work),   CASE(device_masks),
-   CASE(device_group),     CASE(wait_before_signal),
-   CASE(lifetimes),        CASE(threads),
-   CASE(device_loss),      CASE(steady),
-   CASE(numbered_submits), {0},
+   CASE(resubmit),
+   CASE(batches),
+   CASE(two_queues),
+   CASE(other_families),
+   CASE(protected_work),
+   CASE(device_masks),
+   CASE(device_group),
+   CASE(wait_before_signal),
+   CASE(lifetimes),
+   CASE(threads),
+   CASE(device_loss),
+   CASE(steady),
+   {0},
 };

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "vk_app.h"
 
+#include "patch.geom.h"
+#include "patch.tesc.h"
+#include "patch.tese.h"
 #include "triangle.frag.h"
 #include "triangle.vert.h"
 
@@ -71,22 +74,26 @@ create_pass(struct target *target, struct app *app)
    OK(vkCreateFramebuffer(app->device, &framebuffer, NULL, &target->framebuffer));
 }
 
+#define STAGE(name, code)                                                                          \
+   {                                                                                               \
+      TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), NULL, 0, VK_SHADER_STAGE_##name##_BIT,              \
+         app_shader(app, code, sizeof(code)), "main"                                               \
+   }
+
 static void
-create_pipeline(struct target *target, struct app *app)
+create_pipeline(struct target *target, struct app *app,
+                const VkPipelineShaderStageCreateInfo *stages, uint32_t count)
 {
-   const VkPipelineShaderStageCreateInfo stages[] = {
-      {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), NULL, 0, VK_SHADER_STAGE_VERTEX_BIT,
-       app_shader(app, triangle_vert, sizeof(triangle_vert)), "main"},
-      {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), NULL, 0, VK_SHADER_STAGE_FRAGMENT_BIT,
-       app_shader(app, triangle_frag, sizeof(triangle_frag)), "main"},
-   };
+   const VkPipelineTessellationStateCreateInfo patches = {
+      TYPE(PIPELINE_TESSELLATION_STATE_CREATE_INFO), .patchControlPoints = 3};
    const VkPipelineRenderingCreateInfo rendering = {TYPE(PIPELINE_RENDERING_CREATE_INFO), NULL,
                                                     target->view_mask, 1, &format};
    const VkPipelineVertexInputStateCreateInfo input = {
       TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO)};
    const VkPipelineInputAssemblyStateCreateInfo assembly = {
       TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
-      .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
+      .topology =
+         count > 2 ? VK_PRIMITIVE_TOPOLOGY_PATCH_LIST : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
    const VkPipelineViewportStateCreateInfo viewport = {
       TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), NULL, 0,    1,
       &(VkViewport){0, 0, SIDE, SIDE, 0, 1},     1,    &area};
@@ -100,11 +107,11 @@ create_pipeline(struct target *target, struct app *app)
    const VkGraphicsPipelineCreateInfo info = {TYPE(GRAPHICS_PIPELINE_CREATE_INFO),
                                               target->pass ? NULL : &rendering,
                                               0,
-                                              COUNT(stages),
+                                              count,
                                               stages,
                                               &input,
                                               &assembly,
-                                              NULL,
+                                              &patches,
                                               &viewport,
                                               &raster,
                                               &samples,
@@ -115,7 +122,7 @@ create_pipeline(struct target *target, struct app *app)
                                               target->pass};
 
    OK(vkCreateGraphicsPipelines(app->device, VK_NULL_HANDLE, 1, &info, NULL, &target->pipeline));
-   for (unsigned i = 0; i < COUNT(stages); i++)
+   for (unsigned i = 0; i < count; i++)
       vkDestroyShaderModule(app->device, stages[i].module, NULL);
 }
 
@@ -126,7 +133,25 @@ target_init(struct target *target, struct app *app, bool with_pass, uint32_t vie
    create_image(target, app);
    if (with_pass)
       create_pass(target, app);
-   create_pipeline(target, app);
+
+   const VkPipelineShaderStageCreateInfo stages[] = {STAGE(VERTEX, triangle_vert),
+                                                     STAGE(FRAGMENT, triangle_frag)};
+   create_pipeline(target, app, stages, COUNT(stages));
+}
+
+void
+target_use_every_stage(struct target *target, struct app *app)
+{
+   const VkPipelineShaderStageCreateInfo stages[] = {
+      STAGE(VERTEX, triangle_vert),
+      STAGE(TESSELLATION_CONTROL, patch_tesc),
+      STAGE(TESSELLATION_EVALUATION, patch_tese),
+      STAGE(GEOMETRY, patch_geom),
+      STAGE(FRAGMENT, triangle_frag),
+   };
+
+   vkDestroyPipeline(app->device, target->pipeline, NULL);
+   create_pipeline(target, app, stages, COUNT(stages));
 }
 
 void

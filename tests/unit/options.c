@@ -20,8 +20,8 @@ TEST(case_and_spacing_do_not_matter)
 {
    assert_true(parse("sqtt", " Frame = 3 .. 7\r\n"));
    assert_int_equal(options.sqtt, GT_SQTT_FRAME);
-   assert_int_equal(options.sqtt_range.first, 3);
-   assert_int_equal(options.sqtt_range.last, 7);
+   assert_int_equal(options.sqtt_ranges[0].first, 3);
+   assert_int_equal(options.sqtt_ranges[0].last, 7);
    assert_true(parse("detail", "DRAW "));
    assert_int_equal(options.detail, GT_DETAIL_DRAW);
 }
@@ -32,6 +32,12 @@ TEST(quantities_take_units)
    assert_int_equal(options.delay_ns, 2500000000);
    assert_true(parse("duration", "40 ms"));
    assert_int_equal(options.duration_ns, 40000000);
+   assert_true(parse("sqtt", "submit=1, 4..5"));
+   assert_int_equal(options.sqtt_range_count, 2);
+   assert_int_equal(options.sqtt_ranges[1].last, 5);
+   assert_true(parse("sqtt", "Label = Shadow map*\r\n"));
+   assert_string_equal(options.sqtt_text, "Shadow map*");
+
    assert_true(parse("sqtt-buffer", "1.5MiB"));
    assert_int_equal(options.sqtt_buffer_size, 3 << 19);
    assert_true(parse("sqtt-buffer", "5000"));
@@ -45,6 +51,12 @@ TEST(bad_values_change_nothing)
       {"sqtt", "frame"},
       {"sqtt", "submit=3..2"},
       {"sqtt", "submit=-1"},
+      {"sqtt", "submit=1..3,3"},
+      {"sqtt", "frame=1,"},
+      {"sqtt", "label= "},
+      {"sqtt", "file="},
+      {"sqtt-limit", "0"},
+      {"sqtt-instructions", "no"},
       {"sqtt", "submit=1x"},
       {"frames", "1.."},
       {"frames", "99999999999999999999"},

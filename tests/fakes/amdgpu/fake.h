@@ -3,27 +3,32 @@
 /*
  * A fake amdgpu kernel device, preloaded under the real libdrm and RADV.
  *
- * Its command processor carries out PM4 and keeps the registers, but runs no
- * shaders. It stands in for a machine that would hang, so it ends the process
- * with status 99 on anything that hardware would not survive. It shares no
- * code or register names with the product.
+ * Its command processor carries out PM4 and keeps the registers. Shaders do not
+ * run, but their waves are traced. It stands in for a machine that would hang, so it ends the
+ * process with status 99 on anything that hardware would not survive. It shares no code or register
+ * names with the product.
  *
  *   FAKE_AMDGPU         a row of chips.c; without it there is no device
  *   FAKE_AMDGPU_LOG     a file that gets every job and packet, in hex
+ *   FAKE_AMDGPU_STATE   a file through which processes share the trace hardware
  *   FAKE_AMDGPU_QUIRK   pstate-held, pstate-shared, pstate-ignored, pstate-lapses,
- *                       vmid-held, preemption, wild-pointer, pointer-flags
- *                       or reject-start
+ *                       vmid-held, preemption, wild-pointer, pointer-flags,
+ *                       reject-start, reject-stop, slow or half-the-waves
  *
- * One lock covers everything, and jobs run inside the ioctl that submits them.
+ * One lock covers everything. A job lets go of it before it starts, and while a
+ * large dispatch runs, which takes a microsecond for each workgroup.
  */
 #pragma once
 
 #include <amdgpu_drm.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define MAX_ENGINES 6
 #define RENDER_MINOR 128
+#define MAX_IBS 256
+#define MAX_DEPENDENCIES 64
 
 struct chip {
    const char *name;
@@ -49,6 +54,21 @@ uint64_t chip_counter(void);
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool has_quirk(const char *name);
 
+/* Zeroed memory that other processes on this device see too. Each caller has its own `slot`. */
+void *shared_state(unsigned slot);
+
+/* A process, and the file that holds its buffers. */
+struct owner {
+   pid_t pid;
+   ino_t file;
+};
+
+struct owner this_owner(void);
+bool owner_is_alive(struct owner owner);
+
+/* Whether this process keeps the owner's file open, and so its buffers, VMID and pstate. */
+bool owner_is_kept(struct owner owner);
+
 /* kernel.c */
 int kernel_memory_fd(void);
 int kernel_ioctl(unsigned long request, void *argument);
@@ -58,15 +78,66 @@ bool kernel_has_vmid(void);
 /* The CPU's view of GPU memory. Fails unless it is mapped, and resident in the running job. */
 void *gpu_memory(uint64_t address, uint64_t size);
 
+/* jobs.c. Job 0 is always done. */
+struct job {
+   struct job *next;
+   uint64_t number;
+   uint32_t type, ring;
+   struct drm_amdgpu_cs_chunk_ib buffers[MAX_IBS];
+   unsigned buffer_count;
+   uint32_t *listed; /* handles */
+   unsigned listed_count;
+   uint64_t dependencies[MAX_DEPENDENCIES];
+   unsigned dependency_count;
+   uint64_t *user_fence;
+};
+
+extern _Thread_local const struct job *running_job;
+
+void job_depend(struct job *job, uint64_t number);
+uint64_t job_submit(struct job *job); /* takes it, and returns its number */
+void job_destroy(struct job *job);
+bool job_lists(const struct job *job, uint32_t handle);
+void jobs_wait_for_buffer(uint32_t handle); /* as the kernel puts off unmapping it */
+bool job_is_done(uint64_t number);
+int job_wait(union drm_amdgpu_wait_cs *request);
+void job_spend(unsigned microseconds);
+void jobs_finish(void); /* as the kernel does when a process exits; takes the lock */
+
 /* sync.c. The lock is held, and waits let go of it. */
 void sync_lock(void);
 void sync_unlock(void);
+bool sync_wait(int64_t deadline); /* false once that has passed */
+void sync_wake(void);
 int sync_ioctl(unsigned long request, void *argument);
-void sync_signal(uint32_t handle, uint64_t point);
-void sync_require(uint32_t handle, uint64_t point);
+void sync_attach(uint32_t handle, uint64_t point, uint64_t job);
 
-/* processor.c. False if a quirk rejects the job. */
-bool processor_run(const struct drm_amdgpu_cs_chunk_ib *const *buffers, unsigned count);
+/* The job that the point waits for. Fails if it has no fence yet. */
+uint64_t sync_fence(uint32_t handle, uint64_t point);
+
+/* processor.c */
+bool processor_accepts(const struct job *job);
+void processor_run(const struct job *job);
+
+/* tokens.c */
+struct pipe {
+   unsigned me, pipe; /* micro engine 0 is the graphics queue */
+};
+
+struct tokens {
+   uint8_t *data;
+   uint64_t capacity; /* bytes */
+   uint64_t nibbles;  /* those that did not fit too */
+   uint32_t traced_unit, token_mask;
+   uint64_t first_tick, cycles;
+};
+
+void tokens_start(struct tokens *out);
+void tokens_register(struct tokens *out, struct pipe from, uint32_t reg, uint32_t value);
+void tokens_event(struct tokens *out, struct pipe from, unsigned type);
+void tokens_launch(struct tokens *out, struct pipe from, uint32_t initiator);
+void tokens_waves(struct tokens *out, struct pipe from, uint64_t count);
+void tokens_finish(struct tokens *out);
 
 /* trace.c: the thread-trace hardware. */
 enum route {
@@ -76,10 +147,12 @@ enum route {
    BY_COPY_TO_PERF
 };
 
-void trace_write(uint32_t reg, uint32_t value, enum route route, bool on_graphics);
+void trace_write(uint32_t reg, uint32_t value, enum route route, struct pipe from);
 uint32_t trace_read(uint32_t reg);
-void trace_event(unsigned type, bool on_graphics);
-void trace_work(void);
+void trace_event(unsigned type, struct pipe from);
+
+/* Workgroups go to the live engines in turn. A draw has no initiator. */
+void trace_work(struct pipe from, uint32_t initiator, uint64_t groups, unsigned waves_per_group);
 void trace_check_resident(void);
 void trace_check_unmap(uint64_t address, uint64_t size);
 void trace_check_off(const char *when);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,14 +13,12 @@
 
 #define MEMORY_SIZE (64ull << 30)
 #define MAX_BUFFERS 16384
-#define MAX_IBS 256
 #define ADDRESS_MASK ((1ull << 48) - 1)
 #define POINTER(address) ((void *)(uintptr_t)(address))
 
 static struct buffer {
    uint64_t offset, size; /* 0: free */
    bool always_resident;
-   uint64_t listed_in; /* a job's number */
 } buffers[MAX_BUFFERS];
 
 static struct mapping {
@@ -30,9 +29,25 @@ static struct mapping {
 static unsigned mapping_count;
 static int memory_fd = -1;
 static char *memory;
-static uint64_t memory_used = 4096, job_number;
-static uint32_t context_count, pstate, pstate_owner, pstate_reads;
+static uint64_t memory_used = 4096;
+static uint32_t context_count, pstate_reads;
 static bool has_vmid;
+
+/* It covers the device, and ends with its one owner. */
+struct pstate {
+   struct owner owner;
+   uint32_t context, value;
+};
+
+static struct pstate *
+pstate(void)
+{
+   struct pstate *state = shared_state(0);
+
+   if (state->context && !owner_is_alive(state->owner))
+      *state = (struct pstate){0};
+   return state;
+}
 
 int
 kernel_memory_fd(void)
@@ -49,7 +64,7 @@ kernel_memory_fd(void)
 bool
 kernel_is_profiling(void)
 {
-   return (pstate && !(has_quirk("pstate-lapses") && pstate_reads > 1)) ||
+   return (pstate()->value && !(has_quirk("pstate-lapses") && pstate_reads > 1)) ||
           has_quirk("pstate-shared");
 }
 
@@ -78,7 +93,7 @@ gpu_memory(uint64_t address, uint64_t size)
          continue;
 
       const struct buffer *buffer = buffer_of(mapping->handle);
-      if (!buffer->always_resident && buffer->listed_in != job_number)
+      if (!buffer->always_resident && !job_lists(running_job, mapping->handle))
          fail("address 0x%" PRIx64 " is not resident", address);
       return memory + buffer->offset + mapping->offset + (address - mapping->address);
    }
@@ -116,6 +131,7 @@ close_buffer(uint32_t handle)
 {
    struct buffer *buffer = buffer_of(handle);
 
+   jobs_wait_for_buffer(handle);
    for (unsigned i = mapping_count; i-- > 0;) {
       if (mappings[i].handle == handle)
          unmap(i);
@@ -132,6 +148,7 @@ change_mapping(const struct drm_amdgpu_gem_va *request)
    const uint64_t address = request->va_address & ADDRESS_MASK;
    unsigned i = 0;
 
+   jobs_wait_for_buffer(request->handle);
    while (i < mapping_count && (address >= mappings[i].address + mappings[i].size ||
                                 address + request->map_size <= mappings[i].address))
       i++;
@@ -146,17 +163,23 @@ change_mapping(const struct drm_amdgpu_gem_va *request)
    return 0;
 }
 
+static bool
+owns_pstate(uint32_t context)
+{
+   return pstate()->context == context && pstate()->owner.pid == getpid();
+}
+
 static int
 set_pstate(uint32_t context, uint32_t wanted)
 {
    if (has_quirk("pstate-held") || has_quirk("pstate-shared") ||
-       (pstate_owner && pstate_owner != context))
+       (pstate()->context && !owns_pstate(context)))
       return -EBUSY;
    if (!wanted)
       trace_check_off("the pstate was given back");
 
-   pstate = has_quirk("pstate-ignored") ? 0 : wanted;
-   pstate_owner = wanted ? context : 0;
+   *pstate() =
+      (struct pstate){this_owner(), wanted ? context : 0, has_quirk("pstate-ignored") ? 0 : wanted};
    return 0;
 }
 
@@ -171,7 +194,7 @@ change_context(union drm_amdgpu_ctx *request)
       request->out.alloc.ctx_id = ++context_count;
       return 0;
    case AMDGPU_CTX_OP_FREE_CTX:
-      return in.ctx_id == pstate_owner ? set_pstate(in.ctx_id, 0) : 0;
+      return owns_pstate(in.ctx_id) ? set_pstate(in.ctx_id, 0) : 0;
    case AMDGPU_CTX_OP_GET_STABLE_PSTATE:
       pstate_reads++;
       request->out.pstate.flags = kernel_is_profiling() ? AMDGPU_CTX_STABLE_PSTATE_PEAK : 0;
@@ -196,62 +219,87 @@ change_vmid(const union drm_amdgpu_vm *request)
 }
 
 static void
-make_resident(const struct drm_amdgpu_bo_list_in *list)
+list_buffers(struct job *job, const struct drm_amdgpu_bo_list_in *list)
 {
    const struct drm_amdgpu_bo_list_entry *entries = POINTER(list->bo_info_ptr);
-   for (uint32_t i = 0; i < list->bo_number; i++)
-      buffer_of(entries[i].bo_handle)->listed_in = job_number;
+
+   free(job->listed);
+   job->listed = calloc(list->bo_number + 1, sizeof(*job->listed));
+   for (job->listed_count = 0; job->listed_count < list->bo_number; job->listed_count++) {
+      buffer_of(entries[job->listed_count].bo_handle);
+      job->listed[job->listed_count] = entries[job->listed_count].bo_handle;
+   }
 }
 
-/* Calls `each` for the sync objects of a chunk of one of two kinds. */
 static void
-for_sync_objects(const struct drm_amdgpu_cs_chunk *chunk, uint32_t binary, uint32_t timeline,
-                 void (*each)(uint32_t handle, uint64_t point))
+wait_before(struct job *job, uint32_t handle, uint64_t point)
 {
-   const struct drm_amdgpu_cs_chunk_sem *handles = POINTER(chunk->chunk_data);
-   const struct drm_amdgpu_cs_chunk_syncobj *points = POINTER(chunk->chunk_data);
+   job_depend(job, sync_fence(handle, point));
+}
 
-   for (size_t i = 0; chunk->chunk_id == binary && i < chunk->length_dw; i++)
-      each(handles[i].handle, 0);
-   for (size_t i = 0; chunk->chunk_id == timeline && i < chunk->length_dw / (sizeof(*points) / 4);
-        i++)
-      each(points[i].handle, points[i].point);
+static void
+signal_after(struct job *job, uint32_t handle, uint64_t point)
+{
+   sync_attach(handle, point, job->number);
+}
+
+/* Calls `each` for the sync objects of the chunks of two kinds. */
+static void
+for_sync_objects(struct job *job, const struct drm_amdgpu_cs_in *request, uint32_t binary,
+                 uint32_t timeline, void (*each)(struct job *job, uint32_t handle, uint64_t point))
+{
+   for (uint32_t c = 0; c < request->num_chunks; c++) {
+      const struct drm_amdgpu_cs_chunk *chunk = POINTER(((uint64_t *)POINTER(request->chunks))[c]);
+      const struct drm_amdgpu_cs_chunk_sem *handles = POINTER(chunk->chunk_data);
+      const struct drm_amdgpu_cs_chunk_syncobj *points = POINTER(chunk->chunk_data);
+
+      for (size_t i = 0; chunk->chunk_id == binary && i < chunk->length_dw; i++)
+         each(job, handles[i].handle, 0);
+      for (size_t i = 0;
+           chunk->chunk_id == timeline && i < chunk->length_dw / (sizeof(*points) / 4); i++)
+         each(job, points[i].handle, points[i].point);
+   }
+}
+
+static void
+read_chunk(struct job *job, const struct drm_amdgpu_cs_chunk *chunk)
+{
+   const struct drm_amdgpu_cs_chunk_ib *buffer = POINTER(chunk->chunk_data);
+   const struct drm_amdgpu_cs_chunk_fence *fence = POINTER(chunk->chunk_data);
+
+   if (chunk->chunk_id == AMDGPU_CHUNK_ID_IB) {
+      if (job->buffer_count == MAX_IBS)
+         fail("a job has too many buffers");
+      job->buffers[job->buffer_count++] = *buffer;
+      job->type = buffer->ip_type;
+      job->ring = buffer->ring;
+   } else if (chunk->chunk_id == AMDGPU_CHUNK_ID_BO_HANDLES) {
+      list_buffers(job, POINTER(chunk->chunk_data));
+   } else if (chunk->chunk_id == AMDGPU_CHUNK_ID_FENCE) {
+      job->user_fence = (uint64_t *)(memory + buffer_of(fence->handle)->offset + fence->offset);
+   }
 }
 
 static int
 submit(union drm_amdgpu_cs *request)
 {
-   const uint64_t *chunks = POINTER(request->in.chunks);
-   const struct drm_amdgpu_cs_chunk_ib *ibs[MAX_IBS];
-   unsigned ib_count = 0;
+   const struct drm_amdgpu_cs_in in = request->in;
+   struct job *job = calloc(1, sizeof(*job));
 
-   job_number++;
-   for (uint32_t i = 0; i < request->in.num_chunks; i++) {
-      const struct drm_amdgpu_cs_chunk *chunk = POINTER(chunks[i]);
+   for (uint32_t i = 0; i < in.num_chunks; i++)
+      read_chunk(job, POINTER(((uint64_t *)POINTER(in.chunks))[i]));
 
-      if (chunk->chunk_id == AMDGPU_CHUNK_ID_IB && ib_count < MAX_IBS)
-         ibs[ib_count++] = POINTER(chunk->chunk_data);
-      if (chunk->chunk_id == AMDGPU_CHUNK_ID_BO_HANDLES)
-         make_resident(POINTER(chunk->chunk_data));
-      for_sync_objects(chunk, AMDGPU_CHUNK_ID_SYNCOBJ_IN, AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_WAIT,
-                       sync_require);
+   const int error = !job->buffer_count ? -EINVAL : !processor_accepts(job) ? -ECANCELED : 0;
+   if (error) {
+      job_destroy(job);
+      return error;
    }
 
-   if (!ib_count)
-      return -EINVAL;
-   if (!processor_run(ibs, ib_count))
-      return -ECANCELED;
-
-   for (uint32_t i = 0; i < request->in.num_chunks; i++) {
-      const struct drm_amdgpu_cs_chunk *chunk = POINTER(chunks[i]);
-      const struct drm_amdgpu_cs_chunk_fence *fence = POINTER(chunk->chunk_data);
-
-      if (chunk->chunk_id == AMDGPU_CHUNK_ID_FENCE)
-         memcpy(memory + buffer_of(fence->handle)->offset + fence->offset, &job_number, 8);
-      for_sync_objects(chunk, AMDGPU_CHUNK_ID_SYNCOBJ_OUT, AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_SIGNAL,
-                       sync_signal);
-   }
-   request->out.handle = job_number;
+   for_sync_objects(job, &in, AMDGPU_CHUNK_ID_SYNCOBJ_IN, AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_WAIT,
+                    wait_before);
+   request->out.handle = job_submit(job);
+   for_sync_objects(job, &in, AMDGPU_CHUNK_ID_SYNCOBJ_OUT, AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_SIGNAL,
+                    signal_after);
    return 0;
 }
 
@@ -305,8 +353,7 @@ kernel_ioctl(unsigned long request, void *argument)
    case DRM_IOCTL_AMDGPU_CS:
       return submit(argument);
    case DRM_IOCTL_AMDGPU_WAIT_CS:
-      ((union drm_amdgpu_wait_cs *)argument)->out.status = 0;
-      return 0;
+      return job_wait(argument);
    case DRM_IOCTL_AMDGPU_GEM_METADATA:
       return 0;
    case DRM_IOCTL_AMDGPU_GEM_USERPTR:

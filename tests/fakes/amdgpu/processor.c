@@ -10,9 +10,12 @@
 
 enum opcode {
    NOP = 0x10,
+   SET_BASE = 0x11,
    DISPATCH_DIRECT = 0x15,
    DISPATCH_INDIRECT = 0x16,
    ATOMIC_MEM = 0x1e,
+   SET_PREDICATION = 0x20,
+   DRAW_INDIRECT = 0x24,
    DRAW_INDEX_2 = 0x27,
    CONTEXT_CONTROL = 0x28,
    DRAW_INDEX_AUTO = 0x2d,
@@ -32,15 +35,36 @@ enum opcode {
 #define ONE_DWORD_NOP 0xffff1000u
 #define TYPE_2_NOP 0x80000000u
 #define MAX_CHAIN 100000
+#define COMPUTE_NUM_THREAD_X 0xb81c
+#define USER_DATA 0x30d08
+#define ZPASS_DONE 0x15
+#define LARGE_DISPATCH 1000
 
-struct job {
-   bool on_graphics;
-   bool only_looking; /* for a start, with no effect */
-   bool has_start, has_work;
+struct pass {
+   struct pipe from;
+   bool only_looking; /* for a start or a stop, with no effect */
+   bool has_start, has_stop, has_work;
    unsigned context_controls;
+
+   bool is_skipping; /* packets that are predicated */
+   bool follows_zpass;
+   uint32_t threads[3];
+   uint64_t indirect_base;
 };
 
 static FILE *log_file;
+
+/* Also when a job goes on after others may have run. */
+static void
+log_job(const struct pass *pass)
+{
+   const char *path = getenv("FAKE_AMDGPU_LOG");
+
+   if (path && !log_file)
+      log_file = fopen(path, "ae");
+   if (log_file)
+      fprintf(log_file, "job %s\n", pass->from.me ? "compute" : "gfx");
+}
 
 static uint64_t
 address_at(const uint32_t *words)
@@ -63,19 +87,25 @@ load(uint64_t address, size_t size)
 }
 
 static void
-set_registers(const struct job *job, uint32_t base, const uint32_t *packet, unsigned size)
+set_registers(struct pass *pass, uint32_t base, const uint32_t *packet, unsigned size)
 {
-   const bool unfiltered = packet[0] & 4;
+   const uint32_t first = base + (packet[1] & 0xffff) * 4;
 
-   if (unfiltered && !job->on_graphics)
+   /* For user data, RADV 22 sets the header's lowest bit to the same end. */
+   const bool unfiltered = packet[0] & (first == USER_DATA ? 5 : 4);
+
+   if ((packet[0] & 4) && pass->from.me)
       fail("RESET_FILTER_CAM hangs a compute queue");
-   for (unsigned i = 2; i < size; i++)
-      trace_write(base + ((packet[1] & 0xffff) + i - 2) * 4, packet[i],
-                  unfiltered ? BY_SET_PACKET_UNFILTERED : BY_SET_PACKET, job->on_graphics);
+   for (unsigned i = 2, reg = first; i < size; i++, reg += 4) {
+      if (reg - COMPUTE_NUM_THREAD_X < sizeof(pass->threads))
+         pass->threads[(reg - COMPUTE_NUM_THREAD_X) / 4] = packet[i] & 0x3fff;
+      trace_write(reg, packet[i], unfiltered ? BY_SET_PACKET_UNFILTERED : BY_SET_PACKET,
+                  pass->from);
+   }
 }
 
 static void
-copy_data(const struct job *job, const uint32_t *body)
+copy_data(const struct pass *pass, const uint32_t *body)
 {
    const unsigned from = body[0] & 0xf, to = body[0] >> 8 & 0xf;
    const size_t size = body[0] >> 16 & 1 ? 8 : 4;
@@ -86,12 +116,12 @@ copy_data(const struct job *job, const uint32_t *body)
                           : from == 3            ? 0 /* GDS */
                                                  : load(address_at(&body[1]), size);
    if (to == 0 || to == 4)
-      trace_write(body[3] * 4, value, to ? BY_COPY_TO_PERF : BY_COPY_TO_REGISTER, job->on_graphics);
+      trace_write(body[3] * 4, value, to ? BY_COPY_TO_PERF : BY_COPY_TO_REGISTER, pass->from);
    else if (to != 3)
       store(address_at(&body[3]), value, size);
 }
 
-/* Nothing runs beside this job, so what is not true now never will be. */
+/* The job's own work is done by now, so what is not true yet never will be. */
 static void
 wait_reg_mem(const uint32_t *body)
 {
@@ -168,22 +198,53 @@ atomic_mem(const uint32_t *body)
 }
 
 static void
-execute(struct job *job, const uint32_t *packet, unsigned size)
+set_predication(struct pass *pass, const uint32_t *body)
+{
+   enum {
+      BOOL_64 = 3,
+      BOOL_32 = 4
+   };
+   const uint32_t control = chip->gfx >= 90 ? body[0] : body[1], operation = control >> 16 & 7;
+   const uint64_t address =
+      chip->gfx >= 90 ? address_at(&body[1]) : (uint64_t)(body[1] & 0xff) << 32 | body[0];
+   const bool runs_if_set = control >> 8 & 1;
+
+   pass->is_skipping = (operation == BOOL_64 || operation == BOOL_32) &&
+                       (load(address, operation == BOOL_64 ? 8 : 4) != 0) != runs_if_set;
+}
+
+static void
+dispatch(struct pass *pass, const uint32_t *grid, uint32_t initiator)
+{
+   const unsigned wave_size = initiator >> 15 & 1 ? 32 : 64;
+   const unsigned threads = pass->threads[0] * pass->threads[1] * pass->threads[2];
+   const uint64_t groups = (uint64_t)grid[0] * grid[1] * grid[2];
+
+   pass->has_work = true;
+   trace_work(pass->from, initiator, groups, (threads + wave_size - 1) / wave_size);
+   if (groups >= LARGE_DISPATCH) {
+      job_spend(groups);
+      log_job(pass);
+   }
+}
+
+static void
+execute(struct pass *pass, const uint32_t *packet, unsigned size)
 {
    const uint32_t *body = packet + 1;
 
    switch (packet[0] >> 8 & 0xff) {
    case SET_CONFIG_REG:
-      set_registers(job, 0x8000, packet, size);
+      set_registers(pass, 0x8000, packet, size);
       break;
    case SET_SH_REG:
-      set_registers(job, 0xb000, packet, size);
+      set_registers(pass, 0xb000, packet, size);
       break;
    case SET_UCONFIG_REG:
-      set_registers(job, 0x30000, packet, size);
+      set_registers(pass, 0x30000, packet, size);
       break;
    case COPY_DATA:
-      copy_data(job, body);
+      copy_data(pass, body);
       break;
    case WRITE_DATA:
       if (body[0] >> 8 & 0xf)
@@ -193,13 +254,15 @@ execute(struct job *job, const uint32_t *packet, unsigned size)
       wait_reg_mem(body);
       break;
    case EVENT_WRITE:
-      trace_event(body[0] & 0x3f, job->on_graphics);
+      trace_event(body[0] & 0x3f, pass->from);
       break;
    case EVENT_WRITE_EOP:
       end_of_pipe(body[2] >> 29, (uint64_t)(body[2] & 0xffff) << 32 | body[1],
                   address_at(&body[3]));
       break;
    case RELEASE_MEM:
+      if (chip->gfx == 90 && !pass->from.me && body[1] >> 29 == 3 && !pass->follows_zpass)
+         fail("a timestamp that follows no ZPASS_DONE hangs GFX9");
       end_of_pipe(body[1] >> 29, address_at(&body[2]), address_at(&body[4]));
       break;
    case DMA_DATA:
@@ -209,36 +272,52 @@ execute(struct job *job, const uint32_t *packet, unsigned size)
       atomic_mem(body);
       break;
    case CONTEXT_CONTROL:
-      job->context_controls++;
+      pass->context_controls++;
+      break;
+   case SET_PREDICATION:
+      set_predication(pass, body);
+      break;
+   case SET_BASE:
+      pass->indirect_base = address_at(&body[1]);
       break;
    case DISPATCH_DIRECT:
+      dispatch(pass, body, body[3]);
+      break;
    case DISPATCH_INDIRECT:
+      dispatch(pass,
+               gpu_memory(pass->from.me ? address_at(body) : pass->indirect_base + body[0], 12),
+               body[size - 2]);
+      break;
+   case DRAW_INDIRECT:
    case DRAW_INDEX_2:
    case DRAW_INDEX_AUTO:
-      job->has_work = true;
-      trace_work();
+      pass->has_work = true;
+      trace_work(pass->from, 0, 1, 2); /* a wave of vertices, and one of pixels */
       break;
    }
+   pass->follows_zpass = (packet[0] >> 8 & 0xff) == EVENT_WRITE && (body[0] & 0x3f) == ZPASS_DONE;
 }
 
 static void
-visit(struct job *job, const uint32_t *packet, unsigned size)
+visit(struct pass *pass, const uint32_t *packet, unsigned size)
 {
    const unsigned opcode = packet[0] >> 8 & 0xff;
 
-   if (job->only_looking) {
-      job->has_start |= (opcode == EVENT_WRITE && packet[1] == 0x33) ||
-                        (opcode == SET_SH_REG && packet[1] == 0x21e && packet[2] == 1);
+   if (pass->only_looking) {
+      pass->has_start |= (opcode == EVENT_WRITE && packet[1] == 0x33) ||
+                         (opcode == SET_SH_REG && packet[1] == 0x21e && packet[2] == 1);
+      pass->has_stop |= opcode == EVENT_WRITE && packet[1] == 0x37;
       return;
    }
 
    for (unsigned i = 0; log_file && opcode != NOP && i < size; i++)
       fprintf(log_file, "%08x%c", packet[i], i + 1 < size ? ' ' : '\n');
-   execute(job, packet, size);
+   if (!(pass->is_skipping && (packet[0] & 1)))
+      execute(pass, packet, size);
 }
 
 static void
-run_buffer(struct job *job, uint64_t address, uint32_t dwords, unsigned depth)
+run_buffer(struct pass *pass, uint64_t address, uint32_t dwords, unsigned depth)
 {
    if (depth > 1)
       fail("a called buffer calls another");
@@ -257,55 +336,67 @@ run_buffer(struct job *job, uint64_t address, uint32_t dwords, unsigned depth)
             fail("malformed packet 0x%08x in the buffer at 0x%" PRIx64, *at, address);
 
          if (!is_filler && (*at >> 8 & 0xff) != INDIRECT_BUFFER) {
-            visit(job, at, size);
+            visit(pass, at, size);
          } else if (!is_filler && (at[3] >> 20 & 1)) {
+            if (log_file && !pass->only_looking)
+               fputs("# chain\n", log_file);
             address = address_at(&at[1]);
             dwords = at[3] & 0xfffff;
          } else if (!is_filler) {
-            run_buffer(job, address_at(&at[1]), at[3] & 0xfffff, depth + 1);
+            run_buffer(pass, address_at(&at[1]), at[3] & 0xfffff, depth + 1);
          }
          at += size;
       }
    }
 }
 
-static struct job
-run_job(const struct drm_amdgpu_cs_chunk_ib *const *buffers, unsigned count, bool only_looking)
+static struct pass
+run_job(const struct job *job, bool only_looking)
 {
-   struct job job = {buffers[0]->ip_type == AMDGPU_HW_IP_GFX, only_looking};
+   struct pass pass = {{job->type == AMDGPU_HW_IP_COMPUTE, job->ring}, only_looking};
 
-   for (unsigned i = 0; i < count; i++) {
-      if (buffers[i]->ib_bytes % 32)
-         fail("a buffer of %u bytes is not padded", buffers[i]->ib_bytes);
+   if (!only_looking)
+      log_job(&pass);
 
-      run_buffer(&job, buffers[i]->va_start, buffers[i]->ib_bytes / 4, 0);
+   for (unsigned i = 0; i < job->buffer_count; i++) {
+      if (job->buffers[i].ib_bytes % 32)
+         fail("a buffer of %u bytes is not padded", job->buffers[i].ib_bytes);
+
+      run_buffer(&pass, job->buffers[i].va_start, job->buffers[i].ib_bytes / 4, 0);
    }
-   return job;
+   return pass;
+}
+
+/* RADV copies a finished frame on the SDMA queue, which speaks another language. */
+static bool
+speaks_pm4(const struct job *job)
+{
+   return job->type != AMDGPU_HW_IP_DMA;
 }
 
 bool
-processor_run(const struct drm_amdgpu_cs_chunk_ib *const *buffers, unsigned count)
+processor_accepts(const struct job *job)
 {
-   const char *log_path = getenv("FAKE_AMDGPU_LOG");
-
-   /* RADV copies a finished frame on the SDMA queue, which speaks another language. */
-   if (buffers[0]->ip_type == AMDGPU_HW_IP_DMA)
+   if (!speaks_pm4(job) || !(has_quirk("reject-start") || has_quirk("reject-stop")))
       return true;
-   if (has_quirk("reject-start") && run_job(buffers, count, true).has_start)
-      return false;
 
-   if (log_path && !log_file)
-      log_file = fopen(log_path, "ae");
-   if (log_file)
-      fprintf(log_file, "job %s\n", buffers[0]->ip_type == AMDGPU_HW_IP_GFX ? "gfx" : "compute");
+   running_job = job;
+   const struct pass pass = run_job(job, true);
+   return !(has_quirk("reject-start") ? pass.has_start : pass.has_stop);
+}
+
+void
+processor_run(const struct job *job)
+{
+   if (!speaks_pm4(job))
+      return;
 
    trace_check_resident();
-   const struct job job = run_job(buffers, count, false);
+   const struct pass pass = run_job(job, false);
    if (log_file)
       fflush(log_file);
 
    /* The first is the driver's preamble. RADV's own streams add one, but in jobs of their own. */
-   if (job.context_controls > 1 && job.has_work)
+   if (pass.context_controls > 1 && pass.has_work)
       fail("CONTEXT_CONTROL inside the program's job switches register shadowing off");
-   return true;
 }

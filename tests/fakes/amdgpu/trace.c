@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 
-/*
- * The thread-trace hardware. While it is on, an engine writes 32 bytes for its
- * start and 32 for each draw or dispatch. They are not tokens: dword i of
- * engine e holds 0x5e000000 + (e << 20) + i.
- */
+/* The thread-trace hardware: its registers, and what reaches its engines. */
+#include <unistd.h>
+
 #include "fake.h"
 
 #define SELECT_ENGINE 0x30800
 #define COMPUTE_ENABLE 0xb878
-#define BROADCAST (-1)
+#define COMPUTE_REGISTERS 0xb800
+#define USER_DATA 0x30d08
+#define UNIT 32
 
 enum {
    EVENT_START = 0x33,
@@ -20,31 +20,43 @@ enum {
 struct layout {
    uint32_t first, last; /* the block that each engine has for itself */
    uint32_t base, base_high, size, on_off, write_pointer, status, counter;
-   uint32_t sqg, sqg_bits, gating;
+   uint32_t sqg, sqg_bits, gating, mask, token_mask;
 };
 
 /* clang-format off */
 static const struct layout
    gfx8 = {0x30cc0, 0x30cf0, 0x30cc0, 0x30cdc, 0x30cc4, 0x30cd8, 0x30ce4, 0x30ce8, 0x8e40,
-           0x9100, 3 << 24, 0x372fc},
+           0x9100, 3 << 24, 0x372fc, 0x30cc8, 0x30ccc},
    gfx9 = {0x30cc0, 0x30cf0, 0x30cc0, 0x30cdc, 0x30cc4, 0x30cd8, 0x30ce4, 0x30ce8, 0x30cf0,
-           0x31100, 3 << 24, 0x372fc},
+           0x31100, 3 << 24, 0x372fc, 0x30cc8, 0x30ccc},
    gfx10 = {0x8d00, 0x8d3c, 0x8d00, 0, 0x8d04, 0x8d1c, 0x8d10, 0x8d20, 0x8d24,
-            0x31100, 3 << 24, 0x37390},
+            0x31100, 3 << 24, 0x37390, 0x8d14, 0x8d18},
    gfx11 = {0x367a0, 0x367e8, 0x367a0, 0, 0x367a4, 0x367b0, 0x367bc, 0x367d0, 0x367e8,
-            0x31100, 3 << 24, 0},
+            0x31100, 3 << 24, 0, 0x367b4, 0x367b8},
    gfx12 = {0x36798, 0x367e8, 0x3679c, 0x367a0, 0x36798, 0x367b0, 0x367bc, 0x367d0, 0x367e8,
-            0x31120, 3, 0};
+            0x31120, 3, 0, 0x367b4, 0x367b8};
 /* clang-format on */
 
-static struct engine {
+struct engine {
    uint32_t base, base_high, size;
    bool armed, finished;
-   uint32_t written, wanted; /* in 32 bytes */
-} engines[MAX_ENGINES];
+   struct tokens tokens;
+};
 
-static int selected = BROADCAST;
-static bool sqg_events, gating_inhibited, started, started_on_graphics;
+struct hardware {
+   struct engine engines[MAX_ENGINES];
+   unsigned selected; /* an engine, plus 1; or all */
+   bool sqg_events, gating_inhibited, started;
+   struct pipe started_from;
+   struct owner owner; /* who last wrote to any of this */
+};
+
+#define hw ((struct hardware *)shared_state(1))
+
+/* The reserved VMID keeps other processes' work out. */
+#define foreach_tracing_engine(engine)                                                             \
+   for (struct engine *engine = hw->engines; (engine) < hw->engines + chip->engines; (engine)++)   \
+      if (hw->started && (engine)->armed && hw->owner.pid == getpid())
 
 static const struct layout *
 layout(void)
@@ -74,35 +86,34 @@ armed_count(void)
 {
    unsigned count = 0;
    for (unsigned i = 0; i < chip->engines; i++)
-      count += engines[i].armed;
+      count += hw->engines[i].armed;
    return count;
 }
 
 static struct engine *
 selected_engine(void)
 {
-   if (selected == BROADCAST)
+   if (!hw->selected)
       fail("a trace register is used while all engines are selected");
-   if ((unsigned)selected >= chip->engines || (chip->dead_engines >> selected & 1))
-      fail("engine %d is fused off", selected);
-   return &engines[selected];
+   if (hw->selected > chip->engines || (chip->dead_engines >> (hw->selected - 1) & 1))
+      fail("engine %u is fused off", hw->selected - 1);
+   return &hw->engines[hw->selected - 1];
 }
 
 void
-trace_work(void)
+trace_work(struct pipe from, uint32_t initiator, uint64_t groups, unsigned waves_per_group)
 {
-   for (unsigned i = 0; started && i < chip->engines; i++) {
-      struct engine *engine = &engines[i];
+   unsigned engines_left = armed_count();
 
-      /* From GFX10 a full buffer stops one unit short. */
-      engine->wanted += engine->armed;
-      if (!engine->armed || engine->written + (chip->gfx >= 100) >= size_of(engine) / 32)
-         continue;
+   groups /= has_quirk("half-the-waves") ? 2 : 1;
+   foreach_tracing_engine(engine) {
+      const uint64_t share = (groups + engines_left - 1) / engines_left;
 
-      uint32_t *unit = gpu_memory(address_of(engine) + engine->written * 32ull, 32);
-      for (unsigned word = 0; word < 8; word++)
-         unit[word] = 0x5e000000 + (i << 20) + engine->written * 8 + word;
-      engine->written++;
+      if (initiator)
+         tokens_launch(&engine->tokens, from, initiator);
+      tokens_waves(&engine->tokens, from, share * waves_per_group);
+      groups -= share;
+      engines_left--;
    }
 }
 
@@ -111,31 +122,40 @@ switch_engine(struct engine *engine, bool on)
 {
    if (on && engine->armed)
       fail("a start without a stop before it");
-   if (on && (layout()->gating ? !gating_inhibited : !kernel_is_profiling()))
+   if (on && (layout()->gating ? !hw->gating_inhibited : !kernel_is_profiling()))
       fail("the trace is armed while clocks are gated");
-   if (on && (!kernel_is_profiling() || !kernel_has_vmid() || !sqg_events))
+   if (on && (!kernel_is_profiling() || !kernel_has_vmid() || !hw->sqg_events))
       fail("the trace is armed without a profiling pstate, a VMID or SQG events");
+   if (engine->armed && hw->owner.pid != getpid() && !owner_is_kept(hw->owner))
+      fail("the trace was still armed when its process's buffers were freed");
 
    engine->armed = on;
    if (on) {
-      gpu_memory(address_of(engine), size_of(engine));
+      /* From GFX10 a full buffer stops one unit short. */
+      engine->tokens.data = gpu_memory(address_of(engine), size_of(engine));
+      engine->tokens.capacity = size_of(engine) - (chip->gfx >= 100 ? UNIT : 0);
+      engine->tokens.nibbles = 0;
       engine->finished = false;
-      engine->written = engine->wanted = 0;
+      hw->owner = this_owner();
    }
-   started &= armed_count() > 0;
+   hw->started &= armed_count() > 0;
 }
 
 static void
-switch_queue(bool on, bool on_graphics)
+switch_queue(bool on, struct pipe from)
 {
-   if (on && (started || armed_count() + __builtin_popcount(chip->dead_engines) != chip->engines))
+   if (on &&
+       (hw->started || armed_count() + __builtin_popcount(chip->dead_engines) != chip->engines))
       fail("a start that is not preceded by arming each live engine once");
-   if (!on && (!started || started_on_graphics != on_graphics))
+   if (!on &&
+       (!hw->started || hw->started_from.me != from.me || hw->started_from.pipe != from.pipe))
       fail("a stop without a start on its queue");
 
-   started = on;
-   started_on_graphics = on_graphics;
-   trace_work();
+   hw->started = true;
+   foreach_tracing_engine(engine)
+      (on ? tokens_start : tokens_finish)(&engine->tokens);
+   hw->started = on;
+   hw->started_from = from;
 }
 
 static void
@@ -166,12 +186,17 @@ write_engine(uint32_t reg, uint32_t value)
       engine->base_high = value;
    else if (reg == registers->size)
       engine->size = value;
+   else if (reg == registers->mask)
+      engine->tokens.traced_unit = chip->gfx >= 100 ? value >> 4 & 15 : value & 15;
+   else if (reg == registers->token_mask)
+      engine->tokens.token_mask = value;
 }
 
 void
-trace_write(uint32_t reg, uint32_t value, enum route route, bool on_graphics)
+trace_write(uint32_t reg, uint32_t value, enum route route, struct pipe from)
 {
    const struct layout *registers = layout();
+   const bool on_graphics = !from.me, is_user_data = reg == USER_DATA || reg == USER_DATA + 4;
    const bool is_engines = reg >= registers->first && reg <= registers->last;
 
    if (is_engines || reg == registers->sqg || reg == gfx8.gating || reg == gfx10.gating)
@@ -180,17 +205,23 @@ trace_write(uint32_t reg, uint32_t value, enum route route, bool on_graphics)
    if (is_engines) {
       write_engine(reg, value);
    } else if (reg == SELECT_ENGINE) {
-      selected = value >> 31 ? BROADCAST : (int)(value >> 16 & 0xff);
+      hw->selected = value >> 31 ? 0 : 1 + (value >> 16 & 0xff);
    } else if (reg == registers->sqg) {
-      sqg_events = (value & registers->sqg_bits) == registers->sqg_bits;
+      hw->sqg_events = (value & registers->sqg_bits) == registers->sqg_bits;
    } else if (reg == gfx8.gating || reg == gfx10.gating) {
       if (reg != registers->gating)
          fail("0x%x is not this chip's clock-gating register", reg);
-      gating_inhibited = value & 1;
-      if (!gating_inhibited)
+      hw->gating_inhibited = value & 1;
+      hw->owner = armed_count() ? hw->owner : this_owner();
+      if (!hw->gating_inhibited)
          trace_check_off("clock gating was restored");
    } else if (reg == COMPUTE_ENABLE && !on_graphics) {
-      switch_queue(value & 1, false);
+      switch_queue(value & 1, from);
+   } else if (is_user_data || reg - COMPUTE_REGISTERS < 0x200) {
+      if (is_user_data && chip->gfx >= 100 && on_graphics && route != BY_SET_PACKET_UNFILTERED)
+         fail("a marker may be filtered out");
+      foreach_tracing_engine(engine)
+         tokens_register(&engine->tokens, from, reg, value);
    }
 }
 
@@ -202,37 +233,43 @@ trace_read(uint32_t reg)
       return 0;
 
    const struct engine *engine = selected_engine();
-   if (reg == registers->status && chip->gfx >= 100)
-      return engine->armed << 25 | engine->finished << (started_on_graphics ? 12 : 16);
-   if (reg == registers->status)
-      return engine->armed << 30 | (uint32_t)(engine->wanted > engine->written) << 31;
-   if (reg == registers->counter)
-      return chip->gfx >= 100 ? 7 : engine->wanted; /* dropped tokens need not mean a loss */
+   const uint32_t wanted = engine->tokens.nibbles / 2 / UNIT, room = engine->tokens.capacity / UNIT;
+   const uint32_t written = wanted < room ? wanted : room;
 
-   const uint32_t offset = has_quirk("wild-pointer") ? size_of(engine) / 32 + 1 : engine->written;
+   if (reg == registers->status && chip->gfx >= 100)
+      return engine->armed << 25 | engine->finished << (hw->started_from.me ? 16 : 12);
+   if (reg == registers->status)
+      return engine->armed << 30 | (uint32_t)(wanted > written) << 31;
+   if (reg == registers->counter)
+      return chip->gfx >= 100 ? 7 : wanted; /* dropped tokens need not mean a loss */
+
+   const uint32_t offset = has_quirk("wild-pointer") ? size_of(engine) / 32 + 1 : written;
    const uint32_t origin = chip->gfx == 110 ? address_of(engine) / 32 : 0;
    return ((origin + offset) & 0x1fffffff) | (uint32_t)has_quirk("pointer-flags") << 31;
 }
 
 void
-trace_event(unsigned type, bool on_graphics)
+trace_event(unsigned type, struct pipe from)
 {
+   foreach_tracing_engine(engine)
+      tokens_event(&engine->tokens, from, type);
+
    if (type == EVENT_START || type == EVENT_STOP) {
-      if (!on_graphics)
+      if (from.me)
          fail("a compute queue has no start or stop event");
-      switch_queue(type == EVENT_START, true);
+      switch_queue(type == EVENT_START, from);
    }
 
    for (unsigned i = 0; type == EVENT_FINISH && i < chip->engines; i++)
-      engines[i].finished = engines[i].armed && !chip->loses_finish_done;
+      hw->engines[i].finished = hw->engines[i].armed && !chip->loses_finish_done;
 }
 
 void
 trace_check_resident(void)
 {
    for (unsigned i = 0; i < chip->engines; i++) {
-      if (engines[i].armed)
-         gpu_memory(address_of(&engines[i]), size_of(&engines[i]));
+      if (hw->engines[i].armed && hw->owner.pid == getpid())
+         gpu_memory(address_of(&hw->engines[i]), size_of(&hw->engines[i]));
    }
 }
 
@@ -240,7 +277,7 @@ void
 trace_check_unmap(uint64_t address, uint64_t size)
 {
    for (unsigned i = 0; i < chip->engines; i++) {
-      if (address_of(&engines[i]) - address < size)
+      if (address_of(&hw->engines[i]) - address < size && hw->owner.pid == getpid())
          trace_check_off("its buffer was unmapped");
    }
 }
@@ -248,16 +285,19 @@ trace_check_unmap(uint64_t address, uint64_t size)
 void
 trace_check_off(const char *when)
 {
-   if (armed_count())
+   if (armed_count() && (hw->owner.pid == getpid() || !owner_is_alive(hw->owner)))
       fail("the trace was still armed when %s", when);
 }
 
 void
 trace_check_exit(void)
 {
+   if (hw->owner.pid && hw->owner.pid != getpid() && owner_is_alive(hw->owner))
+      return;
+
    trace_check_off("the process ended");
-   if (gating_inhibited)
+   if (hw->gating_inhibited)
       fail("clock gating was still inhibited when the process ended");
-   if (selected != BROADCAST)
+   if (hw->selected)
       fail("one engine was still selected when the process ended");
 }

@@ -119,7 +119,8 @@ CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
    const VkResult result = BELOW(physical, CreateDevice)(physical, &real, allocator, device);
    if (result == VK_SUCCESS) {
       add_parent(*device, NULL, next);
-      device_created(*device);
+      if (!has_option("change-markers"))
+         device_created(*device);
    }
    return result;
 }
@@ -205,6 +206,29 @@ const struct hook physical_hooks[] = {
    {0},
 };
 
+static bool has_bound_descriptors;
+
+static void
+CmdBindDescriptorSets(VkCommandBuffer commands, VkPipelineBindPoint point, VkPipelineLayout layout,
+                      uint32_t first, uint32_t count, const VkDescriptorSet *sets,
+                      uint32_t offset_count, const uint32_t *offsets)
+{
+   has_bound_descriptors = true;
+   BELOW(commands, CmdBindDescriptorSets)
+   (commands, point, layout, first, count, sets, offset_count, offsets);
+}
+
+static void
+CmdWriteBufferMarkerAMD(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkBuffer buffer,
+                        VkDeviceSize offset, uint32_t value)
+{
+   BELOW(commands, CmdWriteBufferMarkerAMD)
+   (commands, stage, buffer, offset, has_bound_descriptors ? ~value : value);
+}
+
+static const struct hook marker_hooks[] = {
+   HOOK(CmdBindDescriptorSets), HOOK(CmdWriteBufferMarkerAMD), {0}};
+
 static PFN_vkVoidFunction
 find_hook(const struct hook *hook, const char *name)
 {
@@ -224,7 +248,8 @@ GetDeviceProcAddr(VkDevice device, const char *name)
    snprintf(core, sizeof(core), "%.*s", (int)strlen(name) - (strstr(name, "KHR") ? 3 : 0), name);
 
    PFN_vkVoidFunction real = below(device, name),
-                      hook = find_hook(device_hooks, real ? core : name);
+                      hook = find_hook(has_option("change-markers") ? marker_hooks : device_hooks,
+                                       real ? core : name);
    const bool is_invented = strncmp(name, "vkCmd", 5) == 0;
    return hook && (real || is_invented) ? hook : real;
 }

@@ -14,6 +14,9 @@
  * refuse-extensions, lose-device (in the second submit that has a dispatch),
  * pose-as-radv (with command buffers that hold no PM4).
  *
+ * With change-markers it sits above RADV instead, and does just one thing: once
+ * descriptors have been bound, buffer markers write another value.
+ *
  * FAKE_SKEW_LOG gets "batch" lines, with a letter for each command of
  * interest, and "time" lines with the true time of each timestamp in the program's buffers.
  * It ends the process with status 99 on what validation 1.3.239 lets through.
