@@ -14,6 +14,7 @@ command_sources = files(
   'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
   'diff.c', 'export.c', 'source.c', 'tool.c',
 )
+command_sources += files('guardian.c')
 subdir('analysis')
 subdir('output')
 subdir('trace')

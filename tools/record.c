@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "child.h"
+#include "guardian.h"
 #include "layers.h"
 #include "parts.h"
 #include "tool.h"
@@ -146,12 +147,21 @@ run_record(int argc, char **argv)
    if (!gt_options_init(&options))
       return EXIT_UNUSABLE;
 
+   if (options.sqtt == GT_SQTT_FILE) {
+      char *trigger = format("file=%s", options.sqtt_text);
+      need_memory(setenv("GPUTAP_SQTT", trigger, true) == 0);
+      free(trigger);
+   }
+
    char *folder = layers_enable() ? parts_create(options.output) : NULL;
    if (!folder)
       return EXIT_OWN_FAILURE;
 
    need_memory(setenv(GT_PARTS_VARIABLE, folder, true) == 0);
+   struct guardian *guardian = options.sqtt ? guardian_create(folder) : NULL;
    status = child_run(argv + optind, &wait_status);
+   guardian_destroy(guardian);
+
    if (status)
       parts_remove(folder);
    else if (!finish_trace(folder, &options, argv[optind], quiet))
