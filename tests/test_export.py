@@ -3,6 +3,8 @@
 
 from collections import Counter
 
+import pytest
+from built import MS, Built, game
 from conftest import checked_builds
 from perfetto import Trace, assert_between_submit_and_wait
 
@@ -26,3 +28,51 @@ def test_traces_that_each_count_from_the_start_are_renumbered(machine):
 
     assert content(merged) == sum(map(content, parts), Counter()) and len(merged.gpus) == 2
     assert_between_submit_and_wait(merged, merged.of("kernel"), {"clFinish"})
+
+
+def files_in(machine):
+    return {path.name: path.read_bytes() for path in machine.folder.iterdir()}
+
+
+def test_one_trace_comes_out_as_it_went_in(machine):
+    machine.record(machine.app("both_apis"))
+    machine.run("sh", "-c", f"gzip < gputap.pftrace | {machine.gputap} export -o - - > copy")
+    assert len(set(files_in(machine).values())) == 1
+
+
+@checked_builds
+def test_a_cut_trace_and_another_boot_are_pointed_out(machine):
+    (machine.folder / "cut").write_bytes(game().message.SerializeToString()[:-1])
+    other = Built(booted=MS)
+    other.process("other", 200, device="Other GPU").slice("late", 0, MS)
+    other.save(machine.folder / "other")
+
+    cut, boot = machine.run(machine.gputap, "export", "-o", "all", "cut", "other").messages
+    merged = Trace(machine.folder / "all")
+    assert "cut is cut short" in cut and merged.notes == [cut] and "another boot" in boot
+    assert len(merged.frames) == 60 and merged.of("dispatch", "late")[0].gpu == "Other GPU"
+
+
+@checked_builds
+@pytest.mark.parametrize("command, message", [
+    ("gputap export game", "no file to write"),
+    ("gputap export -o earlier", "no file to read"),
+    ("gputap export -o game game", "game is also an input"),
+    ("gputap export -o link game", "link is also an input"),
+    ("gputap export -o game - < game", "game is also an input"),
+    ("gputap export -o earlier game link", "link is given twice"),
+    ("gputap export -o earlier game missing", "cannot read missing"),
+    ("gputap export -o earlier game /etc/passwd", "is not a trace"),
+    ("gputap export -o earlier game .", "a folder with no trace"),
+    ("gputap export -o /dev/full game", "No space left"),
+    ("ulimit -f 8; gputap export -o earlier game", "File too large"),
+])
+def test_a_failure_destroys_nothing(machine, command, message):
+    game().save(machine.folder / "game")
+    Built().save(machine.folder / "earlier")
+    (machine.folder / "link").symlink_to("game")
+    before = files_in(machine)
+
+    line, = machine.run("sh", "-c", command.replace("gputap", str(machine.gputap)),
+                        status=2).messages
+    assert message in line and files_in(machine) == before

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "output/file.h"
+#include "output/progress.h"
 #include "output/timeline.h"
 #include "source.h"
 #include "tool.h"
@@ -29,6 +30,11 @@ write_timeline(FILE *file, const struct opened *files, int count, struct source_
 {
    struct timeline *timeline = timeline_create(file);
    int status = EXIT_SUCCESS;
+
+   /* Unpacking a later file has started the progress anew. */
+   progress_end();
+   for (int i = 0; i < count; i++)
+      input_expect_another_pass(&files[i].input);
 
    for (int traces = true; traces >= false; traces--) {
       for (int i = 0; i < count && status != EXIT_UNUSABLE; i++) {
@@ -95,6 +101,12 @@ run_export(int argc, char **argv)
    if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO)) {
       gt_message("a trace is binary, and stdout is a terminal");
       return EXIT_UNUSABLE;
+   }
+   for (int i = optind + 1; i < argc; i++) {
+      if (path_is_among(argv[i], argv + optind, i - optind)) {
+         gt_message("%s is given twice", argv[i]);
+         return EXIT_UNUSABLE;
+      }
    }
    if (!source_may_be_replaced(output, &trace_source))
       return EXIT_UNUSABLE;

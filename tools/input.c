@@ -11,11 +11,12 @@
 #include "output/progress.h"
 #include "tool.h"
 
+#define HUGE_PAGE ((size_t)2 << 20)
 #define MAX_UNPACKED_GIB 64
 
 /* Traces pack to a tenth. Only a run of one pattern, such as an unused buffer, packs like this. */
 #define MAX_RATIO 250
-#define ANY_RATIO_MIB 512
+#define ANY_RATIO_MIB 256
 
 /* An unnamed file, or NULL and errno. */
 static FILE *
@@ -57,9 +58,11 @@ unpack(struct input *input, gzFile stream)
 
    while (copy && (got = gzread(stream, buffer, sizeof(buffer))) > 0 &&
           is_within_limits(stream, total += got, input->path) && fwrite(buffer, got, 1, copy)) {
-      const uint64_t packed = MAX2(gzoffset(stream), 0);
-      progress_advance(packed - counted);
-      counted = packed;
+      const int64_t packed = gzoffset(stream);
+      const uint64_t done = packed < 0 ? total : (uint64_t)packed;
+
+      progress_advance(done - counted);
+      counted = done;
    }
 
    gzerror(stream, &error);
@@ -125,7 +128,8 @@ input_open(struct input *input, const char *path)
       return mapped;
    }
 
-   progress_expect("unpacking", status.st_size);
+   progress_end();
+   progress_expect(status.st_size ? "unpacking" : "receiving", status.st_size);
    fd = unpack(input, stream);
    progress_end();
 
@@ -153,10 +157,12 @@ input_close(struct input *input)
 void
 input_release(const struct input *input, const void *from, size_t size)
 {
-   const size_t into_page = (uintptr_t)from % sysconf(_SC_PAGESIZE);
+   /* A fault also maps the pages around it, some of which had already been released. */
+   const size_t offset = (const uint8_t *)from - input->data;
+   const size_t first = (offset - MIN2(offset, HUGE_PAGE)) / HUGE_PAGE * HUGE_PAGE;
 
    if (input->is_mapped)
-      madvise((uint8_t *)from - into_page, into_page + size, MADV_DONTNEED);
+      madvise((uint8_t *)input->data + first, offset + size - first, MADV_DONTNEED);
    progress_advance(size);
 }
 

@@ -164,6 +164,25 @@ read_track(struct reader *reader, struct sequence *sequence, struct pb_message m
 
 /* GPU work */
 
+struct gt_read_launch
+gt_read_launch(const struct gt_read_slice *slice)
+{
+   struct gt_read_launch launch = {0};
+   struct pb_message message = slice->encoded_launch;
+
+   for (struct pb_field field; pb_next(&message, &field);) {
+      uint32_t *size = field.id == PB_LAUNCH_GRID        ? launch.grid
+                       : field.id == PB_LAUNCH_WORKGROUP ? launch.workgroup
+                                                         : NULL;
+
+      for (struct pb_field axis; size && pb_next(&field.bytes, &axis);) {
+         if (axis.id >= 1 && axis.id <= 3)
+            size[axis.id - 1] = axis.number;
+      }
+   }
+   return launch;
+}
+
 const char *
 gt_read_extra(const struct gt_read_slice *slice, const char *key, char out[GT_READ_MAX_TEXT])
 {
@@ -229,7 +248,7 @@ read_slice(struct reader *reader, struct sequence *sequence, uint64_t time,
          slice.name = copy_text(text, field.bytes);
          break;
       case PB_STAGE_LAUNCH:
-         slice.launch = field.bytes;
+         slice.encoded_launch = field.bytes;
          break;
       case PB_STAGE_EXTRA:
          read_common_extra(&slice, field.bytes);

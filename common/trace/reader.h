@@ -25,9 +25,15 @@ struct gt_read_slice {
    uint32_t submission; /* 0: none */
    bool approximate, unfinished, untimed;
 
-   struct pb_message launch;  /* the grid and the workgroup, as they were encoded */
-   struct pb_message encoded; /* the whole slice */
+   struct pb_message encoded, encoded_launch;
 };
+
+/* Zeroes where the slice does not say. */
+struct gt_read_launch {
+   uint32_t grid[3], workgroup[3];
+};
+
+struct gt_read_launch gt_read_launch(const struct gt_read_slice *slice);
 
 /* The slice's extra data of this key, copied to `out`; or NULL if it has none. */
 const char *gt_read_extra(const struct gt_read_slice *slice, const char *key,

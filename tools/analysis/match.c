@@ -7,6 +7,16 @@
 
 #define HASH_DIGITS 8
 
+const char *
+find_shader_hash(const char *name)
+{
+   const char *hash = strrchr(name, '#');
+
+   return hash && strspn(hash + 1, "0123456789abcdef") == HASH_DIGITS && !hash[1 + HASH_DIGITS]
+             ? hash
+             : NULL;
+}
+
 static const struct cost_group *
 find_group(struct costs *costs, const struct cost_group *like)
 {
@@ -30,9 +40,8 @@ struct kin {
 static void
 add_kin(struct tally *tally, unsigned side, struct cost *cost, const struct cost_group *group)
 {
-   const char *hash = strrchr(cost->key.name, '#');
-   if (cost->is_matched || !group || !hash || strlen(hash + 1) != HASH_DIGITS ||
-       strspn(hash + 1, "0123456789abcdef") != HASH_DIGITS)
+   const char *hash = find_shader_hash(cost->key.name);
+   if (cost->is_matched || !group || !hash)
       return;
 
    char *stem = format("%.*s", (int)(hash - cost->key.name), cost->key.name);

@@ -36,6 +36,7 @@ take_measures(const struct cost *cost, uint64_t measures[MEASURE_COUNT])
 {
    const struct distribution *values = &cost->values;
 
+   measures[MEASURE_LEAST] = values->min;
    measures[MEASURE_P5] = distribution_percentile(values, 5);
    measures[MEASURE_P25] = distribution_percentile(values, 25);
    measures[MEASURE_MEAN] = values->count < MIN_EXECUTIONS
@@ -122,11 +123,12 @@ estimate_within_runs(struct pair *pair, const struct whole *whole)
    const double hiccup = hiccup_of(pair, whole);
    const double *ratio = pair->ratio;
 
-   /* What the lower quartile does not show as well is noise. */
    const double sign = copysign(1, ratio[MEASURE_P5]);
-   const double unbacked = sign * (ratio[MEASURE_P5] - ratio[MEASURE_P25]);
-   const double drift = fmax(drift_of(pair, whole, MEASURE_P5, sign),
-                             drift_of(pair, whole, MEASURE_P25, sign) + unbacked);
+   double drift = drift_of(pair, whole, MEASURE_P5, sign);
+   for (enum measure backer = JUDGED_MEASURES; backer < MEASURE_COUNT; backer++) {
+      const double disagreement = sign * (ratio[MEASURE_P5] - ratio[backer]);
+      drift = fmax(drift, drift_of(pair, whole, backer, sign) + disagreement);
+   }
 
    /* A sixth of the jitter is about two standard errors, if batches are independent. */
    pair->noise[MEASURE_P5] = fmax(fmax(drift, 0) + hiccup, pair->jitter / 6);
@@ -189,7 +191,7 @@ pairs_estimate_noise(struct pair *pairs, uint32_t count)
          estimate_within_runs(pair, &whole);
 
       pair->noise[MEASURE_P5] = fmin(pair->noise[MEASURE_P5], noise_between_runs(pair));
-      for (enum measure measure = 0; whole.is_time && measure < MEASURE_P25; measure++)
+      for (enum measure measure = 0; whole.is_time && measure < JUDGED_MEASURES; measure++)
          pair->noise[measure] =
             fmax(pair->noise[measure], log1p(TICK_NS / fmax((double)pair->was[measure], 1)));
    }

@@ -15,6 +15,7 @@
  *   that the program's own phases cancel. What is left is the machine.
  * - Drift: what the other work changed by, but no more than the jitter makes
  *   believable. On a steady machine, all work slowing down together is real.
+ * - Disagreement: what the fastest execution and the lower quartile do not show too.
  * - Hiccups. On an unsteady machine, work that adds up to little may have met
  *   only one state of it.
  *
@@ -30,7 +31,11 @@
 enum measure {
    MEASURE_P5,
    MEASURE_MEAN, /* without the one slowest execution, which often compiles */
-   MEASURE_P25,  /* only backs up the first */
+   JUDGED_MEASURES,
+
+   /* These only back up the first. */
+   MEASURE_LEAST = JUDGED_MEASURES,
+   MEASURE_P25,
    MEASURE_COUNT,
 };
 
@@ -40,7 +45,7 @@ struct pair {
 
    uint64_t was[MEASURE_COUNT], is[MEASURE_COUNT];
    double ratio[MEASURE_COUNT];
-   double noise[MEASURE_P25]; /* INFINITY where there are too few executions to tell */
+   double noise[JUDGED_MEASURES]; /* INFINITY where there are too few executions to tell */
 
    double weight; /* its total, had each execution been fast */
    double jitter; /* NAN for too few executions */

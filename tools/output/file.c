@@ -42,14 +42,21 @@ clean_up_at_any_end(void)
 }
 
 static bool
-is_an_input(const struct stat *output, char *const *inputs, int input_count)
+find_file(const char *path, struct stat *status)
 {
-   for (int i = 0; i < input_count; i++) {
-      struct stat input;
-      const int result =
-         strcmp(inputs[i], "-") != 0 ? stat(inputs[i], &input) : fstat(STDIN_FILENO, &input);
+   return (strcmp(path, "-") != 0 ? stat(path, status) : fstat(STDIN_FILENO, status)) == 0;
+}
 
-      if (result == 0 && input.st_dev == output->st_dev && input.st_ino == output->st_ino)
+bool
+path_is_among(const char *path, char *const *paths, int count)
+{
+   struct stat wanted, other;
+   if (!find_file(path, &wanted))
+      return false;
+
+   for (int i = 0; i < count; i++) {
+      if (find_file(paths[i], &other) && other.st_dev == wanted.st_dev &&
+          other.st_ino == wanted.st_ino)
          return true;
    }
    return false;
@@ -87,7 +94,7 @@ output_open(const char *path, char *const *inputs, int input_count)
 
    struct stat status;
    const bool exists = stat(path, &status) == 0;
-   if (exists && is_an_input(&status, inputs, input_count)) {
+   if (path_is_among(path, inputs, input_count)) {
       gt_message("%s is also an input; choose another name for the output", path);
       return NULL;
    }

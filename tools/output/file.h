@@ -10,6 +10,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Whether one of the paths leads to the same file. "-" is stdin. */
+bool path_is_among(const char *path, char *const *paths, int count);
+
 /* NULL after a message. It refuses to replace one of the inputs. */
 FILE *output_open(const char *path, char *const *inputs, int input_count);
 

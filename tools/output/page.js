@@ -71,7 +71,7 @@ function prepareTable(table) {
 /* Plots */
 
 const UNITS = {
-   ns: [1000, "ns", "\u00b5s", "ms", "s"],
+   ns: [1000, "ns", "us", "ms", "s"],
    bytes: [1024, "B", "KiB", "MiB", "GiB", "TiB"],
    rate: [1000, "B/s", "kB/s", "MB/s", "GB/s", "TB/s"],
 };
@@ -184,9 +184,16 @@ class Plot {
          return this.style === "stacked" ? (below = own) : own;
       });
 
-      const most = greatest(heights.flat(), 0) || 1, step = tickStep(most, 4);
-      const top = Math.ceil(most / step - 0.01) * step;
-      const toY = y => this.bottom - PLOT_HEIGHT * y / top;
+      /* One loading frame would flatten all the others, so rare long times run off the top. */
+      const all = Float64Array.from(heights.flat()).sort(), peak = all.at(-1);
+      const usual = all[Math.floor(0.95 * (all.length - 1))];
+      const most = (this.yType === "ns" && peak > 5 * usual && 3 * usual) || peak || 1;
+      const step = tickStep(most, 4), top = Math.ceil(most / step - 0.01) * step;
+      const toY = y => this.bottom - PLOT_HEIGHT * Math.min(y / top, 1.04);
+
+      if (peak > 1.04 * top)
+         add(this.svg, "text", {x: width - MARGIN.right - 4, y: MARGIN.top + 12, "text-anchor": "end"},
+             `off the scale: up to ${label(peak, this.yType)}`);
 
       for (const value of ticks(0, top, 4)) {
          const y = toY(value);

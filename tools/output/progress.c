@@ -30,7 +30,7 @@ progress_enable(void)
 void
 progress_expect(const char *verb, uint64_t size)
 {
-   if (!progress.total)
+   if (!progress.verb)
       progress.due = gt_now() + FIRST_AFTER_NS;
    progress.verb = verb;
    progress.total += size;
@@ -40,23 +40,26 @@ progress_expect(const char *verb, uint64_t size)
 static void
 show(const char *text)
 {
-   dprintf(STDERR_FILENO, "%-23s\r", text);
+   dprintf(STDERR_FILENO, "%-27s\r", text);
 }
 
 void
 progress_advance(uint64_t size)
 {
-   if (!progress.enabled || !progress.total)
+   if (!progress.enabled || !progress.verb)
       return;
 
-   const uint64_t done = progress.done += size, now = gt_now();
+   const uint64_t done = atomic_fetch_add(&progress.done, size) + size, now = gt_now();
    uint64_t due = progress.due;
    if (now < due || !atomic_compare_exchange_strong(&progress.due, &due, now + THEN_EVERY_NS))
       return;
 
    char text[64];
-   snprintf(text, sizeof(text), "gputap: %s %u%%", progress.verb,
-            (unsigned)(100 * MIN2(done, progress.total) / progress.total));
+   if (progress.total)
+      snprintf(text, sizeof(text), "gputap: %s %u%%", progress.verb,
+               (unsigned)(100 * MIN2(done, progress.total) / progress.total));
+   else
+      snprintf(text, sizeof(text), "gputap: %s %u MiB", progress.verb, (unsigned)(done >> 20));
    show(text);
    progress.shown = true;
 }
@@ -67,5 +70,7 @@ progress_end(void)
    if (progress.shown)
       show("");
    progress.shown = false;
-   progress.total = progress.done = 0;
+   progress.verb = NULL;
+   progress.total = 0;
+   progress.done = 0;
 }

@@ -7,7 +7,7 @@
 
 void progress_enable(void);
 
-/* Adds to the bytes that are to be done. `verb` must last. */
+/* Adds to the bytes that are to be done, which may stay 0 for "not known". `verb` must last. */
 void progress_expect(const char *verb, uint64_t size);
 
 /* Thread safe. */

@@ -119,9 +119,10 @@ overview_add_frame(struct overview *overview, const struct gt_read_span *frame)
    }
 }
 
+/* Each point is `width` bins. */
 static void
 plot_bins(const struct overview *overview, struct plot *plot, const char *name,
-          const double bins[BINS])
+          const double bins[BINS], unsigned width)
 {
    double total = 0;
    for (unsigned i = 0; i < BINS; i++)
@@ -131,8 +132,13 @@ plot_bins(const struct overview *overview, struct plot *plot, const char *name,
 
    const double first = (double)(overview->start - overview->summary->origin);
    plot_add_series(plot, name);
-   for (unsigned i = 0; i < BINS; i++)
-      plot_add_point(plot, first + (double)overview->step * i, bins[i] / (double)overview->step);
+   for (unsigned i = 0; i < BINS; i += width) {
+      double sum = 0;
+      for (unsigned j = i; j < i + width; j++)
+         sum += bins[j];
+      plot_add_point(plot, first + (double)overview->step * i,
+                     sum / width / (double)overview->step);
+   }
 }
 
 static void
@@ -143,13 +149,12 @@ plot_lane(const struct overview *overview, struct plot *plot, const char *name,
 
    gt_array_foreach(stretch, &busy->stretches)
       paint(overview, bins, stretch);
-   plot_bins(overview, plot, name, bins);
+   plot_bins(overview, plot, name, bins, 1);
 }
 
 static void
 plot_lanes(const struct overview *overview, struct document *document)
 {
-   static const char *const host_lanes[] = {"host: compiling", "host: submitting", "host: waiting"};
    const struct tally *queues = &overview->summary->queues;
    struct plot *plot = document_add_plot(document, "Timeline", time_axis,
                                          (struct column){"busy", "busy", VALUE_SHARE});
@@ -159,8 +164,11 @@ plot_lanes(const struct overview *overview, struct document *document)
       const struct queue *queue = queues->rows.items[i];
       plot_lane(overview, plot, queue->key.name, &queue->busy);
    }
-   for (unsigned i = 0; i < ACTIVITY_COUNT; i++)
-      plot_lane(overview, plot, host_lanes[i], &overview->host[i]);
+   for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+      char *name = format("host: %s", activity_name(activity));
+      plot_lane(overview, plot, name, &overview->host[activity]);
+      free(name);
+   }
 }
 
 static void
@@ -169,10 +177,16 @@ plot_work(const struct overview *overview, struct document *document)
    struct plot *plot = document_add_plot(document, "Costliest work over time", time_axis,
                                          (struct column){"running", "running", VALUE_SHARE});
 
+   /* Points that hold less than a few executions would make a bar code. */
+   const uint64_t count = overview->named_count ? overview->named[0]->times.count : 0;
+   unsigned width = 1;
+   while (count > 16 && width < 16 && BINS / width > count / 4)
+      width *= 2;
+
    plot_set_style(plot, PLOT_STACKED);
    for (unsigned i = 0; i <= overview->named_count; i++)
       plot_bins(overview, plot, i < overview->named_count ? overview->named[i]->key.name : "others",
-                overview->work[i]);
+                overview->work[i], width);
 }
 
 static void

@@ -85,6 +85,12 @@ add_work(struct summary *summary, const struct gt_read_slice *slice)
 
    distribution_add(&work->times, &summary->pool, slice->duration);
    work->approximate |= slice->approximate;
+   if (!work->launch_varies) {
+      const struct gt_read_launch launch = gt_read_launch(slice);
+      work->launch_varies =
+         work->times.count > 1 && memcmp(&launch, &work->launch, sizeof(launch)) != 0;
+      work->launch = launch;
+   }
    if (slice->bytes) {
       work->bytes = add_counts(work->bytes, slice->bytes);
       work->ns_with_bytes = add_counts(work->ns_with_bytes, slice->duration);

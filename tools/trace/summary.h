@@ -20,6 +20,9 @@ struct work {
    uint64_t untimed;
    uint64_t bytes, ns_with_bytes;
    bool approximate;
+
+   struct gt_read_launch launch;
+   bool launch_varies;
 };
 
 struct queue {

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/match.h"
 #include "tool.h"
 
 #define ADD_TABLE(document, key, title, columns)                                                   \
@@ -15,12 +16,13 @@ share_of(uint64_t part, uint64_t whole)
 }
 
 /* clang-format off */
-#define TIME_COLUMNS                                                                               \
+#define TIME_COLUMNS(p99_title)                                                                    \
    {"count", "count", VALUE_COUNT},                                                                \
    {"total_ns", "total", VALUE_NS},                                                                \
    {"mean_ns", "mean", VALUE_NS},                                                                  \
    {"median_ns", "median", VALUE_NS},                                                              \
    {"p95_ns", "p95", VALUE_NS},                                                                    \
+   {"p99_ns", p99_title, VALUE_NS},                                                                \
    {"min_ns", NULL, VALUE_NS},                                                                     \
    {"max_ns", "max", VALUE_NS}
 /* clang-format on */
@@ -36,20 +38,32 @@ fill_times(struct value *values, const struct distribution *times)
    values[2] = NUMBER_VALUE(distribution_mean(times));
    values[3] = NUMBER_VALUE(distribution_median(times));
    values[4] = NUMBER_VALUE(distribution_percentile(times, 95));
-   values[5] = NUMBER_VALUE(times->min);
-   values[6] = NUMBER_VALUE(times->max);
+   values[5] = NUMBER_VALUE(distribution_percentile(times, 99));
+   values[6] = NUMBER_VALUE(times->min);
+   values[7] = NUMBER_VALUE(times->max);
 }
 
-#define AFTER_TIMES 7
+#define AFTER_TIMES 8
 
 /* Work */
 
+/* NULL unless all executions had this one. */
 static char *
-remark_on(const struct work *work)
+format_size(const struct work *work, const uint32_t size[3])
+{
+   return size[0] && !work->launch_varies ? format("%ux%ux%u", size[0], size[1], size[2]) : NULL;
+}
+
+static char *
+remark_on(const struct work *work, const char *grid)
 {
    if (work->untimed)
       return format("%" PRIu64 " untimed", work->untimed);
-   return work->approximate ? format("approximate") : NULL;
+   if (work->approximate)
+      return format("approximate");
+
+   /* Little else tells the shaders of a program apart when it does not name them. */
+   return grid && find_shader_hash(work->key.name) ? format("grid %s", grid) : NULL;
 }
 
 static void
@@ -57,11 +71,15 @@ add_work_rows(struct table *table, const struct tally *tally, uint64_t busy_ns)
 {
    gt_array_foreach(row, &tally->rows) {
       const struct work *work = *row;
-      char *remark = remark_on(work);
+      char *grid = format_size(work, work->launch.grid);
+      char *workgroup = format_size(work, work->launch.workgroup);
+      char *remark = remark_on(work, grid);
       struct value values[] = {
          [AFTER_TIMES] = share_of(work->times.total, busy_ns),
          TEXT_VALUE(gt_stage_name(work->key.kind)),
          TEXT_VALUE(work->key.name),
+         TEXT_VALUE(grid),
+         TEXT_VALUE(workgroup),
          NUMBER_VALUE(work->approximate),
          NUMBER_VALUE(work->untimed),
          REAL_VALUE(distribution_error(&work->times)),
@@ -70,6 +88,8 @@ add_work_rows(struct table *table, const struct tally *tally, uint64_t busy_ns)
 
       fill_times(values, &work->times);
       table_add_row(table, values);
+      free(grid);
+      free(workgroup);
       free(remark);
    }
 }
@@ -79,10 +99,12 @@ void
 describe_work(struct document *document, const struct summary *summary)
 {
    static const struct column columns[] = {
-      TIME_COLUMNS,
+      TIME_COLUMNS(NULL),
       {"share", "share", VALUE_SHARE},
       {"stage", "stage", VALUE_TEXT},
       {"name", "name", VALUE_TEXT},
+      {"grid", NULL, VALUE_TEXT},
+      {"workgroup", NULL, VALUE_TEXT},
       {"approximate", NULL, VALUE_FLAG},
       {"untimed", NULL, VALUE_COUNT},
       {"quantile_error", NULL, VALUE_SHARE},
@@ -123,7 +145,7 @@ describe_transfers(struct document *document, const struct summary *summary)
 void
 describe_calls(struct document *document, const struct summary *summary)
 {
-   static const struct column columns[] = {TIME_COLUMNS, {"name", "name", VALUE_TEXT}};
+   static const struct column columns[] = {TIME_COLUMNS(NULL), {"name", "name", VALUE_TEXT}};
    struct table *table = ADD_TABLE(document, "calls", "Host calls", columns);
 
    gt_array_foreach(row, &summary->calls.rows) {
@@ -164,8 +186,7 @@ void
 describe_frames(struct document *document, const struct summary *summary)
 {
    static const struct column columns[] = {
-      TIME_COLUMNS,
-      {"p99_ns", "p99", VALUE_NS},
+      TIME_COLUMNS("p99"),
       {"fps", "fps", VALUE_REAL},
       {"process", "process", VALUE_TEXT},
       {"pid", NULL, VALUE_COUNT},
@@ -179,8 +200,8 @@ describe_frames(struct document *document, const struct summary *summary)
          continue;
 
       struct value values[] = {
-         [AFTER_TIMES] = NUMBER_VALUE(distribution_percentile(times, 99)),
-         times->total ? REAL_VALUE(1e9 * (double)times->count / (double)times->total) : NO_VALUE,
+         [AFTER_TIMES] =
+            times->total ? REAL_VALUE(1e9 * (double)times->count / (double)times->total) : NO_VALUE,
          TEXT_VALUE(process->key.name),
          NUMBER_VALUE(process->pid),
       };

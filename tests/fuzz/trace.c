@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Takes a trace through report in every view, through diff, and through export. */
+#include "analysis/compare.h"
+#include "fuzz.h"
+#include "output/timeline.h"
+#include "output/views.h"
+#include "source.h"
+#include "tool.h"
+
+static void
+print(struct document *document)
+{
+   document_sort(document, "name", false);
+   document_print_text(document, stdout, 20);
+   document_print_json(document, stdout, 20);
+   table_print_csv(document_find_table(document, NULL), "file", stdout, 20);
+   documents_print_html(&document, 1, stdout, 20);
+}
+
+static void
+report(const struct input *input, const struct source_options *options)
+{
+   struct document *document = document_create("file", "trace");
+
+   if (trace_source.report(input, options, document) == EXIT_SUCCESS)
+      print(document);
+   document_destroy(document);
+}
+
+/* The first half of the file is the earlier run. */
+static void
+diff(const struct input *input, const struct source_options *options)
+{
+   const struct input half = {input->path, input->data, input->size / 2};
+   struct costs *before = costs_create(), *after = costs_create();
+   struct document *document = document_create("file", "diff");
+
+   for (unsigned run = 0; run < (input->size % 5 ? 1 : 3); run++) {
+      trace_source.measure(&half, options, before);
+      trace_source.measure(input, options, after);
+      costs_end_run(before);
+      costs_end_run(after);
+   }
+   costs_compare(before, after, 5, document);
+   print(document);
+
+   document_destroy(document);
+   costs_destroy(before);
+   costs_destroy(after);
+}
+
+static void
+merge(const struct input *input, const struct source_options *options)
+{
+   struct timeline *timeline = timeline_create(stdout);
+
+   trace_source.export(input, options, timeline);
+   trace_source.export(input, options, timeline);
+
+   const struct timeline_slice slice = {timeline_add_queue(timeline, "copy [game 100]"), "added"};
+   timeline_write_gpu_slice(timeline, &slice, GT_STAGE_OTHER, 1);
+   timeline_destroy(timeline);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+   const struct input input = {"file", data, size};
+   struct source_options options = SOURCE_DEFAULTS;
+
+   trace_source.recognises(&input, &options);
+   options.plots = size % 4 == 0;
+   if (size % 7 == 0) {
+      options.from_ns = 1000000;
+      options.to_ns = 20000000;
+      options.name = "*[a-s]";
+   }
+
+   (size % 3 == 0 ? report : size % 3 == 1 ? diff : merge)(&input, &options);
+   return 0;
+}
