@@ -58,9 +58,11 @@ def workloads():
 
 
 def count_instructions(path):
+    """Of reading and decoding, without the printing of the report."""
     result = subprocess.run(
-        ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null", GPUTAP, "report",
-         "--gfx", "9", path], check=True, capture_output=True, text=True)
+        ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null",
+         "--toggle-collect=tt_analysis_init", GPUTAP, "report", path, "--gfx", "9"],
+        check=True, capture_output=True, text=True)
     return int(re.search(r"Collected : (\d+)", result.stderr)[1])
 
 

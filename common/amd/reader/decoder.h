@@ -7,13 +7,11 @@
 #pragma once
 
 #include "amd/reader/stream.h"
+#include "amd/reader/window.h"
 
 #define TT_PLACES 4096 /* where in an engine a wave can be */
 #define TT_TRACED_SLOTS 64
 #define TT_TABLE_BITS 12
-
-/* A decoder may look this far past its limit. */
-#define TT_LOOKAHEAD_BYTES 4096
 
 /* More than any capture has, and small enough for a double. A later time is damage. */
 #define TT_MAX_CYCLES (1ll << 50)
@@ -46,12 +44,13 @@ struct tt_decoder {
    struct tt_generation generation;
    uint64_t window_offset; /* in the stream */
 
-   uint32_t resident;
-   uint64_t area;                        /* ends less starts, since the last step of occupancy */
-   int64_t step_end;                     /* 0 before the first wave */
-   unsigned traced_place, traced_places; /* the first, and how many */
+   uint32_t resident, peak_waves;
+   int64_t last_wave_end;
+   uint64_t area;     /* ends less starts, since the last step of occupancy */
+   int64_t step_end;  /* 0 before the first wave */
+   int64_t next_stop; /* from when a wave needs more than the inline part */
 
-   uint32_t owners[TT_PIPES]; /* the event that gets each pipe's next wave */
+   struct tt_event *owners[TT_PIPES]; /* who gets each pipe's next wave */
    struct tt_pipe pipes[TT_PIPES];
    struct gt_map binds;
    unsigned barrier_faults;
@@ -60,7 +59,7 @@ struct tt_decoder {
    /* GFX8 and GFX9 */
    bool has_base, opens_with_reset, timestamp_is_spent;
    int64_t base; /* the timestamp of cycle 0 */
-   int64_t latest_wave;
+   int64_t last_wave_start;
 
    /* RDNA's real-time clock, as last read and unwrapped */
    uint64_t last_reading;
@@ -72,20 +71,29 @@ struct tt_decoder {
 
    struct tt_place {
       int64_t start;
-      uint32_t owner; /* the event, plus 1; 0 when the place is free */
+      struct tt_event *owner; /* NULL when the place is free */
    } places[TT_PLACES];
+   uint8_t traced[TT_PLACES]; /* a place's column of `counts`, plus 1; or 0 */
 };
 
-/*
- * Decode the tokens that start from bit `at` to before bit `limit`, and return
- * the bit after the last. Data ends at bit `end`, and zeroes follow it.
- */
-size_t tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit,
-                     size_t end);
-size_t tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit,
-                      size_t end);
+/* Decode the tokens that start from bit `at` to before bit `limit`. Return the bit after them. */
+size_t tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit);
+size_t tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit);
 
-/* Where a place is. */
+/* At least 60 bits, from bit `at` on. */
+static inline uint64_t
+tt_word_at(const uint8_t *data, size_t at)
+{
+   return tt_load(data + at / 8) >> at % 8;
+}
+
+static inline const struct tt_entry *
+tt_entry_of(const struct tt_decoder *decoder, uint64_t word)
+{
+   return &decoder->table[word % ARRAY_SIZE(decoder->table)];
+}
+
+/* A place is the bits that say where a wave ends, as they are in the token. */
 void tt_locate_gcn(struct tt_wave *wave, unsigned place);
 void tt_locate_rdna(struct tt_wave *wave, unsigned place);
 
@@ -104,70 +112,58 @@ tt_pipe_number(unsigned micro_engine, unsigned pipe)
 }
 
 /* waves.c */
-void tt_step_occupancy(struct tt_decoder *decoder, int64_t time);
-void tt_evict_wave(struct tt_decoder *decoder, int64_t time, unsigned place);
-void tt_observe_end(struct tt_decoder *decoder, int64_t time, unsigned place);
-void tt_collect_instructions(struct tt_decoder *decoder, unsigned place, bool has_ended);
+void tt_mark_traced_places(struct tt_decoder *decoder);
+void tt_before_start(struct tt_decoder *decoder, int64_t time, struct tt_place *place);
+void tt_before_end(struct tt_decoder *decoder, int64_t time, struct tt_place *place, bool is_real);
 void tt_close_waves(struct tt_decoder *decoder);
 
-static inline void
-tt_start_wave(struct tt_decoder *decoder, int64_t time, unsigned place, unsigned pipe)
+static inline __attribute__((always_inline)) void
+tt_start_wave(struct tt_decoder *decoder, int64_t time, size_t index, unsigned pipe)
 {
-   struct tt_stream *stream = decoder->stream;
-   const uint32_t owner = decoder->owners[pipe];
-   struct tt_event *event = &stream->events.items[owner];
+   struct tt_place *place = &decoder->places[index];
 
-   if (unlikely(time >= decoder->step_end))
-      tt_step_occupancy(decoder, time);
-   if (unlikely(decoder->places[place].owner)) {
-      stream->lost_ends++;
-      tt_evict_wave(decoder, time, place);
-   }
+   if (unlikely(time >= decoder->next_stop || place->owner))
+      tt_before_start(decoder, time, place);
 
-   decoder->places[place] = (struct tt_place){time, owner + 1};
+   struct tt_event *event = decoder->owners[pipe];
+
+   place->start = time;
+   place->owner = event;
    decoder->area -= time;
-   if (unlikely(++decoder->resident > stream->peak_waves))
-      stream->peak_waves = decoder->resident;
+   if (unlikely(++decoder->resident > decoder->peak_waves))
+      decoder->peak_waves = decoder->resident;
 
-   if (unlikely(++event->resident > event->peak_waves)) {
-      event->peak_waves = event->resident;
-      event->start = event->waves ? event->start : time;
-   }
    event->waves++;
-
-   if (unlikely(decoder->observer))
-      decoder->observer->occupancy(decoder->observer->data, time, decoder->resident);
+   if (unlikely(++event->resident > event->peak_waves)) {
+      event->start = event->peak_waves ? event->start : time;
+      event->peak_waves = event->resident;
+   }
 }
 
-static inline void
-tt_vacate(struct tt_decoder *decoder, int64_t time, unsigned place, bool has_ended)
+static inline __attribute__((always_inline)) void
+tt_vacate(struct tt_decoder *decoder, int64_t time, struct tt_place *place)
 {
-   struct tt_place *wave = &decoder->places[place];
-   struct tt_event *event = &decoder->stream->events.items[wave->owner - 1];
-
-   if (unlikely(time >= decoder->step_end))
-      tt_step_occupancy(decoder, time);
+   struct tt_event *event = place->owner;
 
    event->end = time;
-   event->wave_cycles += time - wave->start;
+   event->wave_cycles += time - place->start;
    event->resident--;
    decoder->area += time;
    decoder->resident--;
-
-   if (unlikely(place - decoder->traced_place < decoder->traced_places))
-      tt_collect_instructions(decoder, place, has_ended);
-   if (unlikely(decoder->observer))
-      tt_observe_end(decoder, time, place);
-   wave->owner = 0;
+   place->owner = NULL;
 }
 
-static inline void
-tt_end_wave(struct tt_decoder *decoder, int64_t time, unsigned place)
+static inline __attribute__((always_inline)) void
+tt_end_wave(struct tt_decoder *decoder, int64_t time, size_t index)
 {
-   if (unlikely(!decoder->places[place].owner)) {
+   struct tt_place *place = &decoder->places[index];
+
+   if (unlikely(!place->owner)) {
       decoder->stream->lost_starts++;
       return;
    }
-   decoder->stream->last_wave_end = time;
-   tt_vacate(decoder, time, place, true);
+   if (unlikely(time >= decoder->next_stop || decoder->traced[index]))
+      tt_before_end(decoder, time, place, true);
+   decoder->last_wave_end = time;
+   tt_vacate(decoder, time, place);
 }

@@ -26,6 +26,25 @@ event_at(struct tt_decoder *decoder, uint32_t index)
    return &decoder->stream->events.items[index];
 }
 
+/* Waves point to their events, which saves a tenth of what a wave costs. */
+static void
+grow_events(struct tt_decoder *decoder)
+{
+   tt_events *events = &decoder->stream->events, grown = {0};
+
+   tt_need(gt_array_reserve(&grown, 2 * events->count));
+   memcpy(grown.items, events->items, events->count * sizeof(struct tt_event));
+   grown.count = events->count;
+
+   for (unsigned i = 0; i < TT_PIPES; i++)
+      decoder->owners[i] = grown.items + (decoder->owners[i] - events->items);
+   for (struct tt_place *place = decoder->places; place < decoder->places + TT_PLACES; place++)
+      place->owner = place->owner ? grown.items + (place->owner - events->items) : NULL;
+
+   gt_array_finish(events);
+   *events = grown;
+}
+
 /* Returns its index, or 0 if there are too many. */
 static uint32_t
 add_event(struct tt_decoder *decoder, int64_t time, struct tt_pipe *pipe, struct tt_event event)
@@ -42,6 +61,8 @@ add_event(struct tt_decoder *decoder, int64_t time, struct tt_pipe *pipe, struct
    event.label = pipe->label;
    event.buffer = pipe->buffer;
    event.issued = event.closed = event.start = event.end = time;
+   if (stream->events.count == stream->events.capacity)
+      grow_events(decoder);
    tt_push(&stream->events, event);
    return stream->events.count - 1;
 }
@@ -49,7 +70,7 @@ add_event(struct tt_decoder *decoder, int64_t time, struct tt_pipe *pipe, struct
 static void
 give_waves(struct tt_decoder *decoder, struct tt_pipe *pipe, uint32_t index)
 {
-   struct tt_event *before = event_at(decoder, decoder->owners[pipe - decoder->pipes]);
+   struct tt_event *before = decoder->owners[pipe - decoder->pipes];
    struct tt_event *event = event_at(decoder, index);
 
    /* A draw whose waves still run may launch more. */
@@ -60,7 +81,7 @@ give_waves(struct tt_decoder *decoder, struct tt_pipe *pipe, uint32_t index)
    pipe->has_owner = true;
    for (unsigned i = 0; i < TT_PIPES; i++) {
       if (&decoder->pipes[i] == pipe || !decoder->pipes[i].has_owner)
-         decoder->owners[i] = index;
+         decoder->owners[i] = event;
    }
 }
 
@@ -101,7 +122,7 @@ add_work(struct tt_decoder *decoder, int64_t time, struct tt_pipe *pipe, const u
    /* Until the first launch token, nothing says that this stream has them. */
    const bool by_launch = awaits_launch(&event) || event.kind == TT_EVENT_DISPATCH;
    if (!by_launch || !decoder->stream->launches) {
-      struct tt_event *before = event_at(decoder, decoder->owners[pipe - decoder->pipes]);
+      struct tt_event *before = decoder->owners[pipe - decoder->pipes];
 
       /* A dispatch that is still running may lose its last waves to this event. */
       before->is_approximate |= pipe->has_owner && before->resident;
@@ -319,7 +340,7 @@ tt_lose_tokens(struct tt_decoder *decoder)
    for (unsigned i = 0; i < TT_PIPES; i++) {
       struct tt_pipe *pipe = &decoder->pipes[i];
 
-      event_at(decoder, decoder->owners[i])->is_approximate = true;
+      decoder->owners[i]->is_approximate = true;
       pipe->marker.count = pipe->marker.length = 0;
       pipe->first_waiting = 0;
       pipe->barriers_in_doubt = true;

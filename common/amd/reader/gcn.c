@@ -4,7 +4,6 @@
 #include "amd/reader/decoder.h"
 
 #define CYCLES_PER_DELTA 4
-#define SLOTS_PER_SIMD 10
 #define ISSUE_IMMEDIATE_BITS 0x55555u /* the low bit of each slot's two; both set is immediate */
 
 /* A wave start with a greater count saves or restores a wave that has started before. */
@@ -16,26 +15,13 @@ enum misc {
    MISC_STALL = 4
 };
 
-/* A place is a slot, a SIMD, a CU and an array, from bit 0 up. */
-static inline unsigned
-place_of(uint64_t word)
-{
-   return tt_bits(word, 15, 10) | tt_bits(word, 9, 6) << 6 | tt_bits(word, 5, 5) << 10;
-}
-
 void
 tt_locate_gcn(struct tt_wave *wave, unsigned place)
 {
-   wave->slot = tt_bits(place, 3, 0);
-   wave->simd = tt_bits(place, 5, 4);
-   wave->unit = tt_bits(place, 9, 6);
-   wave->array = tt_bits(place, 10, 10);
-}
-
-static inline const struct tt_entry *
-entry_of(const struct tt_decoder *decoder, uint64_t word)
-{
-   return &decoder->table[word % ARRAY_SIZE(decoder->table)];
+   wave->array = tt_bits(place, 0, 0);
+   wave->unit = tt_bits(place, 4, 1);
+   wave->slot = tt_bits(place, 8, 5);
+   wave->simd = tt_bits(place, 10, 9);
 }
 
 static inline bool
@@ -64,7 +50,7 @@ apply_timestamp(struct tt_decoder *decoder, int64_t time, uint64_t word, int64_t
       stream->broken_tokens++;
       return time;
    }
-   return MAX2(now, decoder->latest_wave);
+   return MAX2(now, MAX2(decoder->last_wave_start, decoder->last_wave_end));
 }
 
 /*
@@ -72,13 +58,11 @@ apply_timestamp(struct tt_decoder *decoder, int64_t time, uint64_t word, int64_t
  * in the next timestamp, and other tokens can lie between the two. Returns its bit, or 0.
  */
 static size_t
-find_timestamp(const struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t end)
+find_timestamp(const struct tt_decoder *decoder, const uint8_t *data, size_t at)
 {
-   end = MIN2(end, at + (size_t)TT_LOOKAHEAD_BYTES * 8 / 2);
-
-   while (at + 64 <= end) {
+   for (const size_t end = at + (size_t)TT_LOOKAHEAD_BYTES * 8 / 2; at < end;) {
       const uint64_t word = tt_load(data + at / 8);
-      const struct tt_entry *entry = entry_of(decoder, word);
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
 
       if (entry->token == TT_TOKEN_TIMESTAMP)
          return at;
@@ -95,19 +79,33 @@ pipe_of(uint64_t word)
    return tt_pipe_number(tt_bits(word, 8, 7), tt_bits(word, 6, 5));
 }
 
+/* Returns the new time. */
+static __attribute__((noinline)) int64_t
+read_misc(struct tt_decoder *decoder, int64_t time, uint64_t word, const uint8_t *data, size_t next)
+{
+   const unsigned kind = tt_bits(word, 15, 13);
+
+   decoder->stream->stalls += kind == MISC_STALL;
+   if (kind == MISC_LOSS)
+      tt_lose_tokens(decoder);
+   if (kind != MISC_TIME_RESET)
+      return time;
+
+   const size_t found = find_timestamp(decoder, data, next);
+   decoder->timestamp_is_spent = found;
+   return found ? apply_timestamp(decoder, time, tt_load(data + found / 8), CYCLES_PER_DELTA)
+                : time;
+}
+
 static inline void
-read_wave(struct tt_decoder *decoder, int64_t time, uint64_t word, bool is_start)
+read_wave_start(struct tt_decoder *decoder, int64_t time, uint64_t word)
 {
    /* The first eight dispatchers are the compute pipes. */
-   const unsigned dispatcher = tt_bits(word, 20, 16);
+   static const uint8_t pipes[32] = {4, 5, 6, 7, 8, 9, 10, 11};
 
-   decoder->latest_wave = time;
-   if (unlikely(tt_bits(word, 13, 10) >= SLOTS_PER_SIMD))
-      decoder->stream->broken_tokens++;
-   else if (!is_start)
-      tt_end_wave(decoder, time, place_of(word));
-   else if (tt_bits(word, 28, 22) <= MAX_WAVE_COUNT)
-      tt_start_wave(decoder, time, place_of(word), dispatcher < 8 ? 4 + dispatcher : 0);
+   decoder->last_wave_start = time;
+   if (tt_bits(word, 28, 22) <= MAX_WAVE_COUNT)
+      tt_start_wave(decoder, time, tt_bits(word, 15, 5), pipes[tt_bits(word, 20, 16)]);
 }
 
 static inline void
@@ -120,33 +118,21 @@ read_issue(struct tt_decoder *decoder, uint64_t word)
 }
 
 size_t
-tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit, size_t end)
+tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit)
 {
    int64_t time = decoder->stream->cycles;
 
    while (at < limit) {
       const uint64_t word = tt_load(data + at / 8);
-      const struct tt_entry *entry = entry_of(decoder, word);
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
 
       time += (int64_t)entry->delta * CYCLES_PER_DELTA;
       at += entry->bits;
-      if (unlikely(at > end))
-         break;
 
       switch (entry->token) {
       case TT_TOKEN_MISC:
-         if (!tt_bits(word, 15, 13))
-            break;
-         if (is_time_reset(entry, word)) {
-            const size_t found = find_timestamp(decoder, data, at, end);
-
-            decoder->timestamp_is_spent = found;
-            if (found)
-               time = apply_timestamp(decoder, time, tt_load(data + found / 8), CYCLES_PER_DELTA);
-         } else if (tt_bits(word, 15, 13) == MISC_LOSS) {
-            tt_lose_tokens(decoder);
-         }
-         decoder->stream->stalls += tt_bits(word, 15, 13) == MISC_STALL;
+         if (tt_bits(word, 15, 13))
+            time = read_misc(decoder, time, word, data, at);
          break;
       case TT_TOKEN_TIMESTAMP:
          if (!decoder->timestamp_is_spent)
@@ -165,10 +151,10 @@ tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t
             tt_launch(decoder, time, pipe_of(word));
          break;
       case TT_TOKEN_WAVE_START:
-         read_wave(decoder, time, word, true);
+         read_wave_start(decoder, time, word);
          break;
       case TT_TOKEN_WAVE_END:
-         read_wave(decoder, time, word, false);
+         tt_end_wave(decoder, time, tt_bits(word, 15, 5));
          break;
       case TT_TOKEN_INSTRUCTION:
          decoder->counts[decoder->classes[tt_bits(word, 15, 11)]][tt_bits(word, 10, 5)]++;
@@ -176,6 +162,10 @@ tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t
       case TT_TOKEN_ISSUE:
          read_issue(decoder, word);
          break;
+      case TT_TOKEN_OTHER:
+         break;
+      default:
+         __builtin_unreachable();
       }
    }
 

@@ -81,8 +81,8 @@ struct tt_generation {
    const struct tt_class_range *classes[2];
 
    /* The rest is RDNA's. A unit is an array, a SIMD and a workgroup processor. */
-   uint8_t instruction_slot_shift, operation_shift, operation_bits;
-   uint8_t unit_bits, start_slot_shift, start_pipe_shift;
+   uint8_t instruction_slot_shift, operation_shift, start_slot_shift, start_pipe_shift;
+   uint32_t operation_mask, unit_mask;
    uint8_t time_shift, time_bits;
    struct tt_pattern time_step, real_time, loss;
    bool misc_marks_loss;

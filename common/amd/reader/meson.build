@@ -2,4 +2,5 @@
 decoder_sources += files(
   'analysis.c', 'b00p.c', 'capture.c', 'check.c', 'code_object.c', 'curve.c', 'events.c', 'gcn.c',
   'generation.c', 'markers.c', 'pipelines.c', 'rdf.c', 'rdna.c', 'stream.c', 'timing.c', 'waves.c',
+  'window.c',
 )

@@ -12,14 +12,10 @@
 #define FIRST_CONTEXT_COUNT 66u
 #define CONTEXT_COUNTS 24u
 
-#define MAX_CONTINUATION_BYTES 16
+#define PLACE_SLOT_SHIFT 7
+#define PLACE_SLOT_MASK (31u << PLACE_SLOT_SHIFT)
 
-/* At least 60 bits. */
-static inline uint64_t
-load(const uint8_t *data, size_t at)
-{
-   return tt_load(data + at / 8) >> at % 8;
-}
+#define MAX_CONTINUATION_BYTES 16
 
 static inline bool
 matches(uint64_t word, struct tt_pattern pattern)
@@ -27,20 +23,13 @@ matches(uint64_t word, struct tt_pattern pattern)
    return (word & pattern.mask) == pattern.value;
 }
 
-/* A place is the array, the SIMD and the workgroup processor, from bit 0 up; and then a slot. */
-static inline unsigned
-place_of(unsigned unit, unsigned slot)
-{
-   return unit * 32 + slot % 32;
-}
-
 void
 tt_locate_rdna(struct tt_wave *wave, unsigned place)
 {
-   wave->slot = tt_bits(place, 4, 0);
-   wave->array = tt_bits(place, 5, 5);
-   wave->simd = tt_bits(place, 7, 6);
-   wave->unit = tt_bits(place, 11, 8);
+   wave->array = tt_bits(place, 0, 0);
+   wave->simd = tt_bits(place, 2, 1);
+   wave->unit = tt_bits(place, 6, 3);
+   wave->slot = tt_bits(place, 11, 7);
 }
 
 static void
@@ -59,13 +48,13 @@ read_real_time(struct tt_decoder *decoder, int64_t time, uint64_t reading)
 }
 
 /* Returns the new time. */
-static int64_t
+static __attribute__((noinline)) int64_t
 read_timestamp(struct tt_decoder *decoder, int64_t time, const uint8_t *data, size_t at)
 {
    const struct tt_generation *generation = &decoder->generation;
-   const uint64_t word = load(data, at);
+   const uint64_t word = tt_word_at(data, at);
    const int64_t value =
-      (int64_t)tt_bits(load(data, at + generation->time_shift), generation->time_bits - 1, 0);
+      (int64_t)tt_bits(tt_word_at(data, at + generation->time_shift), generation->time_bits - 1, 0);
 
    if (matches(word, generation->loss))
       tt_lose_tokens(decoder);
@@ -79,62 +68,54 @@ read_timestamp(struct tt_decoder *decoder, int64_t time, const uint8_t *data, si
 }
 
 static inline void
-read_wave_start(struct tt_decoder *decoder, int64_t time, uint32_t word, unsigned unit_mask)
+read_wave_start(struct tt_decoder *decoder, int64_t time, uint32_t word)
 {
    /* Two bits of pipe, one for the compute engine, and one that no compute wave was seen with. */
    static const uint8_t pipes[16] = {[4] = 4, 5, 6, 7};
    const struct tt_generation *generation = &decoder->generation;
+   const unsigned slot = word >> generation->start_slot_shift << PLACE_SLOT_SHIFT & PLACE_SLOT_MASK;
 
    if ((word >> 25) - FIRST_CONTEXT_COUNT >= CONTEXT_COUNTS)
-      tt_start_wave(decoder, time,
-                    place_of(word >> 7 & unit_mask, word >> generation->start_slot_shift),
+      tt_start_wave(decoder, time, (word >> 7 & generation->unit_mask) | slot,
                     pipes[word >> generation->start_pipe_shift & 15]);
 }
 
-static inline void
+static __attribute__((noinline)) void
 read_register(struct tt_decoder *decoder, int64_t time, const uint8_t *data, size_t at)
 {
-   const uint64_t word = load(data, at);
+   const uint64_t word = tt_word_at(data, at);
    unsigned address = tt_bits(word, 31, 16);
 
    /* GFX10 sets the flag on user data too. */
    if (word & REGISTER_IS_COMPUTE && address < 0x100)
       address += TT_COMPUTE_REGISTERS;
    tt_write_register(decoder, time, tt_pipe_number(tt_bits(word, 10, 9), tt_bits(word, 8, 7)),
-                     address, load(data, at + 32), at);
+                     address, tt_word_at(data, at + 32), at);
 }
 
 size_t
-tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit, size_t end)
+tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit)
 {
    const struct tt_generation *generation = &decoder->generation;
-   const unsigned unit_mask = (1u << generation->unit_bits) - 1;
-   const unsigned operation_mask = (1u << generation->operation_bits) - 1;
-   uint64_t *const counters = (uint64_t *)decoder->counts;
    int64_t time = decoder->stream->cycles;
 
    while (at < limit) {
-      const uint64_t word = load(data, at);
-      const struct tt_entry *entry = &decoder->table[word % ARRAY_SIZE(decoder->table)];
+      const uint64_t word = tt_word_at(data, at);
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
 
       time += entry->delta;
       at += entry->bits;
       if (entry->token == TT_TOKEN_OTHER) {
-         counters[entry->counter]++;
+         ((uint64_t *)decoder->counts)[entry->counter]++;
          continue;
       }
 
-      /* The hardware stops where the buffer ends, which can be inside a token. */
-      if (unlikely(at > end))
-         break;
-
-      if (entry->token == TT_TOKEN_INSTRUCTION) {
-         decoder->counts[decoder->classes[word >> generation->operation_shift & operation_mask]]
+      switch ((enum tt_token)entry->token) {
+      case TT_TOKEN_INSTRUCTION:
+         decoder->counts[decoder->classes[word >> generation->operation_shift &
+                                          generation->operation_mask]]
                         [word >> generation->instruction_slot_shift & 31]++;
-         continue;
-      }
-
-      switch (entry->token) {
+         break;
       case TT_TOKEN_INVALID:
          decoder->stream->broken_tokens++;
          break;
@@ -159,18 +140,20 @@ tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_
          break;
       case TT_TOKEN_LONG_WAVE_START:
          for (unsigned i = 0; i < MAX_CONTINUATION_BYTES && generation->long_starts_continue; i++)
-            at += 8 * (load(data, at) & 1);
+            at += 8 * (tt_word_at(data, at) & 1);
          __attribute__((fallthrough));
       case TT_TOKEN_WAVE_START:
-         read_wave_start(decoder, time, word, unit_mask);
+         read_wave_start(decoder, time, word);
          break;
       case TT_TOKEN_WAVE_END:
-         tt_end_wave(decoder, time, place_of(word >> 8 & unit_mask, word >> 15));
+         tt_end_wave(decoder, time, word >> 8 & (generation->unit_mask | PLACE_SLOT_MASK));
          break;
       case TT_TOKEN_IMMEDIATE_SET:
          for (unsigned slots = tt_bits(word, 23, 8); slots; slots &= slots - 1)
             decoder->counts[TT_CLASS_IMMEDIATE][__builtin_ctz(slots)]++;
          break;
+      default:
+         __builtin_unreachable();
       }
    }
 

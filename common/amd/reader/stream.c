@@ -1,64 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include <zstd.h>
-
-#include "amd/reader/container.h"
 #include "amd/reader/decoder.h"
 
-#define WINDOW_BYTES (256 << 10)
-#define RELEASE_BYTES (4 << 20)
-
-/* A frame that needs more memory than this is refused. zstd's levels up to 20 need less. */
-#define MAX_ZSTD_WINDOW_LOG 25
-
-/* A payload's bytes, unpacked, from first to last. */
-struct source {
-   const struct tt_file *file;
-   ZSTD_DCtx *zstd; /* or NULL */
-   ZSTD_inBuffer input;
-   size_t released;
-   uint64_t remaining;
-   const char *error;
-};
-
-static size_t
-unpack(struct source *source, uint8_t *to, size_t size)
-{
-   ZSTD_outBuffer output = {to, size};
-
-   while (output.pos < size && !source->error) {
-      const size_t had_read = source->input.pos, had_written = output.pos;
-      const size_t result = ZSTD_decompressStream(source->zstd, &output, &source->input);
-
-      if (ZSTD_isError(result))
-         source->error = ZSTD_getErrorName(result);
-      else if (source->input.pos == had_read && output.pos == had_written)
-         source->error = "the data ends early";
-   }
-   return output.pos;
-}
-
-/* Returns less than `size` only at the end. */
-static size_t
-read_source(struct source *source, uint8_t *to, size_t size)
-{
-   const uint8_t *data = source->input.src;
-
-   size = MIN2(size, source->remaining);
-   if (source->zstd) {
-      size = unpack(source, to, size);
-   } else {
-      memcpy(to, data + source->input.pos, size);
-      source->input.pos += size;
-   }
-   source->remaining = source->error ? 0 : source->remaining - size;
-
-   if (source->input.pos - source->released >= RELEASE_BYTES || !source->remaining) {
-      tt_release(source->file,
-                 (struct tt_bytes){data + source->released, source->input.pos - source->released});
-      source->released = source->input.pos;
-   }
-   return size;
-}
+#define MAX_TOKEN_BYTES 9
 
 static struct tt_entry
 make_entry(const struct tt_format *format, unsigned low_bits)
@@ -99,45 +42,31 @@ fill_tables(struct tt_decoder *decoder)
    }
 }
 
-static void
-find_traced_places(struct tt_decoder *decoder)
+static size_t
+decode_tokens(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit)
 {
-   const struct tt_header *header = &decoder->stream->header;
-   const int64_t unit = header->present ? header->unit : decoder->stream->payload->traced_unit;
-
-   if (unit < 0 || unit > 15)
-      return;
-   if (decoder->generation.is_rdna) {
-      decoder->traced_place = (header->array | header->simd << 1 | unit << 3) * 32;
-      decoder->traced_places = 32;
-   } else {
-      decoder->traced_place = unit * TT_TRACED_SLOTS;
-      decoder->traced_places = TT_TRACED_SLOTS;
-   }
+   return (decoder->generation.is_rdna ? tt_decode_rdna : tt_decode_gcn)(decoder, data, at, limit);
 }
 
-/* `window` holds the stream's first `size` bytes. */
 static void
-decode(struct tt_decoder *decoder, struct source *source, uint8_t *window, size_t size)
+decode(struct tt_decoder *decoder, struct tt_window *window)
 {
    size_t at = decoder->stream->header.is_prefix ? 64 : 0;
 
-   for (;;) {
-      const size_t limit = source->remaining ? size - TT_LOOKAHEAD_BYTES : size;
+   while (!window->is_last) {
+      const size_t limit = window->bytes.size - TT_LOOKAHEAD_BYTES;
 
-      memset(window + size, 0, TT_LOOKAHEAD_BYTES);
-      at = (decoder->generation.is_rdna ? tt_decode_rdna : tt_decode_gcn)(decoder, window, at,
-                                                                          limit * 8, size * 8);
-      if (!source->remaining)
-         break;
-
-      memmove(window, window + limit, TT_LOOKAHEAD_BYTES);
-      size = TT_LOOKAHEAD_BYTES +
-             read_source(source, window + TT_LOOKAHEAD_BYTES, WINDOW_BYTES - TT_LOOKAHEAD_BYTES);
-      decoder->window_offset += limit;
-      at -= limit * 8;
+      at = decode_tokens(decoder, window->bytes.data, at, limit * 8) - limit * 8;
+      tt_window_slide(window, limit);
+      decoder->window_offset = window->offset;
    }
-   decoder->stream->bytes = decoder->window_offset + size;
+
+   /* The hardware stops where the buffer ends, which can be inside a token. */
+   const struct tt_bytes last = window->bytes;
+   at = decode_tokens(decoder, last.data, at, (last.size - MIN2(last.size, MAX_TOKEN_BYTES)) * 8);
+   while (at + tt_entry_of(decoder, tt_word_at(last.data, at))->bits <= last.size * 8)
+      at = decode_tokens(decoder, last.data, at, at + 1);
+   decoder->stream->bytes = window->offset + last.size;
 }
 
 /*
@@ -179,8 +108,8 @@ discard(struct tt_stream *stream)
 }
 
 static enum tt_stream_state
-decode_stream(struct tt_stream *stream, const struct tt_observer *observer, struct source *source,
-              uint8_t *window, size_t size)
+decode_stream(struct tt_stream *stream, struct tt_window *window,
+              const struct tt_observer *observer)
 {
    struct tt_decoder *decoder = tt_allocate(1, sizeof(*decoder));
 
@@ -188,11 +117,14 @@ decode_stream(struct tt_stream *stream, const struct tt_observer *observer, stru
    decoder->observer = observer;
    decoder->generation = *stream->generation;
    fill_tables(decoder);
-   find_traced_places(decoder);
+   tt_mark_traced_places(decoder);
    tt_push(&stream->events, (struct tt_event){.call = "no event"});
+   for (unsigned i = 0; i < TT_PIPES; i++)
+      decoder->owners[i] = stream->events.items;
+   decoder->last_wave_end = -1;
    stream->is_anchored = stream->generation->is_rdna && stream->header.present;
 
-   decode(decoder, source, window, size);
+   decode(decoder, window);
    tt_close_waves(decoder);
    tt_close_events(decoder);
    gt_map_finish(&decoder->binds, NULL);
@@ -206,20 +138,10 @@ void
 tt_stream_init(struct tt_stream *stream, const struct tt_file *file,
                const struct tt_payload *payload, const struct tt_observer *observer)
 {
-   uint8_t *window = tt_allocate(WINDOW_BYTES + TT_LOOKAHEAD_BYTES, 1);
-   struct source source = {
-      .file = file,
-      .input = {payload->bytes.data, payload->bytes.size},
-      .remaining = payload->size,
-   };
+   struct tt_window window;
+   tt_window_init(&window, file, payload);
 
-   if (payload->is_compressed) {
-      tt_need((source.zstd = ZSTD_createDCtx()));
-      ZSTD_DCtx_setParameter(source.zstd, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
-   }
-
-   const size_t size = read_source(&source, window, WINDOW_BYTES);
-   const struct tt_header header = tt_header_parse(size >= 8 ? tt_load(window) : 0);
+   const struct tt_header header = tt_header_parse(tt_u64(window.bytes, 0));
    *stream = (struct tt_stream){
       .payload = payload,
       .header = header,
@@ -228,14 +150,12 @@ tt_stream_init(struct tt_stream *stream, const struct tt_file *file,
       .last_wave_end = -1,
    };
 
-   stream->state = stream->generation ? decode_stream(stream, observer, &source, window, size)
-                                      : TT_STREAM_UNKNOWN;
-   stream->unpack_error = source.error;
+   stream->state =
+      stream->generation ? decode_stream(stream, &window, observer) : TT_STREAM_UNKNOWN;
+   stream->unpack_error = window.error;
    if (stream->state != TT_STREAM_DECODED)
       discard(stream);
-
-   ZSTD_freeDCtx(source.zstd);
-   free(window);
+   tt_window_finish(&window);
 }
 
 void

@@ -13,8 +13,8 @@ halve_steps(struct tt_stream *stream)
    stream->step_cycles *= 2;
 }
 
-void
-tt_step_occupancy(struct tt_decoder *decoder, int64_t time)
+static void
+step_occupancy(struct tt_decoder *decoder, int64_t time)
 {
    struct tt_stream *stream = decoder->stream;
 
@@ -35,33 +35,43 @@ tt_step_occupancy(struct tt_decoder *decoder, int64_t time)
          halve_steps(stream);
       decoder->step_end += stream->step_cycles;
    }
+   decoder->next_stop = decoder->observer ? 0 : decoder->step_end;
 }
 
-/* For a wave whose end is not in the stream. */
-void
-tt_evict_wave(struct tt_decoder *decoder, int64_t time, unsigned place)
+static struct tt_wave
+locate(const struct tt_decoder *decoder, const struct tt_place *place)
 {
-   tt_vacate(decoder, time, place, false);
+   struct tt_wave wave = {0};
+
+   (decoder->generation.is_rdna ? tt_locate_rdna : tt_locate_gcn)(&wave, place - decoder->places);
+   return wave;
 }
 
+/* Instructions come from one SIMD on RDNA, and from all four of a CU before it. */
 void
-tt_observe_end(struct tt_decoder *decoder, int64_t time, unsigned place)
+tt_mark_traced_places(struct tt_decoder *decoder)
 {
-   const struct tt_observer *observer = decoder->observer;
-   const struct tt_place *from = &decoder->places[place];
-   struct tt_wave wave = {.start = from->start, .end = time, .event = from->owner - 1};
+   const struct tt_header *header = &decoder->stream->header;
+   const int64_t unit = header->present ? header->unit : decoder->stream->payload->traced_unit;
 
-   (decoder->generation.is_rdna ? tt_locate_rdna : tt_locate_gcn)(&wave, place);
-   observer->wave(observer->data, &wave);
-   observer->occupancy(observer->data, time, decoder->resident);
+   for (unsigned i = 0; i < TT_PLACES; i++) {
+      const struct tt_wave wave = locate(decoder, &decoder->places[i]);
+
+      if (wave.unit != unit || wave.array != header->array)
+         continue;
+      if (!decoder->generation.is_rdna)
+         decoder->traced[i] = 1 + wave.simd * 16 + wave.slot;
+      else if (wave.simd == header->simd)
+         decoder->traced[i] = 1 + wave.slot;
+   }
 }
 
-void
-tt_collect_instructions(struct tt_decoder *decoder, unsigned place, bool has_ended)
+static void
+collect_instructions(struct tt_decoder *decoder, const struct tt_place *place, bool has_ended)
 {
    struct tt_stream *stream = decoder->stream;
-   struct tt_event *event = &stream->events.items[decoder->places[place].owner - 1];
-   const unsigned slot = place - decoder->traced_place;
+   struct tt_event *event = place->owner;
+   const unsigned slot = decoder->traced[place - decoder->places] - 1;
    uint64_t any = 0;
 
    for (unsigned i = TT_CLASS_NONE + 1; i < TT_CLASS_COUNT; i++)
@@ -82,19 +92,61 @@ tt_collect_instructions(struct tt_decoder *decoder, unsigned place, bool has_end
 }
 
 void
+tt_before_end(struct tt_decoder *decoder, int64_t time, struct tt_place *place, bool is_real)
+{
+   const struct tt_observer *observer = decoder->observer;
+
+   if (time >= decoder->step_end)
+      step_occupancy(decoder, time);
+   if (decoder->traced[place - decoder->places])
+      collect_instructions(decoder, place, is_real);
+   if (!observer)
+      return;
+
+   struct tt_wave wave = locate(decoder, place);
+   wave.start = place->start;
+   wave.end = time;
+   wave.event = place->owner - decoder->stream->events.items;
+   observer->wave(observer->data, &wave);
+   observer->occupancy(observer->data, time, decoder->resident - 1);
+}
+
+/* For a wave whose end is not in the stream. */
+static void
+evict(struct tt_decoder *decoder, int64_t time, struct tt_place *place)
+{
+   tt_before_end(decoder, time, place, false);
+   tt_vacate(decoder, time, place);
+}
+
+void
+tt_before_start(struct tt_decoder *decoder, int64_t time, struct tt_place *place)
+{
+   step_occupancy(decoder, time);
+   if (place->owner) {
+      decoder->stream->lost_ends++;
+      evict(decoder, time, place);
+   }
+   if (decoder->observer)
+      decoder->observer->occupancy(decoder->observer->data, time, decoder->resident + 1);
+}
+
+void
 tt_close_waves(struct tt_decoder *decoder)
 {
    struct tt_stream *stream = decoder->stream;
 
+   stream->peak_waves = decoder->peak_waves;
+   stream->last_wave_end = decoder->last_wave_end;
    stream->unfinished_waves = decoder->resident;
-   for (unsigned place = 0; decoder->resident; place++) {
-      if (decoder->places[place].owner) {
-         stream->events.items[decoder->places[place].owner - 1].is_unfinished = true;
-         tt_evict_wave(decoder, stream->cycles, place);
+   for (struct tt_place *place = decoder->places; decoder->resident; place++) {
+      if (place->owner) {
+         place->owner->is_unfinished = true;
+         evict(decoder, stream->cycles, place);
       }
    }
    if (decoder->step_end)
-      tt_step_occupancy(decoder, decoder->step_end);
+      step_occupancy(decoder, decoder->step_end);
 
    gt_array_foreach(event, &stream->events)
       stream->waves += event->waves;
