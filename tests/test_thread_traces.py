@@ -220,12 +220,23 @@ def test_filler_and_noise_are_not_waves(machine, gfx):
 
 @every_generation
 def test_markers_that_run_ahead_of_launches(machine, gfx):
-    stream = Stream(gfx).event(DISPATCH, 0, (1, 1, 1)).launch().start(9)
+    stream = Stream(gfx).event(DISPATCH, 0, (3, 1, 1)).launch().start(9)
     stream.event(DISPATCH, 1, (0, 1, 1)).event(DISPATCH_INDIRECT, 2).waves(2, 40)
     stream.launch().waves(5, 40).end(9)
 
     assert columns(raw(machine, stream)["events"], "command", "waves", "remark") == [
         (0, 3, None), (1, 0, None), (2, 5, None)]
+
+
+def test_a_grid_confirms_its_waves_or_casts_doubt(machine):
+    stream = Stream(11).launch()
+    for command in range(4):
+        stream.event(DISPATCH, command, (2, 1, 1))
+    for waves in (4, 3, 2, 5):
+        stream.launch(workgroup=(64, 1, 1)).waves(waves, 40)
+
+    assert [event["remark"] for event in raw(machine, stream)["events"][1:]] == [
+        None, "approximate", None, "approximate"]
 
 
 @every_generation

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-command_sources += files('caveats.c', 'export.c', 'report.c', 'source.c')
+command_sources += files('caveats.c', 'event_tables.c', 'export.c', 'report.c', 'source.c')
