@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-command_sources += files()
+command_sources += files('formats.c', 'json.c', 'stats.c', 'text.c')
