@@ -19,11 +19,11 @@ struct stream_input {
    void (*release)(const struct stream_input *input, const void *from, size_t size);
 };
 
-/* For a reader that has come as far as `position`. `released` starts as 0. */
+/* For a reader that has come as far as `position`. `released` starts as 0, and may be ahead. */
 static inline void
 stream_input_advance(const struct stream_input *input, size_t *released, size_t position)
 {
-   if (input->release && position - *released >= 4u << 20) {
+   if (input->release && position >= *released + (4u << 20)) {
       input->release(input, input->data + *released, position - *released);
       *released = position;
    }
