@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Takes thread traces under the real RADV on the fake kernel device."""
 
-import json
 import re
 from pathlib import Path
 
@@ -24,8 +23,6 @@ def with_findings(machine, result):
     result.jobs, result.steps = amd.read_jobs(log), amd.all_steps(log)
     result.packets, result.chains = amd.read_packets(log), log.read_text().count("# chain")
     result.captures = {path.name: amd.read_rgp(path) for path in machine.folder.glob("*.rgp")}
-    result.report = lambda name: json.loads(
-        machine.run(machine.gputap, "report", "--json", "--check", name).stdout)
     log.unlink()
     return result
 

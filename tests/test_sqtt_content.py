@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: MIT
 """What a thread trace says about its work: markers, code and times."""
 
+import json
 import re
 
 import amd
 import pytest
-from capturing import (capture, capture_case, capture_script, capture_vkcube, capture_with_radv,
-                       with_findings)
+from capturing import (ENGINES, capture, capture_case, capture_script, capture_vkcube,
+                       capture_with_radv, with_findings)
 from conftest import every_build
-from perfetto import inside
+from perfetto import Trace, inside
 
 GENERATIONS = ["polaris10", "vega10", "navi10", "navi21", "navi31"]
 PIPELINE_BARRIER, BEGIN_PASS, END_PASS = 24, 31, 33
@@ -221,3 +222,39 @@ def test_without_the_option_nothing_is_marked_or_claimed(machine):
 
     assert not amd.read_markers(result.packets) and not result.messages
     assert len(result.trace.of("dispatch")) == 4
+
+
+@pytest.mark.parametrize("queue", ["g", "c"])
+@pytest.mark.parametrize("chip", GENERATIONS)
+def test_capture_file_report_and_export_agree(machine, chip, queue):
+    script = f"{queue} 9 ; p [solve 70 [edge 3 ] ] ; p 11 ; 9 ;"
+    result = capture_script(machine, "submit=2..3", script, chip)
+
+    # RGP's one objection is to the older chips themselves.
+    is_rdna = chip.startswith("navi")
+    report = json.loads(machine.run(machine.gputap, "report", "--json", "--check",
+                                    "gputap-submit2.rgp", status=int(not is_rdna)).stdout)
+    assert [breach["rule"] for breach in report["breaches"]] == ["rdna"] * (not is_rdna)
+    assert [(e["grid"], e["waves"], e["pipeline"], e["label"]) for e in report["events"]] == [
+        ("70x1x1", 70, "kernel 1", "solve"), ("3x1x1", 3, "kernel 1", "edge"),
+        ("11x1x1", 11, "kernel 2", None)]
+    assert (report["waves"], report["losses"]) == (84, 0)
+    assert [stream["engine"] for stream in report["streams"]] == ENGINES[chip]
+
+    machine.run(machine.gputap, "export", "-o", "merged", "gputap.pftrace", "gputap-submit2.rgp")
+    merged, (span,) = Trace(machine.folder / "merged"), result.trace.of("other")
+    assert [(s.submission, s.queue) for s in merged.of("dispatch")] == [
+        (n, span.queue) for n in (2, 2, 3)]
+    for item in merged.of("dispatch"):
+        buffer, = (s for s in result.trace.of("command buffer") if s.submission == item.submission)
+        assert buffer.start - 50_000 <= item.start <= item.end <= buffer.end + 50_000
+
+
+def test_without_instruction_timing_there_are_waves_and_no_instructions(machine):
+    def report(*flags):
+        capture_script(machine, "submit=1", "64 ;", flags=flags)
+        return json.loads(machine.run(machine.gputap, "report", "--json",
+                                      "gputap-submit1.rgp").stdout)
+
+    assert report()["instructions"] > 0
+    assert report("--sqtt-instructions", "off").items() >= {"waves": 64, "instructions": 0}.items()

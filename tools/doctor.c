@@ -5,125 +5,157 @@
  * what its trace holds. So this checks the whole path that `record` uses.
  */
 #include <getopt.h>
-#include <spawn.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "layers.h"
 #include "output/content.h"
-#include "parts.h"
+#include "probe.h"
+#include "self_test.h"
 #include "tool.h"
-#include "trace/summary.h"
 #include "util/options.h"
-
-/* The probes' exit status when the API has no device. */
-#define PROBE_NO_DEVICE 3
 
 struct api {
    const char *name, *probe;
-   const char *when_no_device, *when_not_loaded;
+   const char *when_no_device, *when_not_loaded, *when_untimed;
+   bool has_thread_traces;
 };
 
 static const struct api apis[] = {
    {
       "Vulkan",
-      "gputap-probe-vulkan",
+      "vulkan",
       "no device; install your GPU's driver, or mesa-vulkan-drivers",
       "the loader did not load the layer; VK_LOADER_DEBUG=layer shows why",
+      "use a queue family that has timestamps, or a newer driver",
+      .has_thread_traces = true,
    },
    {
       "OpenCL",
-      "gputap-probe-opencl",
+      "opencl",
       "no device; install your GPU's runtime, or pocl-opencl-icd",
       "this libOpenCL.so takes no layers; use ocl-icd 2.3 or the Khronos loader",
+      "try a newer runtime, or another one for this device",
    },
 };
 
-/* Its exit status, or -1. */
-static int
-run_probe(const char *name)
-{
-   char *argv[] = {probe_path(name), NULL};
-   pid_t child;
-   int status;
-
-   fflush(stdout);
-   const bool exited = argv[0] && posix_spawn(&child, argv[0], NULL, NULL, argv, environ) == 0 &&
-                       waitpid(child, &status, 0) == child && WIFEXITED(status);
-   free(argv[0]);
-   return exited ? WEXITSTATUS(status) : -1;
-}
-
-/* Takes the line, whose names come from drivers. */
+/* This goes as far as the checks at device creation. The trigger never fires. */
 static void
-print_line(char *line)
+print_thread_traces(const struct probe *first, unsigned number)
 {
-   char *safe = text_for_terminal(line);
+   if (first->vendor != PCI_VENDOR_AMD) {
+      say("    thread traces: no; they need an AMD GPU with Mesa's RADV");
+      return;
+   }
 
-   puts(safe);
-   free(safe);
-   free(line);
+   struct probe probe;
+   probe_run(&probe, &(struct probe_request){"vulkan", number, "submit=2"});
+
+   const char *refusal = probe_refusal(&probe);
+   say("    thread traces: %s%s", refusal ? "no; " : "ready; 'gputap doctor --sqtt' takes one",
+       refusal ? refusal : "");
+   probe_finish(&probe);
 }
 
-static void
-print_findings(const struct summary *summary)
+/* Returns whether all of its work was timed. */
+static bool
+print_device(const struct api *api, const struct probe *probe)
 {
-   gt_array_foreach(row, &summary->devices.rows) {
-      const struct device *device = *row;
+   const struct summary *summary = &probe->summary;
+   const struct device *device =
+      summary->devices.rows.count ? summary->devices.rows.items[0] : NULL;
+   const bool has_driver = device && *device->driver;
+   const bool is_timed = summary->slice_count && !summary->losses.rows.count;
 
-      print_line(format("  %s %s%s%s", device->api, device->key.name, *device->driver ? ", " : "",
-                        device->driver));
-      print_line(format("    clock: %s, error %s", device->method,
-                        figure_for_people(VALUE_NS, NUMBER_VALUE(device->error_ns)).chars));
-   }
-   gt_array_foreach(row, &summary->losses.rows) {
-      const struct missing *loss = *row;
-      print_line(format("  left out: %ju x %s", (uintmax_t)loss->count, loss->key.name));
-   }
+   say("  %s%s%s", probe->name, has_driver ? ", " : "", has_driver ? device->driver : "");
+   if (device)
+      say("    clock: %s, error %s", device->method,
+          figure_for_people(VALUE_NS, NUMBER_VALUE(device->error_ns)).chars);
+   say("    timestamps: %s", probe->timestamps);
+
+   gt_array_foreach(row, &summary->losses.rows)
+      say("    left out: %s", ((const struct missing *)*row)->key.name);
+   if (!is_timed)
+      say("    its work cannot be timed; %s", api->when_untimed);
+   return is_timed;
 }
 
-enum verdict {
-   VERDICT_ABSENT,
-   VERDICT_FINE,
-   VERDICT_PROBLEM
+struct findings {
+   unsigned fine, problems;
 };
 
-static enum verdict
-examine(const struct api *api, const char *folder)
+/* Returns whether there may be a further device. */
+static bool
+examine(const struct api *api, unsigned number, struct findings *findings)
 {
-   const int status = run_probe(api->probe);
+   struct probe probe;
+   probe_run(&probe, &(struct probe_request){api->probe, number});
 
-   if (status == PROBE_NO_DEVICE) {
-      printf("%s: %s\n", api->name, api->when_no_device);
-      return VERDICT_ABSENT;
+   bool is_fine = false, goes_on = *probe.name;
+   switch (probe.outcome) {
+   case PROBE_OUTCOME_NO_DEVICE:
+      if (!number)
+         say("%s: %s", api->name, api->when_no_device);
+      break;
+   case PROBE_OUTCOME_FAILED:
+      if (goes_on)
+         say("%s: the test program failed on %s; if other programs work there, please report this",
+             api->name, probe.name);
+      else
+         say("%s: the test program is missing or did not start; install gputap again", api->name);
+      probe_print_messages(&probe);
+      break;
+   case PROBE_OUTCOME_UNTRACED:
+      say("%s: %s", api->name, api->when_not_loaded);
+      goes_on = false;
+      break;
+   case PROBE_OUTCOME_TRACED:
+      if (!number)
+         say("%s: the layer loads", api->name);
+      is_fine = print_device(api, &probe);
+      if (api->has_thread_traces)
+         print_thread_traces(&probe, number);
+      break;
    }
 
-   struct summary summary;
-   if (status != 0 || !parts_exist(folder) || !summary_init(&summary, folder)) {
-      printf("%s: %s\n", api->name,
-             status != 0 ? "the test program is missing or failed" : api->when_not_loaded);
-      return VERDICT_PROBLEM;
-   }
+   findings->fine += is_fine;
+   findings->problems += !is_fine && probe.outcome != PROBE_OUTCOME_NO_DEVICE;
+   probe_finish(&probe);
+   return goes_on;
+}
 
-   const bool fine = summary.slice_count && !summary.losses.rows.count;
-   printf("%s: the layer loads%s\n", api->name, fine ? "" : ", but not all work could be timed");
-   print_findings(&summary);
-   summary_finish(&summary);
-   return fine ? VERDICT_FINE : VERDICT_PROBLEM;
+static int
+run_checks(void)
+{
+   struct findings findings = {0};
+
+   for (unsigned i = 0; i < ARRAY_SIZE(apis); i++) {
+      for (unsigned number = 0; examine(&apis[i], number, &findings);)
+         number++;
+   }
+   return findings.fine && !findings.problems ? EXIT_SUCCESS : EXIT_FINDING;
 }
 
 int
 run_doctor(int argc, char **argv)
 {
    static const char help[] =
-      "usage: gputap doctor\n\n"
-      "Traces a little work on every Vulkan and OpenCL device, and names each one's clock\n"
-      "method and error. Exits with 1 if something cannot be traced.";
+      "usage: gputap doctor [--sqtt]\n\n"
+      "Traces a little work on every Vulkan and OpenCL device, and says what its timestamps\n"
+      "and its clock are worth, and whether it can take thread traces. Exits with 1 if\n"
+      "something cannot be traced.\n\n"
+      "      --sqtt\n"
+      "          take a thread trace of known work on each AMD GPU, and compare the two;\n"
+      "          a wrong stream can hang a GPU, so save your work first";
+   static const struct option flags[] = {
+      {"sqtt", no_argument, NULL, 's'}, {"help", no_argument, NULL, 'h'}, {0}};
+   bool tests_sqtt = false;
 
-   const int early = parse_help_only(argc, argv, help);
-   if (early >= 0)
-      return early;
+   for (int code; (code = getopt_long(argc, argv, ":h", flags, NULL)) != -1; tests_sqtt = true) {
+      if (code == 'h')
+         return puts(help) < 0;
+      if (code != 's')
+         return bad_option(argv, code);
+   }
    if (optind < argc) {
       gt_message("doctor takes no arguments");
       return EXIT_UNUSABLE;
@@ -135,26 +167,5 @@ run_doctor(int argc, char **argv)
    }
    if (!layers_enable())
       return EXIT_FINDING;
-   for (unsigned i = 0; i < GT_OPTION_COUNT; i++)
-      unsetenv(gt_option_table[i].variable);
-
-   bool any_fine = false, any_problem = false;
-   for (unsigned i = 0; i < ARRAY_SIZE(apis); i++) {
-      const char *temporary = getenv("TMPDIR");
-      char *folder = format("%s/gputap-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
-
-      if (!mkdtemp(folder)) {
-         gt_message("cannot create %s: %m", folder);
-         free(folder);
-         return EXIT_UNUSABLE;
-      }
-      need_memory(setenv(GT_PARTS_VARIABLE, folder, true) == 0);
-
-      const enum verdict verdict = examine(&apis[i], folder);
-      any_fine |= verdict == VERDICT_FINE;
-      any_problem |= verdict == VERDICT_PROBLEM;
-      parts_remove(folder);
-      free(folder);
-   }
-   return any_fine && !any_problem ? EXIT_SUCCESS : EXIT_FINDING;
+   return tests_sqtt ? run_self_test() : run_checks();
 }

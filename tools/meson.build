@@ -14,7 +14,7 @@ command_sources = files(
   'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
   'diff.c', 'export.c', 'source.c', 'tool.c',
 )
-command_sources += files('guardian.c')
+command_sources += files('guardian.c', 'probe.c', 'self_test.c')
 subdir('analysis')
 subdir('output')
 subdir('trace')
@@ -38,13 +38,12 @@ dep_command = declare_dependency(
 
 executable('gputap', 'main.c', c_args: tool_args, dependencies: dep_command, install: true)
 
-foreach api, dep : {'vulkan': dep_vulkan, 'opencl': dep_opencl}
-  executable(
-    'gputap-probe-' + api,
-    'probes' / api + '.c',
-    include_directories: inc_common,
-    dependencies: dep,
-    install: true,
-    install_dir: probe_dir,
-  )
-endforeach
+probe_options = {'include_directories': inc_common, 'install': true, 'install_dir': probe_dir}
+
+probe_shader = custom_target(
+  input: 'probes/wave.comp',
+  output: 'wave.comp.h',
+  command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', 'wave_comp', '-o', '@OUTPUT@', '@INPUT@'],
+)
+executable('gputap-probe-vulkan', 'probes/vulkan.c', probe_shader, dependencies: dep_vulkan, kwargs: probe_options)
+executable('gputap-probe-opencl', 'probes/opencl.c', dependencies: dep_opencl, kwargs: probe_options)

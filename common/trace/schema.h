@@ -45,6 +45,9 @@ gt_stage_name(enum gt_stage stage)
 #define GT_EXTRA_FILE "file"
 #define GT_EXTRA_PSTATE "pstate"
 
+/* How a note begins that says why there is none. */
+#define GT_NO_CAPTURE "no thread trace: "
+
 /* A part is this and the number of its process, counted from 0. */
 #define GT_PART_PREFIX "part-"
 

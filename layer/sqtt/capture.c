@@ -70,8 +70,9 @@ start(struct sqtt *sqtt, struct queue *queue, const struct span *span, uint32_t 
    struct amd_progress *progress = sqtt->claim->progress;
 
    if (!capture || !may_follow_last_stop(sqtt, queue)) {
-      gt_message(NO_CAPTURE "%s %" PRIu64
-                            " came before the earlier ones were done; leave more work between them",
+      gt_message(GT_NO_CAPTURE
+                 "%s %" PRIu64
+                 " came before the earlier ones were done; leave more work between them",
                  span_unit_name(span), span->range.first);
       return;
    }
@@ -168,7 +169,7 @@ sqtt_before_submit(struct sqtt *sqtt, struct queue *queue, uint64_t submission)
 static void
 abandon_start(struct sqtt *sqtt, struct capture *capture, VkResult result)
 {
-   gt_message(NO_CAPTURE "the submit that was to start it failed");
+   gt_message(GT_NO_CAPTURE "the submit that was to start it failed");
 
    /* A submit that loses the device may have run in part. */
    if (result == VK_ERROR_DEVICE_LOST)
@@ -278,10 +279,10 @@ wind_up(struct sqtt *sqtt)
 
       const bool has_landed = is_flushed && reached > capture->serial;
       if (!has_landed)
-         gt_message(NO_CAPTURE "%s", sqtt->device->lost ? "the device was lost in the middle of it"
-                                     : capture == sqtt->running
-                                        ? "the program ended in the middle of it"
-                                        : "its work did not finish");
+         gt_message(GT_NO_CAPTURE "%s",
+                    sqtt->device->lost         ? "the device was lost in the middle of it"
+                    : capture == sqtt->running ? "the program ended in the middle of it"
+                                               : "its work did not finish");
       retire(sqtt, capture, has_landed ? CAPTURE_LANDED : CAPTURE_FREE);
    }
 }

@@ -65,7 +65,7 @@ create(const struct amd_ward *ward)
 {
    struct claim *claim = malloc(sizeof(*claim));
    if (!claim) {
-      gt_message(NO_CAPTURE "out of memory");
+      gt_message(GT_NO_CAPTURE "out of memory");
       return NULL;
    }
 

@@ -12,10 +12,12 @@
 
 #include "amd/rescue.h"
 #include "amd/rgp.h"
+#include "trace/trace.h"
 #include "util/text.h"
 
-#define NO_CAPTURE "no thread trace: "
-#define REFUSE(...) (gt_message(NO_CAPTURE __VA_ARGS__), false)
+/* On stderr now, and in the trace for later. */
+#define REMARK(...) (gt_message(__VA_ARGS__), gt_record_note(__VA_ARGS__))
+#define REFUSE(...) (REMARK(GT_NO_CAPTURE __VA_ARGS__), false)
 
 struct claim {
    struct amd_gpu gpu;

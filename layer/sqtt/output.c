@@ -215,8 +215,9 @@ write_file(const struct contents *contents, const struct capture *capture, struc
    snprintf(suffix, sizeof(suffix), "-%s%" PRIu64 ".rgp", span_unit_name(&capture->span),
             capture->span.range.first);
    FILE *file = gt_trace_create_sibling(suffix, path);
-   const bool written =
-      (file && amd_rgp_write(file, &whole)) || REFUSE("cannot write %s: %m", path);
+   const bool is_whole = file && amd_rgp_write(file, &whole);
+   const int error = errno;
+   const bool written = is_whole || REFUSE("cannot write %s: %s", path, strerror(error));
 
    if (file && !written)
       unlink(path);
@@ -244,9 +245,6 @@ write_slice(const struct capture *capture, const char *file)
       .field_count = ARRAY_SIZE(fields),
    });
 }
-
-/* On stderr now, and in the trace for later. */
-#define REMARK(...) (gt_message(__VA_ARGS__), gt_record_note(__VA_ARGS__))
 
 static void
 tell_user(const struct contents *contents, const struct capture *capture, const char *file,
@@ -299,7 +297,7 @@ capture_write(struct capture *capture, struct sqtt *sqtt)
    const uint32_t next_size =
       MIN2(capture->buffer.slot_size << contents.overflowed, GT_MAX_SQTT_BUFFER);
    if (contents.is_short_of_memory) {
-      gt_message(NO_CAPTURE "out of memory");
+      gt_message(GT_NO_CAPTURE "out of memory");
    } else if (write_file(&contents, capture, sqtt, path)) {
       write_slice(capture, basename(path));
       tell_user(&contents, capture, basename(path), next_size);

@@ -88,7 +88,7 @@ sqtt_create(struct device *device, const VkDeviceCreateInfo *info)
    struct sqtt *sqtt = calloc(1, sizeof(*sqtt));
    struct label_watch *labels = calloc(device->queue_count + 1, sizeof(*labels));
    if (!sqtt || !labels) {
-      gt_message(NO_CAPTURE "out of memory");
+      gt_message(GT_NO_CAPTURE "out of memory");
       free(sqtt);
       free(labels);
       return;

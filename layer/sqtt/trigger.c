@@ -58,8 +58,8 @@ pass_ranges(struct trigger *trigger, uint64_t position)
    for (; trigger->next_range < options->sqtt_range_count &&
           options->sqtt_ranges[trigger->next_range].last < position;
         trigger->next_range++)
-      gt_message(NO_CAPTURE "%s %" PRIu64
-                            " had no work on a graphics or compute queue of this device",
+      gt_message(GT_NO_CAPTURE "%s %" PRIu64
+                               " had no work on a graphics or compute queue of this device",
                  span_unit_name(&(struct span){options->sqtt}),
                  options->sqtt_ranges[trigger->next_range].first);
 }
@@ -156,9 +156,9 @@ trigger_finish(struct trigger *trigger)
 
    pass_ranges(trigger, UINT64_MAX);
    if (options->sqtt == GT_SQTT_LABEL && !trigger->fired)
-      gt_message(NO_CAPTURE "no label matching '%s' was submitted to this device",
+      gt_message(GT_NO_CAPTURE "no label matching '%s' was submitted to this device",
                  options->sqtt_text);
    if (options->sqtt == GT_SQTT_FILE && !trigger->fired)
-      gt_message(NO_CAPTURE "no work followed the appearance of %s", options->sqtt_text);
+      gt_message(GT_NO_CAPTURE "no work followed the appearance of %s", options->sqtt_text);
    trigger->fired = UINT64_MAX;
 }
