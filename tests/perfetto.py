@@ -36,7 +36,7 @@ class Trace:
         self.slices, self.calls, self.frames, self.clocks, self.notes = [], [], [], [], []
         self.losses, self.counters = Counter(), defaultdict(list)
         self.processes, self.gpus = [], {}
-        self.spans = []  # Slices on the tracks that `export` adds, each with its `track` and `path`.
+        self.spans = []  # Slices on the tracks that `export` adds, with their `track` and `path`.
         self._tracks, self._sequences, self._open = {}, {}, {}
 
         data = Path(path).read_bytes()

@@ -63,8 +63,8 @@ def test_on_a_steady_machine_any_slowdown_is_real(machine, slower, names):
 
 
 def test_a_first_execution_that_compiles_is_no_regression(machine):
-    a, b = write_run(machine, "a"), write_run(machine, "b", slower=lambda _, part: part and 1 or 300)
-    assert verdicts(machine, a, b) == {}
+    cold = write_run(machine, "cold", slower=lambda _, part: 1 if part else 300)
+    assert verdicts(machine, write_run(machine, "a"), cold) == {}
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -42,8 +42,7 @@ def each(browser, selector, expression="node.textContent"):
 
 
 def work_names(browser):
-    return each(browser, "section:not(.plot ~ :not(.plot) ~ *) tbody tr:not([hidden])",
-                "node.cells[0].textContent")
+    return each(browser, "[data-key=work] tr:not([hidden]) td:first-child")
 
 
 def test_the_plots_are_drawn_to_one_scale(browser, show):
@@ -59,10 +58,11 @@ def test_the_plots_are_drawn_to_one_scale(browser, show):
     steps = re.findall(r"V([\d.]+)H([\d.]+)", lanes["host: compiling"])
     raised = [float(x) for y, x in steps if y != steps[0][0]]
     frames, = each(browser, "[data-style=lines] path", "node.getAttribute('d')")
-    peak, _ = min(re.findall(r"([\d.]+) ([\d.]+)", frames), key=lambda point: float(point[1]))
+    points = sorted(re.findall(r"([\d.]+) ([\d.]+)", frames), key=lambda point: float(point[1]))
+    edges = raised[0], raised[-1], points[0][0], points[1][0]
 
-    assert [(float(x) - left) / width * 642 for x in (raised[0], raised[-1], peak)] == (
-        pytest.approx([408, 438, 448.2], abs=2))
+    assert [(float(x) - left) / width * 642 for x in edges] == (
+        pytest.approx([408, 438, 408, 448.2], abs=2))
 
     plot = browser.find_element(By.CSS_SELECTOR, "[data-style=lines] svg")
     webdriver.ActionChains(browser).move_to_element(plot).perform()
@@ -112,8 +112,9 @@ def test_text_has_contrast(browser, show, scheme):
     show(game(), scheme=scheme)
     grounds = set(map(luminance, each(browser, "body, section",
                                       "getComputedStyle(node).backgroundColor")))
-    inks = set(map(luminance, each(browser, "h1, dt, td, button, li", "getComputedStyle(node).color")
-                   + each(browser, "text", "getComputedStyle(node).fill")))
+    inks = set(map(luminance, [
+        *each(browser, "h1, dt, td, button, li", "getComputedStyle(node).color"),
+        *each(browser, "text", "getComputedStyle(node).fill")]))
 
     assert all((ground < 0.1) == (scheme == "dark") for ground in grounds)
     assert all((max(ink, ground) + 0.05) / (min(ink, ground) + 0.05) > 4.5

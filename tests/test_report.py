@@ -56,8 +56,8 @@ def test_statistics_are_exact_for_few_distinct_times(machine):
 
 def test_a_long_trace_fits_in_little_memory_and_states_its_error(machine):
     lengths = write_long_trace(machine.folder / "long", 600_000, names=2)
-    result = machine.run("prlimit", "--data=20000000", "--cpu=30", machine.gputap, "report", "--csv",
-                         "long")
+    result = machine.run("prlimit", "--data=20000000", "--cpu=30", machine.gputap, "report",
+                         "--csv", "long")
 
     for row in csv.DictReader(io.StringIO(result.stdout)):
         times, error = lengths[int(row["name"][-1])::2], float(row["quantile_error"])
@@ -129,7 +129,8 @@ def test_gaps_say_what_the_host_did(machine):
 
 def test_the_gaps_of_a_real_program_are_those_between_its_command_buffers(machine):
     trace = machine.record(machine.app("vk_cases"), "steady").trace
-    buffers, gaps = trace.of("command buffer"), run_json(machine, "report", "gputap.pftrace")["gaps"]
+    buffers = trace.of("command buffer")
+    gaps = run_json(machine, "report", "gputap.pftrace")["gaps"]
 
     assert [gap["duration_ns"] for gap in gaps] == sorted(
         (b.start - a.end for a, b in zip(buffers, buffers[1:])), reverse=True)[:10]
@@ -288,6 +289,7 @@ def test_past_a_limit_comes_a_quick_answer(machine, kind, status, message):
     ("--sort cost game", "the first has count, total, mean"),
     ("--reverse game", "needs --sort"),
     ("--csv --table kernels game", "it has work, queues, frames"),
+    ("--table devices game", "only for --json and --csv"),
     ("--from soon game", "--from soon: expected a time"),
     ("--from 2s --to 1s game", "--to must be later"),
     ("--waves game", "unknown option --waves"),

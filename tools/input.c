@@ -12,7 +12,7 @@
 #include "tool.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
-#define MAX_UNPACKED_GIB 64
+#define MAX_UNPACKED_GIB 16
 
 /* Traces pack to a tenth. Only a run of one pattern, such as an unused buffer, packs like this. */
 #define MAX_RATIO 250

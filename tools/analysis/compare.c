@@ -146,7 +146,7 @@ add_change(struct table *table, const struct change *change)
    {"before", "before", type},                                                                     \
    {"after", "after", type},                                                                       \
    {"change", "change", VALUE_CHANGE},                                                             \
-   {"noise", "noise", VALUE_SHARE},                                                                \
+   {"noise", "noise", VALUE_MARGIN},                                                               \
    {"measure", NULL, VALUE_TEXT},                                                                  \
    {"unit", NULL, VALUE_TEXT},                                                                     \
    {"count_before", NULL, VALUE_COUNT},                                                            \

@@ -58,7 +58,7 @@ struct document {
 static inline bool
 is_real(enum value_type type)
 {
-   return type == VALUE_REAL || type == VALUE_SHARE || type == VALUE_CHANGE;
+   return type == VALUE_REAL || type == VALUE_SHARE || type == VALUE_CHANGE || type == VALUE_MARGIN;
 }
 
 /* Whether people are shown this column: it has a title, and some row has a value in it. */

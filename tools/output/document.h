@@ -23,6 +23,7 @@ enum value_type {
    VALUE_REAL,
    VALUE_SHARE,     /* a real; 1 is the whole */
    VALUE_CHANGE,    /* a share that is shown with its sign */
+   VALUE_MARGIN,    /* a share that stands for an uncertainty */
    VALUE_BYTE_RATE, /* a count of bytes a second */
 };
 
@@ -65,7 +66,7 @@ struct table *document_add_table(struct document *document, const char *key, con
 /* Takes one value for each column. */
 void table_add_row(struct table *table, const struct value *values);
 
-/* Only HTML shows plots. The caller keeps a series to a few thousand points. */
+/* Only HTML shows plots, before the tables. The caller keeps a series to a few thousand points. */
 struct plot *document_add_plot(struct document *document, const char *title, struct column x,
                                struct column y);
 void plot_add_series(struct plot *plot, const char *name);

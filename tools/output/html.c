@@ -19,10 +19,10 @@ static const char script[] = {
    , '\0'};
 
 static const char *const type_names[] = {
-   [VALUE_TEXT] = "text",      [VALUE_COUNT] = "count",     [VALUE_NS] = "ns",
-   [VALUE_BYTES] = "bytes",    [VALUE_ADDRESS] = "address", [VALUE_FLAG] = "flag",
-   [VALUE_REAL] = "real",      [VALUE_SHARE] = "share",     [VALUE_CHANGE] = "change",
-   [VALUE_BYTE_RATE] = "rate",
+   [VALUE_TEXT] = "text",     [VALUE_COUNT] = "count",     [VALUE_NS] = "ns",
+   [VALUE_BYTES] = "bytes",   [VALUE_ADDRESS] = "address", [VALUE_FLAG] = "flag",
+   [VALUE_REAL] = "real",     [VALUE_SHARE] = "share",     [VALUE_CHANGE] = "change",
+   [VALUE_MARGIN] = "margin", [VALUE_BYTE_RATE] = "rate",
 };
 
 /* The text is safe in an element, and in an attribute with double quotes. */
@@ -188,7 +188,9 @@ print_document(FILE *out, const struct document *document, uint32_t max_rows)
    gt_array_foreach(part, &document->parts) {
       if (part->plot && has_points(part->plot))
          print_plot(out, part->plot);
-      else if (part->table && part->table->title && part->table->rows.count)
+   }
+   gt_array_foreach(part, &document->parts) {
+      if (part->table && part->table->title && part->table->rows.count)
          print_table(out, part->table, max_rows);
    }
 

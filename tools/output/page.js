@@ -118,7 +118,8 @@ class Plot {
       this.low = -greatest(xs.map(x => -x), -Infinity);
       this.high = greatest(xs, -Infinity) + this.step;
 
-      this.svg = add(figure, "svg", {role: "img", "aria-label": `${this.yTitle} by ${this.xTitle}`});
+      this.svg = add(figure, "svg", {role: "img", "aria-label": this.yTitle});
+      this.aside = add(figure, "span", {class: "aside"});
       this.tip = add(figure, "div", {class: "tip", hidden: ""});
    }
 
@@ -187,17 +188,17 @@ class Plot {
       /* One loading frame would flatten all the others, so rare long times run off the top. */
       const all = Float64Array.from(heights.flat()).sort(), peak = all.at(-1);
       const usual = all[Math.floor(0.95 * (all.length - 1))];
-      const most = (this.yType === "ns" && peak > 5 * usual && 3 * usual) || peak || 1;
+      const most = (this.yType === "ns" && peak > 8 * usual && 3 * usual) || peak || 1;
       const step = tickStep(most, 4), top = Math.ceil(most / step - 0.01) * step;
       const toY = y => this.bottom - PLOT_HEIGHT * Math.min(y / top, 1.04);
 
-      if (peak > 1.04 * top)
-         add(this.svg, "text", {x: width - MARGIN.right - 4, y: MARGIN.top + 12, "text-anchor": "end"},
-             `off the scale: up to ${label(peak, this.yType)}`);
+      this.aside.textContent =
+         this.yTitle + (peak > 1.04 * top ? `; off the scale: ${label(peak, this.yType)}` : "");
 
       for (const value of ticks(0, top, 4)) {
          const y = toY(value);
-         add(this.svg, "line", {class: "grid", x1: MARGIN.left, x2: width - MARGIN.right, y1: y, y2: y});
+         add(this.svg, "line",
+             {class: "grid", x1: MARGIN.left, x2: width - MARGIN.right, y1: y, y2: y});
          add(this.svg, "text", {x: MARGIN.left - 6, y: y + 4, "text-anchor": "end"},
              label(value, this.yType));
       }
@@ -230,11 +231,10 @@ class Plot {
       if (!withTip)
          return;
 
-      const distance = point => Math.abs(point[0] + this.step / 2 - x);
       this.tip.replaceChildren();
       add(this.tip, "div", {}, `${this.xTitle} ${label(x, this.xType, 5)}`);
       for (const {name, colour, points} of this.series) {
-         const [, y] = points.reduce((a, b) => distance(b) < distance(a) ? b : a);
+         const [, y] = points.find(point => point[0] + this.step >= x) ?? points.at(-1);
          if (y || this.style === "lines")
             add(this.tip, "div", {class: "keyed", style: `--colour:${colour}`},
                 `${label(y, this.yType)} ${name}`);

@@ -159,11 +159,24 @@ write_page(const struct printer *printer, char *const *inputs, int input_count)
    return output_close(file, printer->page, true);
 }
 
+static bool
+keep_table(const struct printer *printer, struct document *document)
+{
+   if (!document_keep_table(document, printer->table))
+      return false;
+
+   if (printer->view == VIEW_JSON || printer->view == VIEW_CSV ||
+       document_find_table(document, NULL)->title)
+      return true;
+   gt_message("the table %s is only for --json and --csv", printer->table);
+   return false;
+}
+
 bool
 printer_print(struct printer *printer, bool is_list, char *const *inputs, int input_count)
 {
    gt_array_foreach(document, &printer->documents) {
-      if ((printer->table && !document_keep_table(*document, printer->table)) ||
+      if ((printer->table && !keep_table(printer, *document)) ||
           (printer->sort && !document_sort(*document, printer->sort, printer->reverse)))
          return false;
    }

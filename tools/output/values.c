@@ -45,6 +45,8 @@ figure_for_people(enum value_type type, struct value value)
       return scaled(value.number, 1000, rates);
    case VALUE_CHANGE:
       return FIGURE("%+.1f%%", CLAMP(100 * value.real, -1e24, 1e24));
+   case VALUE_MARGIN:
+      return value.real < 9.99 ? FIGURE("%.1f%%", 100 * value.real) : FIGURE(">999%%");
    case VALUE_FLAG:
       return FIGURE("%s", value.number ? "yes" : "no");
    case VALUE_REAL:

@@ -180,7 +180,7 @@ plot_work(const struct overview *overview, struct document *document)
    /* Points that hold less than a few executions would make a bar code. */
    const uint64_t count = overview->named_count ? overview->named[0]->times.count : 0;
    unsigned width = 1;
-   while (count > 16 && width < 16 && BINS / width > count / 4)
+   while (count > 16 && width < 16 && BINS / width > count / 2)
       width *= 2;
 
    plot_set_style(plot, PLOT_STACKED);
@@ -204,9 +204,14 @@ plot_frames(const struct overview *overview, struct document *document)
 
       plot_add_series(plot, name);
       for (const struct frame *at = series->points; at < series->points + FRAME_POINTS; at++) {
-         if (at->duration)
-            plot_add_point(plot, (double)(at->start + at->duration - overview->summary->origin),
-                           (double)at->duration);
+         const double start = (double)(at->start - overview->summary->origin);
+         const double length = (double)at->duration;
+
+         /* A frame is as wide as it is long. */
+         if (at->duration) {
+            plot_add_point(plot, start, length);
+            plot_add_point(plot, start + length, length);
+         }
       }
       free(name);
    }
