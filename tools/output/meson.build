@@ -5,11 +5,12 @@ command_sources += files(
 )
 
 # Each becomes the bytes of an array's initialiser.
+list_bytes = 'import sys; print(*open(sys.argv[1], "rb").read(), sep=",")'
 foreach name : ['page.css', 'page.js']
   command_sources += custom_target(
     input: name,
     output: name + '.inc',
-    command: [python, '-c', 'import sys; print(*open(sys.argv[1], "rb").read(), sep=",")', '@INPUT@'],
+    command: [python, '-c', list_bytes, '@INPUT@'],
     capture: true,
   )
 endforeach
