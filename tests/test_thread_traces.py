@@ -239,6 +239,31 @@ def test_a_grid_confirms_its_waves_or_casts_doubt(machine):
         None, "approximate", None, "approximate"]
 
 
+@checked_builds
+def test_dispatches_that_a_predicate_skips(machine):
+    stream = Stream(11).launch()
+    for groups, runs in ((3, True), (7, False), (11, False), (5, True), (9, True), (13, False)):
+        stream.at(stream.time + 40).event(DISPATCH, groups, (groups, 1, 1))
+        if runs:
+            stream.launch(groups << 8).waves(groups, 40)
+
+    assert columns(raw(machine, stream)["events"][1:], "command", "waves", "remark") == [
+        (3, 3, None), (7, 0, None), (11, 0, None), (5, 5, None), (9, 9, None), (13, 0, None)]
+
+    trace = export(machine, stream, "--waves")
+    for dispatch in trace.of("dispatch")[1:]:
+        waves = [wave for wave in trace.spans if wave.name == dispatch.name]
+        assert len(waves) == int(dispatch.extras.get("waves", 0))
+
+
+def test_a_draw_with_no_marker_does_not_prolong_a_dispatch(machine):
+    stream = Stream(11).event(DISPATCH, 0, (9, 1, 1)).launch().waves(2, 40)
+    result = raw(machine, stream.push("soon").waves(1, 40).at(9000).pop().waves(4, 40))
+
+    assert columns(result["events"], "waves", "cycles") == [(3, 80)]
+    assert result["waves"] == 7 and says(result, "4 x a wave that no marker")
+
+
 @every_generation
 def test_a_barrier_forgets_a_dispatch_that_never_ran(machine, gfx):
     stream = Stream(gfx).launch().event(DISPATCH, 0, (1, 1, 1)).barrier().barrier_end(waits=True)
@@ -273,7 +298,7 @@ def test_launches_without_markers_are_named_by_address(machine, write):
 
     assert columns(result["events"], "call", "pipeline", "waves") == [
         ("launch", "blur", 2), ("launch", "scale", 2), ("launch", "shader at 0x90000", 2)]
-    assert result["waves"] == 7 and says(result, "1 x a wave that comes before")
+    assert result["waves"] == 7 and says(result, "1 x a wave that no marker")
 
 
 def test_engines_whose_clocks_drift_and_one_that_stops_early(machine):

@@ -102,8 +102,7 @@ tell_remarks(const struct thread_trace *trace, listener *listen, void *data)
            "wave does not say what launched it",
            approximate);
    if (analysis->events.items[0].waves)
-      tell(&teller,
-           "note: %" PRIu64 " x a wave that comes before any marker or launch, and has no event",
+      tell(&teller, "note: %" PRIu64 " x a wave that no marker or launch accounts for",
            analysis->events.items[0].waves);
    TELL_SUM(&teller, "note", stalls, "the trace held up the shaders, which then ran slower");
 

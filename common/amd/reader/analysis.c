@@ -72,11 +72,11 @@ align(struct tt_curve *curve, const struct tt_event *own, const struct tt_event 
 static void
 add_waves(struct tt_event *whole, const struct tt_event *part)
 {
-   whole->is_approximate |= part->is_approximate;
-   whole->is_unfinished |= part->is_unfinished;
    if (!part->waves)
       return;
 
+   whole->is_approximate |= part->is_approximate;
+   whole->is_unfinished |= part->is_unfinished;
    whole->start = whole->waves ? MIN2(whole->start, part->start) : part->start;
    whole->end = whole->waves ? MAX2(whole->end, part->end) : part->end;
    whole->waves += part->waves;
@@ -192,28 +192,6 @@ decode_engines(struct tt_analysis *analysis)
    gt_map_finish(&known, NULL);
 }
 
-/* A dispatch's grid says how many waves it has, but for their size. Engines may be missing. */
-static void
-compare_with_grids(struct tt_analysis *analysis)
-{
-   bool has_losses = false;
-
-   gt_array_foreach(engine, &analysis->engines)
-      has_losses |= engine->stream.losses != 0;
-
-   gt_array_foreach(event, &analysis->events) {
-      const double groups = (double)event->grid[0] * event->grid[1] * event->grid[2];
-      const double threads =
-         (double)event->workgroup[0] * event->workgroup[1] * event->workgroup[2];
-      const double waves = (double)event->waves, most = groups * ceil(threads / 32);
-
-      if (most && waves > most)
-         event->is_approximate = true;
-      else if (most && !has_losses && (waves == most || waves == groups * ceil(threads / 64)))
-         event->is_approximate = false;
-   }
-}
-
 /* From the last event back, so that an event is complete before it is added to its holder. */
 static void
 sum_up_holders(struct tt_analysis *analysis)
@@ -264,7 +242,7 @@ tt_analysis_init(struct tt_analysis *analysis, const struct tt_file *file,
    decode_engines(analysis);
    gt_array_foreach(engine, &analysis->engines)
       note_damage(&analysis->capture, &engine->stream);
-   compare_with_grids(analysis);
+   tt_compare_with_grids(analysis);
    sum_up_holders(analysis);
    tt_find_timing(analysis);
 }

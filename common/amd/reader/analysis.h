@@ -74,5 +74,6 @@ struct tt_rule_name {
 
 extern const struct tt_rule_name tt_rule_names[TT_RULE_COUNT];
 
-/* Sets `submits` and the members after `last`. Part of tt_analysis_init(). */
+/* Steps of tt_analysis_init(). The second sets `submits` and the members after `last`. */
+void tt_compare_with_grids(struct tt_analysis *analysis);
 void tt_find_timing(struct tt_analysis *analysis);

@@ -17,6 +17,9 @@
 /* ROCm opens another protocol on the same registers with this. */
 #define ROCM_MAGIC 0x434f5200
 
+/* A dispatch that leaves an engine empty for so long has no more waves for it. */
+#define IDLE_CYCLES 4096
+
 /* A barrier's end says what it waited for: the end of the pipe, compute shaders, a timestamp. */
 #define WAITS_FOR_COMPUTE(dwords) ((dwords)[0] & (1u << 27 | 1u << 30) || (dwords)[1] & 1u << 27)
 
@@ -30,11 +33,11 @@ event_at(struct tt_decoder *decoder, uint32_t index)
 static void
 grow_events(struct tt_decoder *decoder)
 {
-   tt_events *events = &decoder->stream->events, grown = {0};
+   tt_events *events = &decoder->stream->events, grown = *events;
 
-   tt_need(gt_array_reserve(&grown, 2 * events->count));
+   grown.capacity *= 2;
+   grown.items = tt_allocate(grown.capacity, sizeof(struct tt_event));
    memcpy(grown.items, events->items, events->count * sizeof(struct tt_event));
-   grown.count = events->count;
 
    for (unsigned i = 0; i < TT_PIPES; i++)
       decoder->owners[i] = grown.items + (decoder->owners[i] - events->items);
@@ -139,7 +142,7 @@ tt_launch(struct tt_decoder *decoder, int64_t time, unsigned number)
 
    decoder->stream->launches++;
    if (index) {
-      /* Had a dispatch before this one been skipped by a predicate, nothing would show it. */
+      /* With several waiting, the first may be one that a predicate skipped. See grids.c. */
       pipe->first_waiting = event_at(decoder, index)->next_waiting;
       event_at(decoder, index)->is_approximate |= pipe->first_waiting != 0;
    } else if (latest == TT_EVENT_TRANSFER || latest == TT_EVENT_OTHER) {
@@ -151,6 +154,7 @@ tt_launch(struct tt_decoder *decoder, int64_t time, unsigned number)
 
    struct tt_event *event = event_at(decoder, index);
    event->is_launched = true;
+   event->end = MAX2(event->end, time);
    event->entry = (uint64_t)(pipe->entry[1] & 0xff) << 40 | (uint64_t)pipe->entry[0] << 8;
    memcpy(event->workgroup, pipe->workgroup, sizeof(event->workgroup));
    give_waves(decoder, pipe, index);
@@ -266,12 +270,26 @@ read_user_marker(struct tt_decoder *decoder, int64_t time, struct tt_pipe *pipe)
    }
 }
 
+/* Drivers also draw with no marker, as for a clear. Those waves must not prolong a dispatch. */
+static void
+retire_dispatch(struct tt_decoder *decoder, int64_t time)
+{
+   const struct tt_event *owner = decoder->owners[0];
+
+   if (owner->kind == TT_EVENT_DISPATCH && owner->is_launched && !decoder->resident &&
+       time - owner->end >= IDLE_CYCLES)
+      give_waves(decoder, &decoder->pipes[0], 0);
+}
+
 static void
 read_marker(struct tt_decoder *decoder, int64_t time, struct tt_pipe *pipe)
 {
    const uint32_t *dwords = pipe->marker.dwords;
 
    decoder->stream->markers++;
+   if (pipe == &decoder->pipes[0])
+      retire_dispatch(decoder, time);
+
    switch (pipe->marker.type) {
    case TT_MARKER_EVENT:
       add_work(decoder, time, pipe, dwords);
