@@ -171,6 +171,12 @@ sync_ioctl(unsigned long request, void *argument)
    const struct drm_syncobj_timeline_array *timeline = argument;
    const struct drm_syncobj_transfer *transfer = argument;
 
+   /* These two have grown a member at the end since Debian 12's header. */
+   if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT))
+      request = DRM_IOCTL_SYNCOBJ_WAIT;
+   if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT))
+      request = DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT;
+
    switch (request) {
    case DRM_IOCTL_SYNCOBJ_CREATE:
       return create(argument);
