@@ -170,6 +170,7 @@ answer_engine_type(const struct drm_amdgpu_info *request)
 
    if (type <= AMDGPU_HW_IP_DMA) {
       info.hw_ip_version_major = type == AMDGPU_HW_IP_DMA ? 5 : chip->gfx / 10;
+      info.hw_ip_version_minor = type != AMDGPU_HW_IP_DMA && chip->gfx == 115 ? 5 : 0;
       info.ib_start_alignment = info.ib_size_alignment = 32;
       info.available_rings = type == AMDGPU_HW_IP_COMPUTE ? 0xf : 1;
    }
