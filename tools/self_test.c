@@ -194,7 +194,7 @@ run_self_test(void)
       struct probe probe;
 
       probe_run(&probe, &(struct probe_request){"vulkan", number});
-      goes_on = *probe.name;
+      goes_on = *probe.name != '\0';
       if (probe.vendor == PCI_VENDOR_AMD) {
          const bool is_known =
             probe.outcome == PROBE_OUTCOME_TRACED && probe.summary.devices.rows.count;

@@ -18,7 +18,7 @@ amd_progress_wait(const struct amd_progress *progress, const atomic_bool *give_u
 {
    for (const uint64_t deadline = gt_now() + AMD_PATIENCE;
         progress->reached < progress->submitted;) {
-      if (gt_now() > deadline || *give_up)
+      if (gt_now() > deadline || (give_up && *give_up))
          return false;
       usleep(1000);
    }

@@ -189,7 +189,7 @@ put_list(FILE *file, enum rgp_chunk_type type, uint32_t record_size, uint32_t co
    const struct rgp_list list = {
       .chunk = {.type = type,
                 .major = type == RGP_CHUNK_LOADER_EVENTS,
-                .size = sizeof(list) + bytes},
+                .size = (int32_t)(sizeof(list) + bytes)},
       .offset = ftello(file),
       .size = type == RGP_CHUNK_CODE_OBJECTS ? sizeof(list) + bytes : record_size,
       .count = count,

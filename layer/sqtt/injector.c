@@ -192,7 +192,8 @@ find_path(struct study *study, VkCommandPool pool)
    };
    const size_t size = object_size(study, evidence[0].object);
 
-   if (!evidence[1].object || !amd_cursor_find(&study->search, evidence, size, &injector->path))
+   if (!evidence[0].object || !evidence[1].object ||
+       !amd_cursor_find(&study->search, evidence, size, &injector->path))
       return false;
 
    injector->target_address = study->search.target;

@@ -106,7 +106,9 @@ take_step(struct script *script, const char *word)
 static void
 scripted(void)
 {
-   char *steps = strdup(getenv("SCRIPT"));
+   const char *text = getenv("SCRIPT");
+   EXPECT(text);
+   char *steps = strdup(text);
 
    app_init(&app, (struct app_options){.all_queues = true});
    struct script script = {{app.pool, app_pool(&app, 1, 0)}};
