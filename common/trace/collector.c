@@ -4,7 +4,6 @@
 #include "trace/collector.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -23,8 +22,9 @@
 
 #define BUSY_PERIOD (10 * GT_MS)
 #define IDLE_PERIOD (40 * GT_MS)
-/* How long the program may be kept by a collector that is stuck in a write or a driver. */
+/* How long the program may be kept by a driver or a disk that hangs. */
 #define EXIT_PATIENCE (5 * GT_SECOND)
+#define WRITE_PATIENCE GT_SECOND
 #define FORK_PATIENCE (100 * GT_MS)
 #define MAX_EXIT_HANDLERS 32
 
@@ -81,8 +81,9 @@ collect(enum gt_poll mode)
       source->poll(source, mode);
    gt_threads_collect();
    gt_losses_collect();
+   const bool any = gt_writer_flush();
    collecting = false;
-   return gt_writer_flush();
+   return any;
 }
 
 static void
@@ -94,6 +95,9 @@ collect_here(enum gt_poll mode)
       trace.stuck = !lock_within(trace.stuck ? 0 : EXIT_PATIENCE);
       if (!trace.stuck) {
          collect(mode);
+         gt_writer_drain(EXIT_PATIENCE);
+         if (mode == GT_POLL_LAST)
+            gt_writer_report_unwritten();
          pthread_mutex_unlock(&trace.lock);
       }
    }
@@ -123,8 +127,6 @@ gt_trace_wake(void)
 static void *
 run_collector(void *unused)
 {
-   pthread_setname_np(pthread_self(), "gputap");
-
    for (bool busy = true; trace.state != STATE_STOPPED;) {
       const struct timespec next = gt_timespec(gt_now() + (busy ? BUSY_PERIOD : IDLE_PERIOD));
       sem_clockwait(&trace.wake, CLOCK_MONOTONIC, &next);
@@ -139,7 +141,7 @@ run_collector(void *unused)
 }
 
 static bool
-start_collector(void)
+start_thread(const char *name, void *(*run)(void *), void *data)
 {
    /* The program's signals must go to the program's threads. */
    sigset_t all, program_mask;
@@ -147,14 +149,15 @@ start_collector(void)
    pthread_sigmask(SIG_SETMASK, &all, &program_mask);
 
    pthread_t thread;
-   const int error = pthread_create(&thread, NULL, run_collector, NULL);
+   const int error = pthread_create(&thread, NULL, run, data);
    pthread_sigmask(SIG_SETMASK, &program_mask, NULL);
 
    if (error) {
       errno = error;
-      gt_message("cannot start the collector thread: %m; this process is not traced");
+      gt_message("cannot start a thread: %m; this process is not traced");
       return false;
    }
+   pthread_setname_np(thread, name);
    pthread_detach(thread);
    return true;
 }
@@ -211,7 +214,7 @@ after_fork_in_child(void)
    gt_threads_abandon();
    pthread_mutex_init(&trace.lock, NULL);
    trace.sources = NULL;
-   trace.woken = false;
+   trace.woken = trace.stuck = false;
    trace.state = STATE_UNSTARTED;
 }
 
@@ -226,11 +229,16 @@ start(void)
    if (!gt_file_init(&trace.file, trace.options.output))
       return false;
 
+   if (!start_thread("gputap-file", gt_file_run, &trace.file)) {
+      gt_file_finish(&trace.file);
+      return false;
+   }
+
    gt_window_init(&trace.options);
    gt_threads_init(trace.file.part);
    gt_losses_init();
    gt_writer_init(&trace.file);
-   gt_writer_flush();
+   gt_writer_drain(WRITE_PATIENCE);
 
    if (!trace.fork_handlers_set)
       pthread_atfork(before_fork, after_fork, after_fork_in_child);
@@ -238,7 +246,7 @@ start(void)
 
    gt_trace_outlive_driver();
    sem_init(&trace.wake, 0, 0);
-   return start_collector();
+   return start_thread("gputap", run_collector, NULL);
 }
 
 bool
@@ -264,16 +272,7 @@ gt_trace_options(void)
 FILE *
 gt_trace_create_sibling(const char *suffix, char path[PATH_MAX])
 {
-   /* Under `record` it goes among the parts, and is moved out when they are joined. */
-   char output[2 * PATH_MAX];
-   snprintf(output, sizeof(output), "%s/%s", trace.file.parts, basename(trace.options.output));
-   const int fd = gt_file_create_beside(*trace.file.parts ? output : trace.file.path, suffix, path);
-
-   /* Without O_APPEND, so that the writer can go back. */
-   FILE *file = fd >= 0 && fcntl(fd, F_SETFL, 0) == 0 ? fdopen(fd, "w") : NULL;
-   if (fd >= 0 && !file)
-      close(fd);
-   return file;
+   return gt_file_create_sibling(&trace.file, trace.options.output, suffix, path);
 }
 
 void
@@ -307,6 +306,7 @@ gt_source_remove(struct gt_source *source)
       collecting = true;
       source->poll(source, GT_POLL_LAST);
       collect(GT_POLL_EXITING);
+      gt_writer_drain(WRITE_PATIENCE);
    }
    pthread_mutex_unlock(&trace.lock);
 }

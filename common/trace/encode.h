@@ -6,32 +6,57 @@
  */
 #pragma once
 
+#include <endian.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "trace/schema.h"
+#include "util/macros.h"
 
 /* Longer text is cut. This bounds the size of a packet. */
 #define PB_MAX_TEXT 1024
 
-static inline void
+static GT_INLINE void
 pb_varint(uint8_t **cursor, uint64_t value)
 {
    uint8_t *out = *cursor;
-   for (; value >= 0x80; value >>= 7)
+   for (; unlikely(value >= 0x80); value >>= 7)
       *out++ = value | 0x80;
    *out++ = value;
    *cursor = out;
 }
 
-static inline void
+static GT_INLINE void
 pb_uint(uint8_t **cursor, unsigned field, uint64_t value)
 {
    pb_varint(cursor, field << 3 | PB_WIRE_VARINT);
    pb_varint(cursor, value);
 }
 
-static inline void
+/* The same bytes as pb_uint(), faster for large values. Needs room for eight whatever the value. */
+static GT_INLINE void
+pb_wide(uint8_t **cursor, unsigned field, uint64_t value)
+{
+   if (unlikely(value >> 56)) {
+      pb_uint(cursor, field, value);
+      return;
+   }
+
+   /* Spreads the value to seven bits a byte, by halves. */
+   uint64_t bytes = (value & 0xfffffff) | (value >> 28 << 32);
+   bytes += 3 * (bytes & 0x0fffc0000fffc000);
+   bytes += bytes & 0x3f803f803f803f80;
+
+   const unsigned top_bit = 63 - __builtin_clzll(bytes | 1);
+   bytes = htole64(bytes | (0x8080808080808080 & ((1ull << top_bit) - 1)));
+
+   pb_varint(cursor, field << 3 | PB_WIRE_VARINT);
+   memcpy(*cursor, &bytes, sizeof(bytes));
+   *cursor += top_bit / 8 + 1;
+}
+
+static GT_INLINE void
 pb_text(uint8_t **cursor, unsigned field, const char *text)
 {
    const size_t length = strnlen(text, PB_MAX_TEXT);
@@ -41,18 +66,65 @@ pb_text(uint8_t **cursor, unsigned field, const char *text)
 }
 
 /* Starts a nested message, with one byte for its length. Returns what pb_close() needs. */
-static inline uint8_t *
+static GT_INLINE uint8_t *
 pb_open(uint8_t **cursor, unsigned field)
 {
    pb_varint(cursor, field << 3 | PB_WIRE_BYTES);
    return ++*cursor;
 }
 
-static inline void
+/* Eight decimal digits, as numbers, the first in the lowest byte. Divides all parts at once. */
+static GT_INLINE uint64_t
+pb_eight_digits(uint32_t number)
+{
+   const uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+   const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
+   const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+   const uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
+   return tens | (twos - 10 * tens) << 8;
+}
+
+static GT_INLINE void
+pb_put_digits(uint8_t **cursor, uint32_t number, bool with_zeroes)
+{
+   const uint64_t digits = pb_eight_digits(number);
+   const unsigned zeroes = with_zeroes ? 0 : __builtin_ctzll(digits | 1ull << 56) / 8;
+   const uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * zeroes);
+
+   memcpy(*cursor, &text, sizeof(text));
+   *cursor += 8 - zeroes;
+}
+
+/* A number as text, many times faster than printf. Needs room for eight digits in any case. */
+static GT_INLINE void
+pb_decimal(uint8_t **cursor, unsigned field, uint64_t number)
+{
+   const uint64_t eight = 100000000, sixteen = eight * eight;
+   uint8_t *body = pb_open(cursor, field);
+
+   if (likely(number < eight)) {
+      pb_put_digits(cursor, number, false);
+   } else {
+      if (number >= sixteen)
+         pb_put_digits(cursor, number / sixteen, false);
+      pb_put_digits(cursor, number / eight % eight, number >= sixteen);
+      pb_put_digits(cursor, number % eight, true);
+   }
+   body[-1] = *cursor - body;
+}
+
+/* For a message that cannot reach 128 bytes. */
+static GT_INLINE void
+pb_close_short(uint8_t **cursor, uint8_t *body)
+{
+   body[-1] = *cursor - body;
+}
+
+static GT_INLINE void
 pb_close(uint8_t **cursor, uint8_t *body)
 {
    const size_t length = *cursor - body;
-   if (length < 0x80) {
+   if (likely(length < 0x80)) {
       body[-1] = length;
       return;
    }

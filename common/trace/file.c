@@ -10,9 +10,33 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "clock/host.h"
 #include "trace/schema.h"
 #include "util/options.h"
+#include "util/shield.h"
 #include "util/text.h"
+
+#define LAST_WORD_SIZE 256
+#define HIGH_DESCRIPTOR 512
+
+/*
+ * Programs close descriptors that are not theirs and then reuse the numbers, lowest first.
+ * One that has closed stdout must not print into our file.
+ */
+static int
+move_out_of_the_way(int fd)
+{
+   if (fd < 0)
+      return fd;
+
+   int moved = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+   if (moved < 0 && fd > STDERR_FILENO)
+      return fd;
+   if (moved < 0)
+      moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+   close(fd);
+   return moved;
+}
 
 static int GT_PRINTF(2, 3) create(char path[PATH_MAX], const char *format, ...)
 {
@@ -22,8 +46,9 @@ static int GT_PRINTF(2, 3) create(char path[PATH_MAX], const char *format, ...)
    va_end(arguments);
 
    errno = ENAMETOOLONG;
-   return length < PATH_MAX ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666)
-                            : -1;
+   return length < PATH_MAX
+             ? move_out_of_the_way(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))
+             : -1;
 }
 
 static const char *
@@ -33,8 +58,9 @@ extension_of(const char *path)
    return dot && dot != name ? dot : name + strlen(name);
 }
 
-int
-gt_file_create_beside(const char *output, const char *suffix, char path[PATH_MAX])
+/* Creates `output` with its extension replaced by `suffix`; if that exists, with the pid too. */
+static int
+create_beside(const char *output, const char *suffix, char path[PATH_MAX])
 {
    const int stem = (int)(extension_of(output) - output);
 
@@ -59,6 +85,18 @@ create_part(struct gt_file *file)
    }
 }
 
+/* A short symbolic link needs no room on the disk. */
+static void
+mark_incomplete(const struct gt_file *file)
+{
+   char path[PATH_MAX + sizeof(GT_INCOMPLETE_MARK)];
+   snprintf(path, sizeof(path), "%s/" GT_INCOMPLETE_MARK, file->parts);
+
+   if (*file->parts && symlink(basename(file->path), path) != 0 && errno != EEXIST &&
+       errno != ENOENT)
+      gt_message("cannot mark the trace as incomplete: %m");
+}
+
 bool
 gt_file_init(struct gt_file *file, const char *output)
 {
@@ -68,76 +106,200 @@ gt_file_init(struct gt_file *file, const char *output)
    if (parts && gt_path_absolute(file->parts, parts)) {
       file->fd = create_part(file);
    } else {
-      file->fd = gt_file_create_beside(output, extension_of(output), file->path);
+      file->fd = create_beside(output, extension_of(output), file->path);
    }
 
    if (file->fd < 0 || fstat(file->fd, &file->identity) != 0) {
       gt_message("cannot create %s: %m; this process is not traced", file->path);
+      mark_incomplete(file);
       return false;
    }
 
+   sem_init(&file->given, 0, 0);
+   sem_init(&file->done, 0, 0);
    if (!parts)
       gt_message("recording to %s", file->path);
    return true;
 }
 
 static bool
-is_ours(const struct gt_file *file)
+is_ours(const struct gt_file *file, int fd)
 {
    struct stat now;
-   return fstat(file->fd, &now) == 0 && now.st_dev == file->identity.st_dev &&
-          now.st_ino == file->identity.st_ino;
+   return fstat(fd, &now) == 0 && now.st_dev == file->identity.st_dev &&
+          now.st_ino == file->identity.st_ino && now.st_uid == file->identity.st_uid &&
+          (uint64_t)now.st_size >= file->size;
 }
 
 void
 gt_file_finish(struct gt_file *file)
 {
-   if (is_ours(file))
+   if (is_ours(file, file->fd))
       close(file->fd);
    file->fd = -1;
 }
 
+/* The file's thread */
+
+/* Opens the file again if the program has closed it. Its name may be somebody else's by now. */
 static bool
-write_all(struct gt_file *file, const char *data, size_t size)
+keep_open(struct gt_file *file)
 {
-   /* Programs close descriptors that are not theirs, and then reuse the numbers. */
-   if (!is_ours(file)) {
-      file->fd = open(file->path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
-      if (file->fd < 0)
-         return false;
+   if (is_ours(file, file->fd))
+      return true;
+
+   const int fd =
+      move_out_of_the_way(open(file->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+   if (fd >= 0 && is_ours(file, fd)) {
+      file->fd = fd;
+      return true;
    }
 
-   /* Writing past the limit would raise SIGXFSZ, which kills the program. */
+   if (fd >= 0) {
+      close(fd);
+      errno = ESTALE;
+   }
+   return false;
+}
+
+static bool
+reserve(const struct gt_file *file, size_t size)
+{
    struct rlimit limit;
    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file->size + size > limit.rlim_cur) {
       errno = EFBIG;
       return false;
    }
 
-   for (size_t done = 0; done < size;) {
-      const ssize_t written = write(file->fd, data + done, size - done);
-      if (written < 0 && errno != EINTR)
-         return false;
-      done += MAX2(written, 0);
+   /* Where the file system cannot reserve, the last word takes its chance. */
+   return fallocate(file->fd, FALLOC_FL_KEEP_SIZE, (off_t)file->size, (off_t)size) == 0 ||
+          (errno != ENOSPC && errno != EDQUOT);
+}
+
+static bool
+write_block(struct gt_file *file)
+{
+   if (!keep_open(file) || (!file->has_ended && !reserve(file, file->block_size + LAST_WORD_SIZE)))
+      return false;
+
+   size_t done = 0;
+   while (done < file->block_size) {
+      const ssize_t written =
+         pwrite(file->fd, file->block + done, file->block_size - done, (off_t)(file->size + done));
+
+      if (written > 0)
+         done += written;
+      else if (written == 0 || !(errno == EINTR || (errno == EBADF && keep_open(file))))
+         break;
    }
+   if (done == file->block_size)
+      return true;
+
+   const int error = errno;
+   if (done && keep_open(file) && ftruncate(file->fd, (off_t)file->size) != 0)
+      gt_message("the last packet of %s is cut: %m", file->path);
+   errno = error;
+   return false;
+}
+
+void *
+gt_file_run(void *data)
+{
+   struct gt_file *file = data;
+
+   for (;; sem_post(&file->done)) {
+      TEMP_FAILURE_RETRY(sem_wait(&file->given));
+
+      if (file->has_ended) {
+         /* Without the start of the sequence, nobody could read the last word. */
+         if (file->size)
+            write_block(file);
+      } else if (write_block(file)) {
+         file->size += file->block_size;
+      } else {
+         gt_message("cannot write %s: %m; the trace ends here", file->path);
+         mark_incomplete(file);
+         file->has_ended = true;
+      }
+   }
+   return NULL;
+}
+
+/* The collector's side */
+
+bool
+gt_file_wait(struct gt_file *file, uint64_t patience)
+{
+   if (file->is_busy && sem_trywait(&file->done) != 0) {
+      const uint64_t waited = gt_now() - file->busy_since;
+      if (waited >= patience)
+         return false;
+
+      const struct timespec deadline =
+         gt_timespec(gt_host_clock(CLOCK_REALTIME) + patience - waited);
+      if (TEMP_FAILURE_RETRY(sem_timedwait(&file->done, &deadline)) != 0)
+         return false;
+   }
+   file->is_busy = false;
    return true;
 }
 
 void
-gt_file_append(struct gt_file *file, const void *data, size_t size)
+gt_file_give(struct gt_file *file, const void *data, size_t size)
 {
-   if (file->fd < 0 || !size)
-      return;
+   file->block = data;
+   file->block_size = size;
+   file->is_busy = true;
+   file->busy_since = gt_now();
+   sem_post(&file->given);
+}
 
-   if (write_all(file, data, size)) {
-      file->size += size;
-      return;
+/* Files beside the trace. The cookie is the descriptor. */
+
+static ssize_t
+write_sibling(void *cookie, const char *data, size_t size)
+{
+   size_t done = 0;
+
+   for (ssize_t written = 1; done < size && written > 0; done += MAX2(written, 0))
+      written = gt_write_shielded((int)(intptr_t)cookie, data + done, size - done);
+   return (ssize_t)done;
+}
+
+static int
+seek_sibling(void *cookie, off64_t *offset, int whence)
+{
+   *offset = lseek((int)(intptr_t)cookie, *offset, whence);
+   return *offset < 0 ? -1 : 0;
+}
+
+static int
+close_sibling(void *cookie)
+{
+   return close((int)(intptr_t)cookie);
+}
+
+FILE *
+gt_file_create_sibling(const struct gt_file *file, const char *output, const char *suffix,
+                       char path[PATH_MAX])
+{
+   static const cookie_io_functions_t functions = {
+      .write = write_sibling,
+      .seek = seek_sibling,
+      .close = close_sibling,
+   };
+
+   /* Under `record` it goes among the parts, and is moved out when they are joined. */
+   char among_parts[2 * PATH_MAX];
+   snprintf(among_parts, sizeof(among_parts), "%s/%s", file->parts, basename(output));
+
+   const int fd = create_beside(*file->parts ? among_parts : file->path, suffix, path);
+   FILE *sibling = fd >= 0 ? fopencookie((void *)(intptr_t)fd, "w", functions) : NULL;
+   if (fd >= 0 && !sibling) {
+      close(fd);
+      unlink(path);
    }
-
-   gt_message("cannot write %s: %m; the trace ends here", file->path);
-   if (file->fd >= 0 && ftruncate(file->fd, (off_t)file->size) != 0)
-      gt_message("its last packet may be cut");
-   gt_file_finish(file);
+   return sibling;
 }
 
 void

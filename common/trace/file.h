@@ -1,12 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Where this process's packets go: a file of its own, or a part in the folder of `record`. */
+/*
+ * Where this process's packets go: a file of its own, or a part in the folder of `record`.
+ *
+ * A thread of the file's own writes one block at a time, so a disk that hangs
+ * holds up neither the collector nor the program.
+ *
+ * A block is written whole or not at all. The first that fails ends the trace,
+ * but a little room is always kept for a last word: every later block goes
+ * there, in place of the one before.
+ */
 #pragma once
 
 #include <limits.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 struct gt_file {
@@ -14,20 +25,37 @@ struct gt_file {
    char parts[PATH_MAX]; /* empty outside `record` */
    uint32_t part;        /* unique among the processes of one trace */
 
-   int fd; /* -1 once writing has failed */
+   /* The collector's. */
+   bool is_busy;
+   uint64_t busy_since;
+
+   /* The thread's while it is busy, and otherwise the collector's. */
+   sem_t given, done;
+   const char *block;
+   size_t block_size;
+   bool has_ended;
+
+   _Atomic int fd;
    struct stat identity;
-   uint64_t size;
+   uint64_t size; /* without the last word */
 };
 
 /* Never replaces a file. Says why when it returns false. */
 bool gt_file_init(struct gt_file *file, const char *output);
 void gt_file_finish(struct gt_file *file);
 
-/* Appends all of the data or none of it. After a failure, which it reports, it does nothing. */
-void gt_file_append(struct gt_file *file, const void *data, size_t size);
+/* The file's thread, which must have all signals blocked. */
+void *gt_file_run(void *file);
 
-/* Creates `output` with its extension replaced by `suffix`; if that exists, with the pid too. */
-int gt_file_create_beside(const char *output, const char *suffix, char path[PATH_MAX]);
+/* Whether the file is idle. Waits until the write in progress is `patience` old. */
+bool gt_file_wait(struct gt_file *file, uint64_t patience);
+
+/* Starts a write to the idle file. The data must last until it is idle again. */
+void gt_file_give(struct gt_file *file, const void *data, size_t size);
+
+/* As gt_trace_create_sibling(). `output` is the name that the whole trace will have. */
+FILE *gt_file_create_sibling(const struct gt_file *file, const char *output, const char *suffix,
+                             char path[PATH_MAX]);
 
 /*
  * Perfetto numbers GPUs across the whole trace. Offers `key` for number `id`,

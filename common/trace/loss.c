@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/loss.h"
 
-#include "clock/host.h"
 #include "trace/writer.h"
 #include "util/text.h"
 
-/* The key is for scripts and never changes. The text completes "left out of the trace: ". */
-static const struct {
-   const char *key, *text;
-} reasons[GT_LOSS_COUNT] = {
+const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
    [GT_LOSS_MEMORY] = {"memory", "events for which there was no memory"},
    [GT_LOSS_BACKLOG] = {"backlog", "events that came faster than they could be written"},
    [GT_LOSS_UNFINISHED] = {"unfinished", "work that had not finished when the program ended"},
@@ -27,6 +23,7 @@ static const struct {
    [GT_LOSS_THREAD_TRACE] = {"thread-trace", "work in a thread trace, which timing would distort"},
    [GT_LOSS_NO_PROFILING] = {"no-profiling", "commands for which the runtime gives no times"},
    [GT_LOSS_FAILED_COMMAND] = {"failed", "commands that ended in an error"},
+   [GT_LOSS_UNWRITABLE] = {"unwritable", "events after the file could take no more"},
 };
 
 static struct {
@@ -56,15 +53,21 @@ gt_losses_collect(void)
       if (!losses[i].unwritten)
          continue;
 
-      const struct gt_field fields[] = {
-         {"reason", .text = reasons[i].key},
-         {"text", .text = reasons[i].text},
-         {"count", .number = atomic_exchange(&losses[i].unwritten, 0)},
-      };
-      gt_write_instant(GT_STATIC_NAME(GT_EVENT_LOSS), gt_now(), fields, ARRAY_SIZE(fields));
+      if (gt_writer_has_room())
+         gt_write_loss(i, atomic_exchange(&losses[i].unwritten, 0));
 
       if (!losses[i].reported)
-         gt_message("left out of the trace: %s", reasons[i].text);
+         gt_message("left out of the trace: %s", gt_loss_reasons[i].text);
       losses[i].reported = true;
    }
+}
+
+uint64_t
+gt_losses_pending(void)
+{
+   uint64_t sum = 0;
+
+   for (unsigned i = 0; i < GT_LOSS_COUNT; i++)
+      sum += losses[i].unwritten;
+   return sum;
 }

@@ -51,6 +51,9 @@ gt_stage_name(enum gt_stage stage)
 /* A part is this and the number of its process, counted from 0. */
 #define GT_PART_PREFIX "part-"
 
+/* Among the parts, if a process could not write all of its own. */
+#define GT_INCOMPLETE_MARK "incomplete"
+
 enum gt_api {
    GT_API_VULKAN = 2,
    GT_API_OPENCL = 3,

@@ -40,9 +40,8 @@ struct thread {
    uint64_t next_id, ids_left;
    atomic_bool exited;
 
-   int tid;
    char name[16];
-   uint32_t track;
+   struct gt_thread_track track;
 };
 
 static struct {
@@ -80,7 +79,7 @@ gt_threads_abandon(void)
    self = NULL;
 }
 
-static struct thread *
+static GT_COLD struct thread *
 create_thread(void)
 {
    struct thread *thread = threads.active ? calloc(1, sizeof(*thread)) : NULL;
@@ -89,8 +88,8 @@ create_thread(void)
       return NULL;
    }
 
-   thread->tid = gettid();
    prctl(PR_GET_NAME, thread->name);
+   thread->track = (struct gt_thread_track){.tid = gettid(), .name = thread->name};
    pthread_setspecific(threads.key, thread);
    gt_stack_push(&threads.arrived, &thread->link);
    return self = thread;
@@ -99,7 +98,8 @@ create_thread(void)
 static struct thread *
 this_thread(void)
 {
-   return self ? self : create_thread();
+   struct thread *thread = self;
+   return likely(thread) ? thread : create_thread();
 }
 
 uint64_t
@@ -118,7 +118,7 @@ gt_trace_reserve_ids(uint32_t count)
    return thread->next_id - count;
 }
 
-static void
+static GT_INLINE void
 leave(const struct record *record)
 {
    struct thread *thread = this_thread();
@@ -169,14 +169,12 @@ gt_record_note(const char *format, ...)
       leave(&(struct record){.kind = RECORD_NOTE, .name = name, .begin = gt_now()});
 }
 
-static void
+static GT_INLINE void
 write_record(struct thread *thread, const struct record *record)
 {
    switch (record->kind) {
    case RECORD_CALL:
-      if (!thread->track)
-         thread->track = gt_write_thread(thread->tid, thread->name);
-      gt_write_call(thread->track, &record->call);
+      gt_write_call(&thread->track, &record->call);
       break;
    case RECORD_FRAME:
       gt_write_frame(record->value, record->begin, record->end);

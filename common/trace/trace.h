@@ -9,7 +9,8 @@
  * One collector thread wakes every few milliseconds. It drains the threads'
  * queues and asks each source (a Vulkan device, the OpenCL layer) for the work
  * that has finished. A source answers with gt_write_*() calls. Then the
- * collector appends everything to the file, so a killed process loses little.
+ * collector hands everything to the file's thread, so a killed process loses
+ * little. What a slow or full disk does not take is dropped and counted.
  *
  * At exit the collector stops first, because drivers may already be gone.
  * From then on, whichever thread has something to say does the collecting.
@@ -50,7 +51,10 @@ GT_EXPORT void gt_trace_outlive_driver(void);
          gt_trace_outlive_driver();                                                                \
    } while (0)
 
-/* Creates a file beside the trace, named after it. NULL, with errno set, on failure. */
+/*
+ * Creates a file beside the trace, named after it. NULL, with errno set, on failure.
+ * Writing to it raises no signal, on any thread. It has no fileno().
+ */
 GT_EXPORT FILE *gt_trace_create_sibling(const char *suffix, char path[PATH_MAX]);
 
 /* Names */
@@ -134,6 +138,7 @@ enum gt_loss {
    GT_LOSS_THREAD_TRACE,
    GT_LOSS_NO_PROFILING,
    GT_LOSS_FAILED_COMMAND,
+   GT_LOSS_UNWRITABLE,
    GT_LOSS_COUNT,
 };
 

@@ -14,6 +14,7 @@
 static struct {
    const struct gt_options *options;
    uint64_t opens, closes;
+   bool is_always_open;
    atomic_bool switched_on;
    _Atomic uint64_t frame, frame_began;
 } window;
@@ -27,6 +28,8 @@ gt_window_init(const struct gt_options *options)
    window.opens = options->delay_ns ? now + options->delay_ns : 0;
    window.closes =
       options->duration_ns ? now + options->delay_ns + options->duration_ns : UINT64_MAX;
+   window.is_always_open = !options->delay_ns && !options->duration_ns && !*options->while_file &&
+                           options->frames.first == 1 && options->frames.last == UINT64_MAX;
    window.frame = 1;
    window.frame_began = now;
    gt_window_poll();
@@ -50,12 +53,15 @@ is_open_within(uint64_t now, uint64_t lead_ns, uint64_t frame, uint64_t lead_fra
 bool
 gt_window_is_open(uint64_t now)
 {
-   return is_open_within(now, 0, window.frame, 0);
+   return likely(window.is_always_open) || is_open_within(now, 0, window.frame, 0);
 }
 
 bool
 gt_window_is_near(void)
 {
+   if (likely(window.is_always_open))
+      return true;
+
    const bool timed = window.opens || window.closes != UINT64_MAX;
    return is_open_within(timed ? gt_now() : 0, LEAD_NS, window.frame, LEAD_FRAMES);
 }

@@ -8,11 +8,18 @@
 
 #include "clock/host.h"
 #include "trace/encode.h"
+#include "trace/loss.h"
+#include "util/text.h"
 
-/* Together with PB_MAX_TEXT and GT_MAX_FIELDS, these keep a packet below MAX_PACKET. */
+/* Together with PB_MAX_TEXT and GT_MAX_FIELDS, these keep an event within MAX_EVENT. */
 #define MAX_LINKS 1024u
 #define MAX_GPUS 64
-#define MAX_PACKET (32u << 10)
+#define MAX_EVENT (64u << 10) /* with the packets that describe what it refers to */
+
+/* Blocks are kept small. Only a slow file makes one grow, and touch more of its buffer. */
+#define BLOCK_SIZE (128u << 10)
+#define BUFFER_SIZE (4u << 20)
+#define STALL_PATIENCE GT_SECOND
 
 #define GPU_KEY_PREFIX 17 /* the identity in hex, and a space */
 #define PROCESS_TRACK 1
@@ -29,35 +36,133 @@ static struct {
    uint32_t names, tracks, specifications, contexts, gpus;
    struct gpu_key gpu_keys[MAX_GPUS];
 
-   size_t used;
-   uint8_t buffer[256 << 10];
+   uint32_t sequence;
+
+   /* One buffer is being filled while the file writes the other. */
+   uint8_t *start, *at;
+   uint8_t *look_at; /* where to see again whether the file is idle */
+   uint64_t events, events_given;
+
+   uint64_t unwritable, ended_at;
 } writer;
+
+static uint8_t buffers[2][BUFFER_SIZE];
 
 /* A packet and the one message in it that matters, both still open. */
 struct packet {
    uint8_t *at, *body, *payload;
 };
 
+static void write_loss(enum gt_loss loss, uint64_t time, uint64_t count);
+
+/* Buffers */
+
+static void
+start_block(uint8_t *buffer)
+{
+   writer.start = writer.at = buffer;
+   writer.look_at = buffer + BLOCK_SIZE;
+   writer.events = 0;
+}
+
+/* Once the file has ended, a block is replaced by the count of all that it did not take. */
+static void
+replace_with_count(void)
+{
+   const uint64_t more = writer.events_given + writer.events;
+
+   writer.unwritable += more;
+   writer.ended_at = writer.ended_at ? writer.ended_at : gt_now();
+   start_block(writer.start);
+   if (more)
+      write_loss(GT_LOSS_UNWRITABLE, writer.ended_at, writer.unwritable);
+}
+
+/* False if the file is still busy with the block before. */
+static bool
+hand_over(uint64_t patience)
+{
+   if (!gt_file_wait(writer.file, patience))
+      return false;
+
+   if (writer.file->has_ended)
+      replace_with_count();
+   writer.events_given = writer.events;
+
+   if (writer.at > writer.start) {
+      gt_file_give(writer.file, writer.start, writer.at - writer.start);
+      start_block(buffers[writer.start == buffers[0]]);
+   }
+   return true;
+}
+
 bool
 gt_writer_flush(void)
 {
-   const bool any = writer.used > 0;
-   gt_file_append(writer.file, writer.buffer, writer.used);
-   writer.used = 0;
+   const bool any = writer.at > writer.start;
+   hand_over(0);
    return any;
 }
 
-static inline struct packet
+void
+gt_writer_drain(uint64_t patience)
+{
+   while (hand_over(patience) && writer.file->is_busy)
+      continue;
+}
+
+void
+gt_writer_report_unwritten(void)
+{
+   const uint64_t stalled = writer.file->is_busy ? writer.events_given + writer.events : 0;
+   const uint64_t count = writer.unwritable + stalled + gt_losses_pending();
+
+   if (writer.unwritable || stalled)
+      gt_message("%s lacks %" PRIu64 " events%s", writer.file->path, count,
+                 stalled ? ": a write does not return" : "");
+}
+
+static GT_COLD bool
+make_room(void)
+{
+   uint8_t *const last = writer.start + BUFFER_SIZE - MAX_EVENT;
+   const bool is_full = writer.at >= last;
+
+   if (hand_over(is_full ? STALL_PATIENCE : 0))
+      return true;
+
+   writer.look_at = is_full ? last : writer.at + MIN2(last - writer.at, BLOCK_SIZE);
+   return !is_full;
+}
+
+bool
+gt_writer_has_room(void)
+{
+   return writer.at < writer.look_at || make_room();
+}
+
+/* Counts an event, as written or as lost. */
+static GT_INLINE bool
+admit_event(void)
+{
+   if (unlikely(writer.at >= writer.look_at) && !make_room()) {
+      gt_record_loss(GT_LOSS_BACKLOG, 1);
+      return false;
+   }
+   writer.events++;
+   return true;
+}
+
+/* Packets */
+
+static GT_INLINE struct packet
 open_packet(uint64_t time, unsigned flags, unsigned payload_field)
 {
-   if (writer.used > sizeof(writer.buffer) - MAX_PACKET)
-      gt_writer_flush();
-
-   struct packet packet = {.at = writer.buffer + writer.used};
+   struct packet packet = {.at = writer.at};
    packet.body = pb_open(&packet.at, PB_TRACE_PACKET);
    if (time)
-      pb_uint(&packet.at, PB_PACKET_TIMESTAMP, time);
-   pb_uint(&packet.at, PB_PACKET_SEQUENCE, writer.file->part + 1);
+      pb_wide(&packet.at, PB_PACKET_TIMESTAMP, time);
+   pb_uint(&packet.at, PB_PACKET_SEQUENCE, writer.sequence);
    if (flags)
       pb_uint(&packet.at, PB_PACKET_FLAGS, flags);
    if (flags == PB_FLAG_STARTS_STATE)
@@ -66,12 +171,12 @@ open_packet(uint64_t time, unsigned flags, unsigned payload_field)
    return packet;
 }
 
-static inline void
+static GT_INLINE void
 close_packet(struct packet *packet)
 {
    pb_close(&packet->at, packet->payload);
    pb_close(&packet->at, packet->body);
-   writer.used = packet->at - writer.buffer;
+   writer.at = packet->at;
 }
 
 /* Tracks */
@@ -101,22 +206,22 @@ write_process(void)
    close_packet(&packet);
 }
 
-uint32_t
-gt_write_thread(int tid, const char *name)
+static GT_COLD void
+describe_thread(struct gt_thread_track *track)
 {
    struct packet packet = open_track();
    uint8_t *thread = pb_open(&packet.at, PB_TRACK_THREAD);
    pb_uint(&packet.at, PB_THREAD_PID, getpid());
-   pb_uint(&packet.at, PB_THREAD_TID, tid);
-   pb_text(&packet.at, PB_THREAD_NAME, name);
+   pb_uint(&packet.at, PB_THREAD_TID, track->tid);
+   pb_text(&packet.at, PB_THREAD_NAME, track->name);
    pb_close(&packet.at, thread);
    close_packet(&packet);
-   return writer.tracks;
+   track->uuid = track_uuid(writer.tracks);
 }
 
 /* Interned data */
 
-static void
+static GT_COLD void
 intern(unsigned table, uint32_t id, const char *text, unsigned category)
 {
    struct packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
@@ -140,7 +245,7 @@ adopt(struct gt_name *name)
    name->is_kernel = name->noted = false;
 }
 
-static inline uint32_t
+static GT_INLINE uint32_t
 name_id(struct gt_name *name)
 {
    if (unlikely(name->file != writer.generation || !name->id)) {
@@ -152,12 +257,12 @@ name_id(struct gt_name *name)
 }
 
 /* The track of this name under the process. */
-static uint32_t
+static uint64_t
 named_track(struct gt_name *name, bool counts_bytes)
 {
    adopt(name);
    if (name->track)
-      return name->track;
+      return track_uuid(name->track);
 
    struct packet packet = open_track();
    pb_text(&packet.at, PB_TRACK_NAME, name->text);
@@ -168,7 +273,8 @@ named_track(struct gt_name *name, bool counts_bytes)
       pb_close(&packet.at, counter);
    }
    close_packet(&packet);
-   return name->track = writer.tracks;
+   name->track = writer.tracks;
+   return track_uuid(name->track);
 }
 
 /* The start of a sequence */
@@ -207,6 +313,8 @@ write_clock_snapshot(void)
    close_packet(&packet);
 }
 
+static struct gt_name loss_name = {.text = GT_EVENT_LOSS};
+
 void
 gt_writer_init(struct gt_file *file)
 {
@@ -220,7 +328,9 @@ gt_writer_init(struct gt_file *file)
    writer.file = file;
    writer.generation++;
    writer.names = writer.tracks = writer.specifications = writer.contexts = writer.gpus = 0;
-   writer.used = 0;
+   writer.sequence = file->part + 1;
+   writer.events_given = writer.unwritable = writer.ended_at = 0;
+   start_block(buffers[0]);
 
    write_clock_snapshot();
    write_defaults();
@@ -228,24 +338,27 @@ gt_writer_init(struct gt_file *file)
    for (unsigned stage = 0; stage < GT_STAGE_COUNT; stage++)
       intern(PB_INTERNED_SPECIFICATION, ++writer.specifications, gt_stage_name(stage),
              categories[stage]);
+
+   /* The file's last word has no room to do this. */
+   name_id(&loss_name);
 }
 
 /* Host events */
 
-static inline struct packet
-open_event(uint32_t track, unsigned type, uint64_t time, struct gt_name *name)
+static GT_INLINE struct packet
+open_event(uint64_t track, unsigned type, uint64_t time, struct gt_name *name)
 {
    const uint32_t id = name ? name_id(name) : 0;
 
    struct packet packet = open_packet(time, PB_FLAG_USES_STATE, PB_PACKET_TRACK_EVENT);
    pb_uint(&packet.at, PB_EVENT_TYPE, type);
-   pb_uint(&packet.at, PB_EVENT_TRACK, track_uuid(track));
+   pb_uint(&packet.at, PB_EVENT_TRACK, track);
    if (id)
       pb_uint(&packet.at, PB_EVENT_NAME_ID, id);
    return packet;
 }
 
-static void
+static GT_INLINE void
 annotate(struct packet *packet, const struct gt_field *field)
 {
    uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
@@ -257,16 +370,24 @@ annotate(struct packet *packet, const struct gt_field *field)
    pb_close(&packet->at, annotation);
 }
 
-static inline void
-write_end(uint32_t track, uint64_t time)
+static GT_INLINE void
+write_end(uint64_t track, uint64_t time)
 {
    struct packet packet = open_event(track, PB_TYPE_END, time, NULL);
-   close_packet(&packet);
+   pb_close_short(&packet.at, packet.payload);
+   pb_close_short(&packet.at, packet.body);
+   writer.at = packet.at;
 }
 
 void
-gt_write_call(uint32_t track, const struct gt_call *call)
+gt_write_call(struct gt_thread_track *thread, const struct gt_call *call)
 {
+   if (!admit_event())
+      return;
+   if (unlikely(!thread->uuid))
+      describe_thread(thread);
+
+   const uint64_t track = thread->uuid;
    struct packet packet = open_event(track, PB_TYPE_BEGIN, call->begin, call->name);
    if (call->submission)
       annotate(&packet, &(struct gt_field){"submission", .number = call->submission});
@@ -286,7 +407,10 @@ gt_write_call(uint32_t track, const struct gt_call *call)
 void
 gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end)
 {
-   const uint32_t track = named_track(GT_STATIC_NAME("frames"), false);
+   if (!admit_event())
+      return;
+
+   const uint64_t track = named_track(GT_STATIC_NAME("frames"), false);
 
    struct packet packet = open_event(track, PB_TYPE_BEGIN, begin, GT_STATIC_NAME(GT_EVENT_FRAME));
    annotate(&packet, &(struct gt_field){"number", .number = frame});
@@ -297,16 +421,20 @@ gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end)
 void
 gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes)
 {
+   if (!admit_event())
+      return;
+
    struct packet packet = open_event(named_track(track, true), PB_TYPE_COUNTER, time, NULL);
    pb_uint(&packet.at, PB_EVENT_VALUE, bytes);
    close_packet(&packet);
 }
 
-void
-gt_write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
-                 unsigned field_count)
+/* On the process's own track. */
+static void
+write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
+              unsigned field_count)
 {
-   struct packet packet = open_event(PROCESS_TRACK, PB_TYPE_INSTANT, time, name);
+   struct packet packet = open_event(track_uuid(PROCESS_TRACK), PB_TYPE_INSTANT, time, name);
    for (unsigned i = 0; i < MIN2(field_count, GT_MAX_FIELDS); i++)
       annotate(&packet, &fields[i]);
    close_packet(&packet);
@@ -316,10 +444,31 @@ void
 gt_write_note(struct gt_name *note, uint64_t time)
 {
    adopt(note);
-   if (!note->noted)
-      gt_write_instant(GT_STATIC_NAME(GT_EVENT_NOTE), time,
-                       &(struct gt_field){"text", .text = note->text}, 1);
+   if (note->noted || !admit_event())
+      return;
+
+   write_instant(GT_STATIC_NAME(GT_EVENT_NOTE), time,
+                 &(struct gt_field){"text", .text = note->text}, 1);
    note->noted = true;
+}
+
+static void
+write_loss(enum gt_loss loss, uint64_t time, uint64_t count)
+{
+   const struct gt_field fields[] = {
+      {"reason", .text = gt_loss_reasons[loss].key},
+      {"text", .text = gt_loss_reasons[loss].text},
+      {"count", .number = count},
+   };
+   write_instant(&loss_name, time, fields, ARRAY_SIZE(fields));
+}
+
+void
+gt_write_loss(enum gt_loss loss, uint64_t count)
+{
+   /* If this packet is lost, so is the count in it. */
+   writer.events += count;
+   write_loss(loss, gt_now(), count);
 }
 
 /* GPU events */
@@ -375,7 +524,7 @@ describe_gpu(struct gt_gpu *gpu)
    close_packet(&packet);
 }
 
-static void
+static GT_COLD void
 describe_queue(struct gt_queue *queue)
 {
    /* Perfetto puts queues of one id and name on one track, even from two processes. */
@@ -392,6 +541,9 @@ describe_queue(struct gt_queue *queue)
 void
 gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns)
 {
+   if (!gt_writer_has_room())
+      return;
+
    describe_gpu(gpu);
    if (gpu->clock_method == method && error_ns <= gpu->clock_error + gpu->clock_error / 4)
       return;
@@ -407,10 +559,10 @@ gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns)
       {"method", .text = method},
       {"error_ns", .number = error_ns},
    };
-   gt_write_instant(GT_STATIC_NAME(GT_EVENT_CLOCK), gt_now(), fields, ARRAY_SIZE(fields));
+   write_instant(GT_STATIC_NAME(GT_EVENT_CLOCK), gt_now(), fields, ARRAY_SIZE(fields));
 }
 
-static inline void
+static GT_INLINE void
 put_dimensions(struct packet *packet, unsigned field, const uint32_t *size)
 {
    if (!size)
@@ -420,30 +572,28 @@ put_dimensions(struct packet *packet, unsigned field, const uint32_t *size)
    pb_uint(&packet->at, 1, size[0]);
    pb_uint(&packet->at, 2, size[1]);
    pb_uint(&packet->at, 3, size[2]);
-   pb_close(&packet->at, dimensions);
+   pb_close_short(&packet->at, dimensions);
 }
 
-/* Extra data is text only. This runs for every OpenCL command, where printf would dominate. */
-static void
+/* Extra data is text only. */
+static GT_INLINE void
 put_extra(struct packet *packet, const struct gt_field *field)
 {
-   char digits[21], *first = &digits[sizeof(digits) - 1];
-   uint64_t rest = field->number;
-
-   *first = '\0';
-   do {
-      *--first = (char)('0' + rest % 10);
-   } while (rest /= 10);
-
    uint8_t *extra = pb_open(&packet->at, PB_STAGE_EXTRA);
    pb_text(&packet->at, PB_EXTRA_NAME, field->key);
-   pb_text(&packet->at, PB_EXTRA_VALUE, field->text ? field->text : first);
+   if (field->text)
+      pb_text(&packet->at, PB_EXTRA_VALUE, field->text);
+   else
+      pb_decimal(&packet->at, PB_EXTRA_VALUE, field->number);
    pb_close(&packet->at, extra);
 }
 
 void
 gt_write_slice(const struct gt_slice *slice)
 {
+   if (!admit_event())
+      return;
+
    struct gt_queue *queue = slice->queue;
    if (unlikely(queue->file != writer.generation))
       describe_queue(queue);
@@ -478,7 +628,7 @@ gt_write_slice(const struct gt_slice *slice)
       uint8_t *launch = pb_open(&packet.at, PB_STAGE_LAUNCH);
       put_dimensions(&packet, PB_LAUNCH_GRID, slice->grid);
       put_dimensions(&packet, PB_LAUNCH_WORKGROUP, slice->workgroup);
-      pb_close(&packet.at, launch);
+      pb_close_short(&packet.at, launch);
    }
 
    for (uint32_t i = 0; i < MIN2(slice->wait_count, MAX_LINKS); i++)

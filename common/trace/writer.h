@@ -9,17 +9,28 @@
 /* Starts the sequence. The file must outlive the writer. */
 void gt_writer_init(struct gt_file *file);
 
-/* Appends the buffered packets to the file. Returns whether there were any. */
+/* Hands the buffered packets to the file, unless it is busy. Returns whether there were any. */
 bool gt_writer_flush(void);
 
-/* Returns the thread's track. */
-uint32_t gt_write_thread(int tid, const char *name);
+/* Waits until all is written, or until one write has taken `patience`. */
+void gt_writer_drain(uint64_t patience);
 
-void gt_write_call(uint32_t track, const struct gt_call *call);
+/* At the very end: says on stderr how much the file did not take. */
+void gt_writer_report_unwritten(void);
+
+/* False while the file is stalled and the buffer is full. Events are then dropped and counted. */
+bool gt_writer_has_room(void);
+
+struct gt_thread_track {
+   int tid;
+   const char *name;
+   uint64_t uuid; /* the writer's */
+};
+
+void gt_write_call(struct gt_thread_track *thread, const struct gt_call *call);
 void gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end);
 void gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes);
 void gt_write_note(struct gt_name *note, uint64_t time);
 
-/* An instant on the process's own track. */
-void gt_write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
-                      unsigned field_count);
+/* Needs room. */
+void gt_write_loss(enum gt_loss loss, uint64_t count);

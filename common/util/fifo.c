@@ -3,17 +3,6 @@
 
 #include <stdlib.h>
 
-#include "util/macros.h"
-
-#define CHUNK_ITEMS 256
-
-struct gt_fifo_chunk {
-   struct gt_link spare;
-   _Atomic(struct gt_fifo_chunk *) next;
-   atomic_uint written;
-   _Alignas(8) char items[];
-};
-
 static struct gt_fifo_chunk *
 take_chunk(struct gt_fifo *fifo)
 {
@@ -26,7 +15,7 @@ take_chunk(struct gt_fifo *fifo)
       chunk = container_of(fifo->spare, struct gt_fifo_chunk, spare);
       fifo->spare = fifo->spare->next;
    } else if (fifo->chunks_left) {
-      chunk = malloc(sizeof(*chunk) + (size_t)CHUNK_ITEMS * fifo->item_size);
+      chunk = malloc(sizeof(*chunk) + (size_t)GT_FIFO_CHUNK_ITEMS * fifo->item_size);
       fifo->chunks_left -= chunk != NULL;
    }
 
@@ -43,7 +32,7 @@ gt_fifo_init(struct gt_fifo *fifo, uint32_t item_size, uint32_t max_items)
    /* The consumer keeps a drained chunk until there is a next one, so one is too few. */
    *fifo = (struct gt_fifo){
       .item_size = item_size,
-      .chunks_left = MAX2(DIV_ROUND_UP(max_items, CHUNK_ITEMS), 2),
+      .chunks_left = MAX2(DIV_ROUND_UP(max_items, GT_FIFO_CHUNK_ITEMS), 2),
    };
    fifo->head = fifo->tail = take_chunk(fifo);
    return fifo->head != NULL;
@@ -62,43 +51,27 @@ gt_fifo_finish(struct gt_fifo *fifo)
       free(chunk);
 }
 
-void *
-gt_fifo_reserve(struct gt_fifo *fifo)
+bool
+gt_fifo_next_tail(struct gt_fifo *fifo)
 {
-   const size_t written = atomic_load_explicit(&fifo->tail->written, memory_order_relaxed);
-   if (written < CHUNK_ITEMS)
-      return fifo->tail->items + written * fifo->item_size;
-
    struct gt_fifo_chunk *chunk = take_chunk(fifo);
    if (!chunk)
-      return NULL;
+      return false;
 
    atomic_store_explicit(&fifo->tail->next, chunk, memory_order_release);
    fifo->tail = chunk;
-   return chunk->items;
+   return true;
 }
 
-void
-gt_fifo_commit(struct gt_fifo *fifo)
+bool
+gt_fifo_next_head(struct gt_fifo *fifo)
 {
-   const unsigned written = atomic_load_explicit(&fifo->tail->written, memory_order_relaxed);
-   atomic_store_explicit(&fifo->tail->written, written + 1, memory_order_release);
-}
+   struct gt_fifo_chunk *next = atomic_load_explicit(&fifo->head->next, memory_order_acquire);
+   if (!next)
+      return false;
 
-void *
-gt_fifo_pop(struct gt_fifo *fifo)
-{
-   if (fifo->read == CHUNK_ITEMS) {
-      struct gt_fifo_chunk *next = atomic_load_explicit(&fifo->head->next, memory_order_acquire);
-      if (!next)
-         return NULL;
-
-      gt_stack_push(&fifo->returned, &fifo->head->spare);
-      fifo->head = next;
-      fifo->read = 0;
-   }
-
-   if (fifo->read == atomic_load_explicit(&fifo->head->written, memory_order_acquire))
-      return NULL;
-   return fifo->head->items + (size_t)fifo->read++ * fifo->item_size;
+   gt_stack_push(&fifo->returned, &fifo->head->spare);
+   fifo->head = next;
+   fifo->read = 0;
+   return true;
 }

@@ -12,7 +12,10 @@
 
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
+#define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+#define GT_INLINE inline __attribute__((always_inline))
+#define GT_COLD __attribute__((cold, noinline))
 #define GT_EXPORT __attribute__((visibility("default")))
 #define GT_PRINTF(string, first) __attribute__((format(printf, string, first)))

@@ -9,6 +9,8 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "util/shield.h"
+
 void
 gt_text_escape(char *out, size_t size, const char *text)
 {
@@ -34,16 +36,20 @@ void
 gt_message(const char *format, ...)
 {
    const int program_errno = errno;
-   char text[1024], line[2048];
+   char text[1024], line[2048] = "gputap: ";
+   const size_t prefix = strlen(line);
    va_list arguments;
 
    va_start(arguments, format);
    vsnprintf(text, sizeof(text), format, arguments);
    va_end(arguments);
 
+   gt_text_escape(line + prefix, sizeof(line) - prefix, text);
+   const size_t length = strlen(line);
+   line[length] = '\n';
+
    /* Not through stderr's FILE: the traced program may be holding its lock. */
-   gt_text_escape(line, sizeof(line), text);
-   dprintf(STDERR_FILENO, "gputap: %s\n", line);
+   gt_write_shielded(STDERR_FILENO, line, length + 1);
    errno = program_errno;
 }
 
