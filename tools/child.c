@@ -57,6 +57,10 @@ child_run(char **argv, int *wait_status)
       return status;
    }
 
+   /* A file-size limit or a closed stderr must not end us before the trace is safe. */
+   signal(SIGXFSZ, SIG_IGN);
+   signal(SIGPIPE, SIG_IGN);
+
    /* The terminal signals the child itself. Anything that a process sends is for it, too. */
    while (waitpid(child, wait_status, WNOHANG) == 0) {
       siginfo_t info;

@@ -39,14 +39,26 @@ parts_create(const char *output)
    return NULL;
 }
 
+static bool
+holds(const char *folder, const char *name)
+{
+   char *path = format("%s/%s", folder, name);
+   const bool exists = lstat(path, &(struct stat){0}) == 0;
+
+   free(path);
+   return exists;
+}
+
 bool
 parts_exist(const char *folder)
 {
-   char *first = format("%s/" GT_PART_PREFIX "0", folder);
-   const bool exists = access(first, F_OK) == 0;
+   return holds(folder, GT_PART_PREFIX "0");
+}
 
-   free(first);
-   return exists;
+bool
+parts_are_incomplete(const char *folder)
+{
+   return holds(folder, GT_INCOMPLETE_MARK);
 }
 
 struct join {
@@ -112,7 +124,7 @@ bool
 parts_join(const char *folder, const char *output)
 {
    char *joined = format("%s/joined", folder), *destination = format("%s", output);
-   struct join join = {.file = fopen(joined, "we")};
+   struct join join = {.file = fopen(joined, "wxe")};
    struct gt_packets_result result;
 
    bool done =

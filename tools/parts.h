@@ -14,6 +14,9 @@ char *parts_create(const char *output);
  */
 bool parts_join(const char *folder, const char *output);
 
+/* Whether a process could not write all of its part. */
+bool parts_are_incomplete(const char *folder);
+
 /* Whether any process has loaded a layer. */
 bool parts_exist(const char *folder);
 

@@ -105,33 +105,55 @@ explain_no_trace(const char *program)
 }
 
 static void
-explain_no_work(const struct gt_options *options)
+explain_no_work(const struct gt_options *options, bool spares_earlier)
 {
    const bool has_window = options->delay_ns || options->duration_ns || *options->while_file ||
                            options->frames.last != UINT64_MAX;
 
-   gt_message("no GPU work was recorded: the layers were loaded, but no submitted work finished%s",
-              has_window ? " inside the recording window" : "");
+   gt_message(
+      "no GPU work was recorded: the layers were loaded, but no submitted work finished%s%s",
+      has_window ? " inside the recording window" : "",
+      spares_earlier ? "; the earlier trace is kept" : "");
 }
 
+/* Joins the parts into `path`. Where there is no room for that, the report comes from the parts. */
+static bool
+join_and_report(const char *folder, const char *path, bool quiet)
+{
+   const bool joined = parts_join(folder, path);
+   return (quiet || trace_print_brief(joined ? path : folder, stderr)) && joined;
+}
+
+/* An earlier trace of the same name is worth more than an empty one, or one that breaks off. */
 static bool
 finish_trace(const char *folder, const struct gt_options *options, const char *program, bool quiet)
 {
-   /* An earlier trace of the same name is worth more than an empty one. */
-   if (!parts_exist(folder)) {
-      explain_no_trace(program);
+   const bool has_earlier = access(options->output, F_OK) == 0;
+   const bool has_parts = parts_exist(folder), is_incomplete = parts_are_incomplete(folder);
+
+   if (!has_parts || !trace_holds_work(folder)) {
+      if (is_incomplete)
+         gt_message("nothing was recorded: the trace could not be written");
+      else if (has_parts)
+         explain_no_work(options, has_earlier);
+      else
+         explain_no_trace(program);
+
+      if (has_parts && !has_earlier && !is_incomplete)
+         return parts_join(folder, options->output);
       parts_remove(folder);
-      return true;
+      return !is_incomplete;
    }
 
-   if (!parts_join(folder, options->output))
-      return false;
+   if (!has_earlier || !is_incomplete)
+      return join_and_report(folder, options->output, quiet);
 
-   if (!trace_holds_work(options->output)) {
-      explain_no_work(options);
-      return true;
-   }
-   return quiet || trace_print_brief(options->output, stderr);
+   char *aside = format("%s.incomplete", options->output);
+   gt_message("the earlier trace is kept, because this one is incomplete");
+   if (join_and_report(folder, aside, quiet))
+      gt_message("this run's trace is %s", aside);
+   free(aside);
+   return false;
 }
 
 int
