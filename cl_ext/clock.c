@@ -4,6 +4,9 @@
 /* How far a time may lie outside its command's life, beyond the clock's error, and be believed. */
 #define TOLERANCE (10 * GT_MS)
 
+/* Far less than any timer takes to wrap. */
+#define NEAR GT_SECOND
+
 bool
 event_read_times(cl_event event, struct raw_times *raw)
 {
@@ -93,12 +96,37 @@ is_rebased(const struct device_clock *clock, cl_ulong queued)
 }
 
 /* Needs the lock. `enqueued` is 0 unless the command is rebased. */
-static uint64_t
+static GT_INLINE uint64_t
 to_host(struct domain *domain, cl_ulong nanoseconds, uint64_t enqueued, uint64_t seen_done)
 {
    const uint64_t ticks = domain_ticks(domain, nanoseconds);
    return enqueued ? enqueued + (uint64_t)((double)(ticks & domain->map.mask) * domain->map.period)
                    : gt_clock_map_to_host(&domain->map, ticks, seen_done);
+}
+
+/* Needs the lock. On START's own clock, and with no wrap between them, the distance is enough. */
+static uint64_t
+host_queued(struct device_clock *clock, const struct raw_times *raw, uint64_t host_start,
+            uint64_t enqueued)
+{
+   const struct domain *run = &clock->run;
+   const uint64_t distance = raw->start - raw->queued;
+
+   if (clock->queued == run && run->method != METHOD_KERNEL_READER && distance < NEAR)
+      return host_start - (int64_t)((double)(int64_t)distance * run->map.period);
+   return to_host(clock->queued, raw->queued, enqueued, raw->seen_done);
+}
+
+void
+device_clock_lock(struct device_clock *clock)
+{
+   pthread_mutex_lock(&clock->lock);
+}
+
+void
+device_clock_unlock(struct device_clock *clock)
+{
+   pthread_mutex_unlock(&clock->lock);
 }
 
 bool
@@ -109,17 +137,15 @@ device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
    if (run->method == METHOD_NONE)
       return false;
 
-   pthread_mutex_lock(&clock->lock);
    if (run->method == METHOD_FIT && raw->queued && raw->queued <= raw->end)
       gt_clock_map_observe(
          &run->map, (struct gt_clock_sample){raw->queued, raw->enqueue_began, raw->enqueue_ended});
 
    const uint64_t enqueued = is_rebased(clock, raw->queued) ? raw->enqueue_began : 0;
-   const uint64_t queued = to_host(clock->queued, raw->queued, enqueued, raw->seen_done);
    host->start = to_host(run, raw->start, enqueued, raw->seen_done);
    host->end = to_host(run, raw->end, enqueued, raw->seen_done);
+   const uint64_t queued = host_queued(clock, raw, host->start, enqueued);
    const uint64_t slack = run->map.estimate.error + TOLERANCE;
-   pthread_mutex_unlock(&clock->lock);
 
    /* Some runtimes give a START a little before QUEUED. The command still ran then. */
    const uint64_t since = MAX2(queued, raw->enqueue_began);

@@ -77,7 +77,11 @@ void device_clock_init(struct device_clock *clock, cl_device_id device, cl_conte
 /* Takes a new reading unless the last is younger than `max_age`. */
 void device_clock_calibrate(struct device_clock *clock, uint64_t max_age, bool may_call_runtime);
 
-/* False for times that cannot be true. */
+/* Held around a batch of conversions. */
+void device_clock_lock(struct device_clock *clock);
+void device_clock_unlock(struct device_clock *clock);
+
+/* Needs the lock. False for times that cannot be true. */
 bool device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
                           struct host_times *host);
 

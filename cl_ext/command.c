@@ -33,12 +33,19 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
               enum gt_stage stage, cl_uint wait_count, const cl_event *waits,
               cl_event *program_event)
 {
-   *enqueue = (struct enqueue){
-      .queue = queue_of(handle),
-      .call.name = function,
-      .command = {.name = function, .stage = stage},
-      .event = program_event,
-   };
+   struct command *command = &enqueue->command;
+
+   /* Piece by piece: clearing the whole would cost as much as the rest of this function. */
+   enqueue->queue = queue_of(handle);
+   enqueue->call = (struct gt_call){.name = function};
+   enqueue->event = program_event;
+   enqueue->is_blocking = false;
+   command->event = NULL;
+   command->name = function;
+   command->stage = stage;
+   command->outcome = OUTCOME_TIMED;
+   command->wait_count = 0;
+   command->size = (struct command_size){0};
 
    enqueue->call.begin = gt_now();
    enqueue->in_window = gt_window_is_open(enqueue->call.begin);
@@ -46,12 +53,12 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
    if (!enqueue->is_timed)
       return;
 
-   enqueue->command.id = gt_trace_reserve_ids(1);
+   command->id = gt_trace_reserve_ids(1);
    if (!program_event)
-      enqueue->event = &enqueue->command.event;
+      enqueue->event = &command->event;
    if (wait_count && waits) {
       enqueue->queue->has_dependencies = true;
-      note_dependencies(&enqueue->command, wait_count, waits);
+      note_dependencies(command, wait_count, waits);
    }
 }
 

@@ -14,9 +14,9 @@ typedef void(CL_CALLBACK *svm_free_function)(cl_command_queue queue, cl_uint cou
    enqueue_begin(&enqueue, queue, GT_STATIC_NAME(#function), stage, wait_count, waits, event)
 
 /* The size is worked out only after the runtime has accepted the arguments. */
-#define END(error, blocking, size)                                                                 \
+#define END(error, blocking, length)                                                               \
    (enqueue.is_blocking = (blocking),                                                              \
-    enqueue.command.bytes = !(error) && enqueue.is_timed ? (size) : 0,                             \
+    enqueue.command.size.bytes = !(error) && enqueue.is_timed ? (length) : 0,                      \
     enqueue_end(&enqueue, error))
 
 #define FORWARD(function, stage, blocking, size, ...)                                              \
@@ -38,7 +38,7 @@ image_bytes(cl_mem image, const size_t *region)
    return volume(region) * element;
 }
 
-static void
+static GT_INLINE void
 describe_kernel(struct command *command, cl_kernel kernel, cl_uint dimensions, const size_t *global,
                 const size_t *local)
 {
@@ -46,9 +46,16 @@ describe_kernel(struct command *command, cl_kernel kernel, cl_uint dimensions, c
    if (name)
       command->name = name;
 
-   for (cl_uint i = 0; global && i < 3; i++) {
-      command->global[i] = i < dimensions ? global[i] : 1;
-      command->local[i] = !local ? 0 : i < dimensions ? local[i] : 1;
+   struct command_size *size = &command->size;
+   if (global) {
+      size->global[0] = global[0];
+      size->global[1] = dimensions > 1 ? global[1] : 1;
+      size->global[2] = dimensions > 2 ? global[2] : 1;
+   }
+   if (global && local) {
+      size->local[0] = local[0];
+      size->local[1] = dimensions > 1 ? local[1] : 1;
+      size->local[2] = dimensions > 2 ? local[2] : 1;
    }
 }
 

@@ -55,12 +55,31 @@ take_enqueued(struct queue *queue)
       pending->items[pending->count++] = *command;
 }
 
-/* Whether the command is over. If so, fills in how it went. */
-static bool
-settle(struct command *command, enum gt_poll mode)
+static cl_int
+status_of(cl_event event)
 {
    cl_int status = CL_QUEUED;
+   const cl_int error =
+      below.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status, NULL);
+   return error ? error : status;
+}
 
+/* In order, the newest command answers for all. */
+static bool
+is_caught_up(const struct queue *queue, enum gt_poll mode)
+{
+   if (mode != GT_POLL_RUNNING || queue->out_of_order ||
+       queue->pending.count - queue->first_pending < 2)
+      return false;
+
+   cl_event newest = gt_array_last(&queue->pending)->event;
+   return newest && status_of(newest) == CL_COMPLETE;
+}
+
+/* Whether the command is over. If so, fills in how it went. */
+static bool
+settle(struct command *command, enum gt_poll mode, bool is_overtaken)
+{
    if (!command->event)
       return true;
 
@@ -70,18 +89,19 @@ settle(struct command *command, enum gt_poll mode)
       return mode == GT_POLL_LAST;
    }
 
-   const cl_int error = below.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                             sizeof(status), &status, NULL);
-   if (!error && status > CL_COMPLETE)
+   /* A command that failed has no times, nor has one that two threads left out of turn. */
+   const bool has_times = is_overtaken && event_read_times(command->event, &command->times);
+   const cl_int status = has_times ? CL_COMPLETE : status_of(command->event);
+   if (status > CL_COMPLETE)
       return false;
 
    /* Some runtimes compile on a thread of their own, when a kernel first runs. */
    if (command->stage == GT_STAGE_KERNEL)
       GT_OUTLIVE_DRIVER_ONCE();
 
-   if (error || status < 0) {
+   if (status < 0) {
       command->outcome = OUTCOME_FAILED;
-   } else if (event_read_times(command->event, &command->times)) {
+   } else if (has_times || event_read_times(command->event, &command->times)) {
       command->outcome = OUTCOME_TIMED;
       device_clock_note_event(&command->track->device->clock, command->event, &command->times);
    } else {
@@ -98,12 +118,14 @@ settle_batch(struct queue *queue, enum gt_poll mode, unsigned misses, cl_event *
    unsigned count = 0;
 
    take_enqueued(queue);
+   const bool caught_up = is_caught_up(queue, mode);
+
    for (uint32_t i = queue->first_pending;
         i < queue->pending.count && count < RELEASE_BATCH && gt_array_reserve(&queue->harvested, 1);
         i++) {
       struct command *command = &queue->pending.items[i];
 
-      if (!settle(command, mode)) {
+      if (!settle(command, mode, caught_up)) {
          if (!queue->out_of_order || !misses--)
             break;
          continue;
@@ -185,6 +207,21 @@ queue_count_references(struct queue *queue, cl_event event, cl_uint *count)
    return error;
 }
 
+/* What is left after the last harvest had no memory to move into. Needs the harvest lock. */
+static void
+count_the_rest(struct queue *queue)
+{
+   uint32_t count = queue->pending.count - queue->first_pending;
+
+   queue->pending.count = queue->first_pending = 0;
+   while (gt_fifo_pop(&queue->enqueued))
+      count++;
+
+   queue->unharvested -= count;
+   queue->backlog -= count;
+   gt_record_loss(GT_LOSS_MEMORY, count);
+}
+
 void
 queue_poll(struct gt_source *source, enum gt_poll mode)
 {
@@ -195,6 +232,9 @@ queue_poll(struct gt_source *source, enum gt_poll mode)
    harvest(queue, mode, UINT32_MAX);
    if (!lock_patiently(queue))
       return;
+
+   if (mode == GT_POLL_LAST)
+      count_the_rest(queue);
 
    const command_array empty = queue->writing;
    queue->writing = queue->harvested;

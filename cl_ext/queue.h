@@ -33,6 +33,12 @@ enum outcome {
 
 #define INLINE_WAITS 2
 
+/* Zeroes where they do not apply, or the runtime chooses. */
+struct command_size {
+   uint64_t bytes, global[3];
+   uint32_t local[3];
+};
+
 struct command {
    cl_event event; /* we hold a reference until the harvest */
    struct track *track;
@@ -47,10 +53,7 @@ struct command {
       uint64_t *allocated;
    } waits;
 
-   /* Zeroes where they do not apply, or the runtime chooses. */
-   uint64_t bytes, global[3];
-   uint32_t local[3];
-
+   struct command_size size;
    struct raw_times times;
 };
 
@@ -72,7 +75,7 @@ struct queue {
    cl_queue_properties properties[MAX_PROPERTIES];
 
    /* Only threads that share this queue meet here. */
-   pthread_mutex_t enqueue_lock;
+   atomic_bool enqueue_lock;
    struct gt_fifo enqueued;
    struct label *label;
    _Atomic uint64_t last_id;

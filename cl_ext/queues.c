@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Gives every queue profiling, and shows the program the properties that it asked for. */
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "queue.h"
 #include "util/map.h"
@@ -10,6 +12,7 @@
 #define MAX_BACKLOG (1u << 20)
 #define WAKE_ABOVE 4096
 #define MAX_LABEL 512
+#define YIELDS_BEFORE_SLEEP 16
 
 static struct gt_map queues;
 static struct gt_stack all_queues;
@@ -36,7 +39,26 @@ queue_list(void)
 
 /* Commands and labels */
 
-static bool
+/* Held for a few stores and seldom met, so a mutex would be most of the cost. */
+static GT_INLINE void
+lock_enqueues(struct queue *queue)
+{
+   for (unsigned tries = 0; unlikely(atomic_exchange(&queue->enqueue_lock, true)); tries++) {
+      /* Yielding is not enough for a holder of lower priority. */
+      if (tries < YIELDS_BEFORE_SLEEP)
+         sched_yield();
+      else
+         usleep(1);
+   }
+}
+
+static GT_INLINE void
+unlock_enqueues(struct queue *queue)
+{
+   atomic_store_explicit(&queue->enqueue_lock, false, memory_order_release);
+}
+
+static GT_INLINE bool
 add_locked(struct queue *queue, const struct command *command)
 {
    struct command *room = queue->backlog < MAX_BACKLOG ? gt_fifo_reserve(&queue->enqueued) : NULL;
@@ -59,9 +81,9 @@ add_locked(struct queue *queue, const struct command *command)
 bool
 queue_add(struct queue *queue, const struct command *command)
 {
-   pthread_mutex_lock(&queue->enqueue_lock);
+   lock_enqueues(queue);
    const bool added = add_locked(queue, command);
-   pthread_mutex_unlock(&queue->enqueue_lock);
+   unlock_enqueues(queue);
    return added;
 }
 
@@ -76,19 +98,19 @@ queue_push_label(struct queue *queue, const char *text)
    memcpy(label->text, text, length);
    label->references = 1;
 
-   pthread_mutex_lock(&queue->enqueue_lock);
+   lock_enqueues(queue);
    label->parent = queue->label;
    if (label->parent)
       label->parent->references++;
    queue->label = label;
-   pthread_mutex_unlock(&queue->enqueue_lock);
+   unlock_enqueues(queue);
    return CL_SUCCESS;
 }
 
 cl_int
 queue_pop_label(struct queue *queue)
 {
-   pthread_mutex_lock(&queue->enqueue_lock);
+   lock_enqueues(queue);
    const bool is_open = queue->label != NULL;
    if (is_open) {
       /* The collector may free the label as soon as it has this. */
@@ -97,7 +119,7 @@ queue_pop_label(struct queue *queue)
          gt_record_loss(GT_LOSS_BACKLOG, 1);
       queue->label = parent;
    }
-   pthread_mutex_unlock(&queue->enqueue_lock);
+   unlock_enqueues(queue);
    return is_open ? CL_SUCCESS : CL_INVALID_OPERATION;
 }
 
@@ -113,7 +135,6 @@ queue_create(cl_command_queue handle)
    }
 
    queue->source.poll = queue_poll;
-   pthread_mutex_init(&queue->enqueue_lock, NULL);
    pthread_mutex_init(&queue->harvest_lock, NULL);
 
    if (!gt_map_put(&queues, (uintptr_t)handle, queue)) {
@@ -144,6 +165,7 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
    if (!track || !queue) {
       gt_map_remove(&queues, (uintptr_t)handle);
       free(track);
+      gt_record_loss(GT_LOSS_MEMORY, 1);
       return NULL;
    }
 
@@ -165,19 +187,35 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
    return queue;
 }
 
+/* For a queue to which we added profiling. If it cannot be traced it goes, or that would show. */
+static struct queue *
+track_profiled_queue(cl_command_queue handle, cl_context context, cl_device_id device,
+                     cl_command_queue_properties asked)
+{
+   struct queue *queue = handle ? track_queue(handle, context, device, asked, true) : NULL;
+   if (handle && !queue)
+      below.clReleaseCommandQueue(handle);
+   return queue;
+}
+
 static cl_command_queue CL_API_CALL
 create_queue(cl_context context, cl_device_id device, cl_command_queue_properties flags,
              cl_int *error)
 {
    cl_command_queue handle =
       below.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, error);
-   const bool added = handle != NULL;
+   if (flags & CL_QUEUE_PROFILING_ENABLE) {
+      if (handle)
+         track_queue(handle, context, device, flags, false);
+      return handle;
+   }
+   if (track_profiled_queue(handle, context, device, flags))
+      return handle;
 
    /* A runtime may refuse the flag. That must not cost the program its queue. */
-   if (!handle && !(flags & CL_QUEUE_PROFILING_ENABLE))
-      handle = below.clCreateCommandQueue(context, device, flags, error);
+   handle = below.clCreateCommandQueue(context, device, flags, error);
    if (handle)
-      track_queue(handle, context, device, flags, added);
+      track_queue(handle, context, device, flags, false);
    return handle;
 }
 
@@ -206,17 +244,18 @@ create_queue_with_properties(cl_context context, cl_device_id device,
       handle = below.clCreateCommandQueueWithProperties(context, device, given, error);
    }
 
-   const bool added = handle != NULL;
-   if (!added)
-      handle = below.clCreateCommandQueueWithProperties(context, device, asked, error);
-
-   struct queue *queue = handle ? track_queue(handle, context, device, flags, added) : NULL;
-   if (queue && added) {
+   struct queue *queue = track_profiled_queue(handle, context, device, flags);
+   if (queue) {
       queue->properties_differ = true;
       queue->property_count = asked ? count + 1 : 0;
       for (unsigned i = 0; i < queue->property_count; i++)
          queue->properties[i] = asked[i];
+      return handle;
    }
+
+   handle = below.clCreateCommandQueueWithProperties(context, device, asked, error);
+   if (handle)
+      track_queue(handle, context, device, flags, false);
    return handle;
 }
 

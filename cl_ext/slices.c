@@ -6,6 +6,8 @@
 
 #include "queue.h"
 
+#define CONVERSION_BATCH 64
+
 static void
 release_label(struct label *label, struct track *track)
 {
@@ -34,21 +36,30 @@ widen_labels(struct label *label, const struct host_times *times)
 }
 
 /* Perfetto's grid counts workgroups. Returns whether that says all about the global size. */
-static bool
-find_grid(const struct command *command, uint32_t grid[3])
+static GT_INLINE bool
+count_groups(const struct command_size *size, unsigned axis, uint32_t grid[3])
 {
-   bool exact = true;
+   const uint64_t whole = size->global[axis] / size->local[axis];
+   const bool has_rest = size->global[axis] % size->local[axis];
 
-   for (unsigned i = 0; i < 3; i++) {
-      const uint64_t groups = DIV_ROUND_UP(command->global[i], command->local[i]);
-      grid[i] = MIN2(groups, UINT32_MAX);
-      exact &= (uint64_t)grid[i] * command->local[i] == command->global[i];
+   if (likely(!has_rest && whole <= UINT32_MAX)) {
+      grid[axis] = whole;
+      return true;
    }
-   return exact;
+   grid[axis] = MIN2(whole + has_rest, UINT32_MAX);
+   return false;
 }
 
+static bool
+find_grid(const struct command_size *size, uint32_t grid[3])
+{
+   const bool x = count_groups(size, 0, grid), y = count_groups(size, 1, grid);
+   return count_groups(size, 2, grid) && x && y;
+}
+
+/* `times` is NULL if it has none. */
 static void
-write_command(const struct command *command)
+write_command(const struct command *command, const struct host_times *times)
 {
    static const enum gt_loss losses[] = {
       [OUTCOME_TIMED] = GT_LOSS_IMPOSSIBLE_TIME,
@@ -68,13 +79,11 @@ write_command(const struct command *command)
       .fields = fields,
    };
 
-   struct host_times times;
-   if (command->outcome == OUTCOME_TIMED &&
-       device_clock_convert(&command->track->device->clock, &command->times, &times)) {
-      slice.start = times.start;
-      slice.end = times.end;
-      fields[slice.field_count++] = (struct gt_field){"wait_ns", .number = times.waited};
-      widen_labels(command->label, &times);
+   if (times) {
+      slice.start = times->start;
+      slice.end = times->end;
+      fields[slice.field_count++] = (struct gt_field){"wait_ns", .number = times->waited};
+      widen_labels(command->label, times);
    } else {
       /* It stands at its enqueue, with no length. */
       slice.start = slice.end = command->times.enqueue_ended;
@@ -85,23 +94,48 @@ write_command(const struct command *command)
       gt_record_loss(losses[command->outcome], 1);
    }
 
+   const struct command_size *size = &command->size;
    uint32_t grid[3];
    char global[64];
-   if (command->local[0] && command->local[1] && command->local[2]) {
+   if (size->local[0] && size->local[1] && size->local[2]) {
       slice.grid = grid;
-      slice.workgroup = command->local;
+      slice.workgroup = size->local;
    }
-   if (command->global[0] && !(slice.grid && find_grid(command, grid))) {
-      snprintf(global, sizeof(global), "%" PRIu64 "x%" PRIu64 "x%" PRIu64, command->global[0],
-               command->global[1], command->global[2]);
+   if (size->global[0] && !(slice.grid && find_grid(size, grid))) {
+      snprintf(global, sizeof(global), "%" PRIu64 "x%" PRIu64 "x%" PRIu64, size->global[0],
+               size->global[1], size->global[2]);
       fields[slice.field_count++] = (struct gt_field){"global_size", .text = global};
-   } else if (!command->global[0]) {
+   } else if (!size->global[0]) {
       slice.grid = NULL;
    }
 
-   if (command->bytes)
-      fields[slice.field_count++] = (struct gt_field){GT_EXTRA_BYTES, .number = command->bytes};
+   if (size->bytes)
+      fields[slice.field_count++] = (struct gt_field){GT_EXTRA_BYTES, .number = size->bytes};
    gt_write_slice(&slice);
+}
+
+/* Writes the first few commands, all of one device, and returns how many. */
+static uint32_t
+write_batch(struct command *commands, uint32_t count, struct device *device)
+{
+   struct host_times times[CONVERSION_BATCH];
+   bool is_timed[CONVERSION_BATCH];
+   uint32_t taken = 0;
+
+   /* Writing may wait for the disk, and the program's queries need this lock. */
+   device_clock_lock(&device->clock);
+   for (; taken < MIN2(count, CONVERSION_BATCH) && commands[taken].track->device == device; taken++)
+      is_timed[taken] = commands[taken].outcome == OUTCOME_TIMED &&
+                        device_clock_convert(&device->clock, &commands[taken].times, &times[taken]);
+   device_clock_unlock(&device->clock);
+
+   for (uint32_t i = 0; i < taken; i++) {
+      if (commands[i].outcome != OUTCOME_LABEL_POPPED)
+         write_command(&commands[i], is_timed[i] ? &times[i] : NULL);
+      release_label(commands[i].label, commands[i].track);
+      command_finish(&commands[i]);
+   }
+   return taken;
 }
 
 void
@@ -109,17 +143,15 @@ commands_write(command_array *commands, enum gt_poll mode)
 {
    struct device *device = NULL;
 
-   gt_array_foreach(command, commands) {
-      if (command->track->device != device) {
-         device = command->track->device;
+   for (uint32_t done = 0; done < commands->count;) {
+      struct command *first = &commands->items[done];
+
+      if (first->track->device != device) {
+         device = first->track->device;
          device_clock_calibrate(&device->clock, GT_MS, mode == GT_POLL_RUNNING);
          gt_write_clock(&device->gpu, device->clock.name, device_clock_error(&device->clock));
       }
-
-      if (command->outcome != OUTCOME_LABEL_POPPED)
-         write_command(command);
-      release_label(command->label, command->track);
-      command_finish(command);
+      done += write_batch(first, commands->count - done, device);
    }
    commands->count = 0;
 }
