@@ -34,6 +34,15 @@ executable(
 )
 executable('cl_cases', 'apps/cl_cases.c', dependencies: dep_cl_app)
 executable('both_apis', 'apps/both_apis.c', dependencies: [dep_vk_app, dep_cl_app])
+executable('life', 'apps/life.c', dependencies: [dep_vk_app, dep_cl_app])
+executable('cl_load', 'apps/cl_load.c', dependencies: dep_cl_app)
+executable(
+  'write_sibling',
+  'apps/write_sibling.c',
+  dependencies: dep_writer,
+  # The dynamic linker ignores $ORIGIN in a setuid copy.
+  build_rpath: meson.project_build_root() / 'common',
+)
 dep_clblast = dependency('clblast', required: false, disabler: true)
 executable('clblast_gemm', 'apps/clblast_gemm.c', dependencies: [dep_cl_app, dep_clblast])
 executable('sqtt_direct', 'apps/sqtt_direct.c', dependencies: [dep_util, dep_amd])
@@ -48,6 +57,7 @@ fakes = {
   'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c'),
   'drm_clock': files('fakes/drm_clock.c'),
   'cl_runtime': files('fakes/cl_runtime.c'),
+  'faults': files('fakes/faults.c'),
 }
 foreach name, sources : fakes
   shared_library(

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: MIT
+"""What the OpenCL layer costs, beside the bare program and the floor: opencl_overhead.py [BUILD]
+
+The workload is apps/cl_load.c on PoCL. Instructions are callgrind's, over all threads, as the slope
+between a short and a long run. CPU times are medians of runs that take turns.
+"""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+BUILD = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[2] / "build").resolve()
+MODES = "bare", "floor", "traced"
+CALLGRIND = "valgrind", "--tool=callgrind", "--callgrind-out-file=counts"
+SHORT, LONG, TIMED, ROUNDS = 2048, 12288, 102400, 7
+
+
+def run(folder, mode, count, threads=1, under=()):
+    """Returns the workload's own figures, and the size of its trace."""
+    trace = folder / "gputap.pftrace"
+    trace.unlink(missing_ok=True)
+    env = {"PATH": "/usr/bin:/bin", "HOME": folder, "OCL_ICD_VENDORS": "pocl.icd"}
+    if mode == "traced":
+        env["OPENCL_LAYERS"] = BUILD / "cl_ext/libgputap_cl.so"
+
+    result = subprocess.run(
+        [*under, BUILD / "tests/cl_load", str(count // threads), str(threads),
+         "floor" if mode == "floor" else "plain"],
+        cwd=folder, env=env, capture_output=True, text=True)
+    assert result.returncode == 0 and "left out" not in result.stderr, result.stderr
+    return json.loads(result.stdout) | {"bytes": trace.stat().st_size if mode == "traced" else 0}
+
+
+def instructions(folder, mode, threads):
+    def total(count):
+        run(folder, mode, count, threads, CALLGRIND)
+        return int(re.search(r"\ntotals: (\d+)", (folder / "counts").read_text())[1])
+
+    return (total(LONG) - total(SHORT)) / (LONG - SHORT)
+
+
+def medians(folder, count, threads, rounds):
+    runs = [{mode: run(folder, mode, count, threads) for mode in MODES} for _ in range(rounds)]
+    return {key: [statistics.median(turn[mode][key] for turn in runs) for mode in MODES]
+            for key in runs[0]["bare"]}
+
+
+def show(title, values, remark):
+    print(f"{title:48}" + "".join(f"{value:10,.0f}" for value in values), "", remark, flush=True)
+
+
+def show_ratios(title, values):
+    bare, floor, traced = values
+    show(title, values, f"{traced / bare:.2f} x bare, {traced / floor:.2f} x floor")
+
+
+def main(folder):
+    run(folder, "bare", 1)
+    print(" " * 48 + "".join(f"{mode:>10}" for mode in MODES))
+
+    for threads in 1, 8:
+        bare, floor, traced = counts = [instructions(folder, mode, threads) for mode in MODES]
+        show(f"instructions an enqueue, {threads} enqueuing", counts,
+             f"adds {traced - bare:,.0f} (target 1,800; floor {floor - bare:,.0f})")
+
+    for threads in 1, 8:
+        figures = medians(folder, TIMED, threads, ROUNDS)
+        show_ratios(f"CPU ns in the call, {threads} enqueuing", figures["enqueue_ns"])
+        show_ratios(f"CPU ns in the process, {threads} enqueuing", figures["process_ns"])
+
+    once, tenfold = medians(folder, TIMED, 1, 3), medians(folder, 10 * TIMED, 1, 1)
+    show("peak KiB", once["peak_kib"], "")
+    show("peak KiB at ten times the length", tenfold["peak_kib"],
+         f"{tenfold['peak_kib'][-1] / once['peak_kib'][-1] - 1:+.1%} (target 5%)")
+
+    for count, figures in (TIMED, once), (10 * TIMED, tenfold):
+        sizes = [size / count for size in figures["bytes"]]
+        show(f"bytes a kernel with its call, {count:,} kernels", sizes,
+             f"{sizes[-1]:.1f} (target 128)")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))
