@@ -8,7 +8,7 @@
 #define CONTEXT_ID 1
 
 /* Room for a text or a few numbers, with their tags. */
-#define ITEM_SIZE (PB_MAX_TEXT + 64)
+#define ITEM_SIZE ((size_t)PB_MAX_TEXT + 64)
 
 /* pb_close() takes lengths of up to 2 MiB. */
 #define MAX_FIELDS 512u
