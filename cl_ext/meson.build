@@ -12,7 +12,20 @@ opencl_layer = shared_library(
   gnu_symbol_visibility: 'hidden',
   link_args: injected_link_args,
   install: true,
-  install_rpath: '$ORIGIN',
+  install_rpath: layer_rpath,
 )
 
-install_headers('include/CL/cl_gputap.h', subdir: 'CL')
+if with_command
+  install_headers('include/CL/cl_gputap.h', subdir: 'CL')
+endif
+
+# ocl-icd passes only the head of OPENCL_LAYERS on to children, so one path must serve both widths.
+# It goes through ld.so's $PLATFORM, and these are the names that glibc may put there.
+platforms = {'x86': ['i586', 'i686'], 'x86_64': ['haswell', 'x86_64', 'xeon_phi']}
+foreach platform : platforms.get(host_machine.cpu_family(), [])
+  install_symlink(
+    platform,
+    install_dir: probe_dir,
+    pointing_to: run_command(relative_to, prefix / probe_dir, lib_dir, check: true).stdout().strip(),
+  )
+endforeach

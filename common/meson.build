@@ -1,6 +1,17 @@
 # SPDX-License-Identifier: MIT
 inc_common = include_directories('.')
 
+# A header rather than flags, so that changing an option rebuilds little.
+configure_file(
+  output: 'build_options.h',
+  configuration: {
+    'GT_WITH_VULKAN': with_vulkan.to_int(),
+    'GT_WITH_OPENCL': with_opencl.to_int(),
+    'GT_WITH_AMD': with_amd.to_int(),
+    'GT_WITH_LAYERS': with_layers.to_int(),
+  },
+)
+
 dep_util = declare_dependency(
   include_directories: inc_common,
   dependencies: dep_threads,
@@ -11,44 +22,53 @@ dep_util = declare_dependency(
   ),
 )
 
-dep_clock = declare_dependency(
-  link_with: static_library(
-    'clock',
-    files('clock/map.c', 'clock/reader.c'),
-    dependencies: dep_libdrm,
-    gnu_symbol_visibility: 'hidden',
-  ),
-)
-
-dep_amd = declare_dependency(
-  dependencies: [dep_amdgpu, dep_libdrm, dep_util],
-  link_with: static_library(
-    'amd',
-    files(
-      'amd/chip.c', 'amd/code_object.c', 'amd/cursor.c', 'amd/kernel.c', 'amd/marker.c',
-      'amd/pm4.c', 'amd/rescue.c', 'amd/rgp.c', 'amd/sqtt.c',
+dep_amd = declare_dependency()
+if with_amd
+  dep_amd = declare_dependency(
+    dependencies: [dep_amdgpu, dep_libdrm, dep_util],
+    link_with: static_library(
+      'amd',
+      files(
+        'amd/chip.c', 'amd/code_object.c', 'amd/cursor.c', 'amd/kernel.c', 'amd/marker.c',
+        'amd/pm4.c', 'amd/rescue.c', 'amd/rgp.c', 'amd/sqtt.c',
+      ),
+      dependencies: [dep_amdgpu, dep_libdrm],
+      gnu_symbol_visibility: 'hidden',
     ),
-    dependencies: [dep_amdgpu, dep_libdrm],
-    gnu_symbol_visibility: 'hidden',
-  ),
-)
+  )
+endif
 
-# One shared library, so that a process which uses both APIs has one trace.
-dep_writer = declare_dependency(
-  dependencies: dep_util,
-  link_with: shared_library(
-    'gputap',
-    files(
-      'trace/collector.c', 'trace/file.c', 'trace/loss.c', 'trace/name.c', 'trace/thread.c',
-      'trace/window.c', 'trace/writer.c',
+if with_layers
+  dep_clock = declare_dependency(
+    link_with: static_library(
+      'clock',
+      files('clock/map.c', 'clock/reader.c'),
+      dependencies: dep_libdrm,
+      gnu_symbol_visibility: 'hidden',
     ),
+  )
+
+  # One shared library, so that a process which uses both APIs has one trace.
+  dep_writer = declare_dependency(
     dependencies: dep_util,
-    gnu_symbol_visibility: 'hidden',
-    link_args: injected_link_args,
-    soversion: '0',
-    install: true,
-  ),
-)
+    link_with: shared_library(
+      'gputap',
+      files(
+        'trace/collector.c', 'trace/file.c', 'trace/loss.c', 'trace/name.c', 'trace/thread.c',
+        'trace/window.c', 'trace/writer.c',
+      ),
+      dependencies: dep_util,
+      gnu_symbol_visibility: 'hidden',
+      link_args: injected_link_args,
+      soversion: '0',
+      install: true,
+    ),
+  )
+endif
+
+if not with_command
+  subdir_done()
+endif
 
 dep_reader = declare_dependency(
   dependencies: dep_util,
@@ -61,8 +81,10 @@ dep_reader = declare_dependency(
 
 # Readers and decoders, which only the command links.
 decoder_sources = []
-subdir('amd/listing')
-subdir('amd/reader')
+if with_amd
+  subdir('amd/listing')
+  subdir('amd/reader')
+endif
 subdir('ethosu')
 subdir('intel')
 subdir('stream')

@@ -279,6 +279,7 @@ def main() -> None:
     parser.add_argument("hooks", type=Path, nargs="+")
     parser.add_argument("--header", type=Path, required=True)
     parser.add_argument("--source", type=Path, required=True)
+    parser.add_argument("--no-marks", action="store_true", help="for a build without AMD support")
     args = parser.parse_args()
 
     registry = ET.parse(args.registry).getroot()
@@ -287,7 +288,7 @@ def main() -> None:
     hooks = find_functions("hook", args.hooks, {
         c.name: hook_body(c) for c in commands
         if c.does_work and not re.match(ANNOTATIONS, c.name)})
-    marks = find_functions("mark", args.hooks, {
+    marks = find_functions("mark", args.hooks, {} if args.no_marks else {
         c.name: mark_body(c) for c in commands
         if c.result == "void" and (c.match(STAGES) or c.number_in(RGP_CALLS) is not None)})
     structures = list(read_structures(registry, available))

@@ -5,10 +5,14 @@ layer_sources = files(
   'queries.c', 'queue.c', 'readback.c', 'recording.c', 'resources.c', 'shader.c', 'submit.c',
   'timeline.c', 'waits.c',
 )
-layer_sources += files(
-  'sqtt/batch.c', 'sqtt/capture.c', 'sqtt/claim.c', 'sqtt/code.c', 'sqtt/injector.c',
-  'sqtt/marks.c', 'sqtt/output.c', 'sqtt/setup.c', 'sqtt/streams.c', 'sqtt/trigger.c',
-)
+if with_amd
+  layer_sources += files(
+    'sqtt/batch.c', 'sqtt/capture.c', 'sqtt/claim.c', 'sqtt/code.c', 'sqtt/injector.c',
+    'sqtt/marks.c', 'sqtt/output.c', 'sqtt/setup.c', 'sqtt/streams.c', 'sqtt/trigger.c',
+  )
+else
+  layer_sources += files('sqtt/absent.c')
+endif
 
 inc_layer = include_directories('.')
 shader_source = files('shader.c')
@@ -21,7 +25,10 @@ endif
 dispatch_tables = custom_target(
   input: ['gen_dispatch.py', registry, layer_sources],
   output: ['dispatch_tables.h', 'dispatch_tables.c'],
-  command: [python, '@INPUT@', '--header', '@OUTPUT0@', '--source', '@OUTPUT1@'],
+  command: [
+    python, '@INPUT@', '--header', '@OUTPUT0@', '--source', '@OUTPUT1@',
+    with_amd ? [] : '--no-marks',
+  ],
 )
 
 vulkan_layer = shared_library(
@@ -31,5 +38,5 @@ vulkan_layer = shared_library(
   gnu_symbol_visibility: 'hidden',
   link_args: injected_link_args,
   install: true,
-  install_rpath: '$ORIGIN',
+  install_rpath: layer_rpath,
 )

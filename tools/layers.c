@@ -6,10 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "build_options.h"
 #include "tool.h"
 
 #define VULKAN_LAYER "VK_LAYER_GPUTAP_trace"
 #define MANIFEST "/vulkan/implicit_layer.d/VkLayer_gputap.json"
+#define OPENCL_LAYER "/libgputap_cl.so"
 
 /* The folder that holds `file`: the first of two places, both relative to the command. */
 static char *
@@ -42,16 +44,25 @@ prepend(const char *variable, const char *item, char separator, const char *when
    free(list);
 }
 
-bool
-layers_enable(void)
+/* Takes the result of locate(). */
+static bool
+is_usable(const char *folder, const char *api)
+{
+   if (!folder)
+      gt_message("the %s layer is not where this command was built or installed; reinstall it",
+                 api);
+   else if (strchr(folder, ':'))
+      gt_message("the loaders cannot use a path with a colon in it: %s", folder);
+   return folder && !strchr(folder, ':');
+}
+
+static bool
+enable_vulkan(void)
 {
    char *data = locate("../json", GT_BIN_TO_DATA, MANIFEST);
-   char *libraries = locate("../cl_ext", GT_BIN_TO_LIB, "/libgputap_cl.so");
-   const bool usable = data && libraries && !strchr(data, ':') && !strchr(libraries, ':');
+   const bool usable = is_usable(data, "Vulkan");
 
    if (usable) {
-      char *opencl_layer = format("%s/libgputap_cl.so", libraries);
-
       /* Debian 12's loader looks for implicit layers nowhere else that we can name. */
       prepend("XDG_DATA_DIRS", data, ':', "/usr/local/share:/usr/share");
       need_memory(setenv("GPUTAP", "1", true) == 0);
@@ -59,19 +70,45 @@ layers_enable(void)
       /* Only where needed: Debian 12's loader then sorts us among the explicit layers. */
       if (getenv("VK_LOADER_LAYERS_DISABLE"))
          prepend("VK_LOADER_LAYERS_ENABLE", VULKAN_LAYER, ',', NULL);
+   }
+   free(data);
+   return usable;
+}
+
+static bool
+enable_opencl(void)
+{
+   /* With the 32-bit layer installed, ld.so picks each process's own. See cl_ext/meson.build. */
+   char *links = locate(".", GT_BIN_TO_PROBES, "/i686" OPENCL_LAYER);
+   char *libraries = locate("../cl_ext", GT_BIN_TO_LIB, OPENCL_LAYER);
+   const bool usable = is_usable(libraries, "OpenCL");
+
+   if (usable) {
+      char *layer =
+         links ? format("%s/$PLATFORM" OPENCL_LAYER, links) : format("%s" OPENCL_LAYER, libraries);
 
       /* First, because ocl-icd cuts the list in place and children inherit only its head. */
-      prepend("OPENCL_LAYERS", opencl_layer, ':', NULL);
-      free(opencl_layer);
-   } else if (data && libraries) {
-      gt_message("the loaders cannot use a path with a colon in it: %s", libraries);
-   } else {
-      gt_message("the layers are not where this command was built or installed; reinstall it");
+      prepend("OPENCL_LAYERS", layer, ':', NULL);
+      free(layer);
    }
-
-   free(data);
    free(libraries);
+   free(links);
    return usable;
+}
+
+bool
+layers_enable(void)
+{
+   if (!GT_WITH_LAYERS) {
+      gt_message("this build has no Vulkan or OpenCL support, so it only reads files");
+      return false;
+   }
+   if (!GT_WITH_VULKAN)
+      gt_message("this build has no Vulkan support, so only OpenCL is traced");
+   if (!GT_WITH_OPENCL)
+      gt_message("this build has no OpenCL support, so only Vulkan is traced");
+
+   return (!GT_WITH_VULKAN || enable_vulkan()) && (!GT_WITH_OPENCL || enable_opencl());
 }
 
 char *

@@ -5,7 +5,10 @@
 
 #include <stdbool.h>
 
-/* Sets the variables that load both layers into our children. Says why when it returns false. */
+/*
+ * Sets the variables that load the layers into our children, and names an API
+ * that this build lacks. Says why when it returns false.
+ */
 bool layers_enable(void);
 
 /* The allocated path of one of doctor's programs, or NULL. */

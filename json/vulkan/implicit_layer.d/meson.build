@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-configure_file(input: manifest, output: '@BASENAME@', configuration: {'library': vulkan_layer.full_path()})
+configure_file(input: manifest, output: manifest_name, configuration: uninstalled)
