@@ -6,7 +6,8 @@
 #include "queue.h"
 #include "util/map.h"
 
-#define ID_MASK ((1ull << GT_ID_BITS) - 1)
+/* The part of an id that differs within a process, as far as it fits in a pointer. */
+#define ID_MASK (((1ull << GT_ID_BITS) - 1) & UINTPTR_MAX)
 
 /*
  * An entry stays until its handle is given out again. Many maps, so that

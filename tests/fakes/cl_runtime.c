@@ -140,7 +140,8 @@ device_time(uint64_t ns, bool is_run)
    if (!hz)
       abort();
 
-   const cl_ulong time = (unsigned __int128)counter_at(ns) * 1000000000 / hz -
+   const uint64_t ticks = counter_at(ns);
+   const cl_ulong time = ticks / hz * 1000000000 + ticks % hz * 1000000000 / hz -
                          (has("step-back") && kernels >= STRUCK_KERNEL ? 5000000000 : 0);
    return has("iris") ? time % (1ull << 36) : time;
 }

@@ -33,6 +33,6 @@ counter_setting(unsigned index)
 static inline uint64_t
 counter_at(uint64_t ns)
 {
-   return counter_setting(1) +
-          (__int128)(int64_t)(ns - counter_setting(2)) * counter_setting(0) / 1000000000;
+   const int64_t since = (int64_t)(ns - counter_setting(2)), hz = (int64_t)counter_setting(0);
+   return counter_setting(1) + since / 1000000000 * hz + since % 1000000000 * hz / 1000000000;
 }

@@ -11,7 +11,7 @@
 
 #include "fake.h"
 
-#define MEMORY_SIZE (64ull << 30)
+#define MEMORY_SIZE ((sizeof(void *) == 8 ? 64ull : 1ull) << 30) /* all of it is mapped */
 #define MAX_BUFFERS 16384
 #define ADDRESS_MASK ((1ull << 48) - 1)
 #define POINTER(address) ((void *)(uintptr_t)(address))
