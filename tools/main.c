@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "build_options.h"
 #include "output/progress.h"
 #include "tool.h"
 
@@ -30,6 +31,18 @@ print_help(FILE *out)
    fputs("\n'gputap COMMAND --help' lists a command's options.\n", out);
 }
 
+static void
+print_version(void)
+{
+   puts("gputap " GT_VERSION);
+   if (!GT_WITH_VULKAN)
+      puts("built without Vulkan support");
+   if (!GT_WITH_OPENCL)
+      puts("built without OpenCL support");
+   if (!GT_WITH_AMD)
+      puts("built without AMD support");
+}
+
 static int
 run(int argc, char **argv)
 {
@@ -42,7 +55,7 @@ run(int argc, char **argv)
       return EXIT_SUCCESS;
    }
    if (!strcmp(argv[1], "--version")) {
-      puts("gputap " GT_VERSION);
+      print_version();
       return EXIT_SUCCESS;
    }
 

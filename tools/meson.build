@@ -3,10 +3,7 @@
 # The command finds its files relative to itself, so an installed tree can be staged anywhere.
 tool_args = ['-DGT_VERSION="@0@"'.format(meson.project_version())]
 foreach name, dir : {'LIB': get_option('libdir'), 'DATA': get_option('datadir'), 'PROBES': probe_dir}
-  relative = run_command(
-    'realpath', '-m', '-s', '--relative-to', prefix / get_option('bindir'), prefix / dir,
-    check: true,
-  )
+  relative = run_command(relative_to, prefix / get_option('bindir'), prefix / dir, check: true)
   tool_args += '-DGT_BIN_TO_@0@="@1@"'.format(name, relative.stdout().strip())
 endforeach
 
@@ -14,13 +11,18 @@ command_sources = files(
   'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
   'diff.c', 'export.c', 'source.c', 'tool.c',
 )
-command_sources += files('guardian.c', 'probe.c', 'self_test.c')
+command_sources += files('probe.c')
 subdir('analysis')
 subdir('output')
 subdir('trace')
 subdir('decode')
 subdir('ethosu')
-subdir('thread_trace')
+if with_amd
+  command_sources += files('guardian.c', 'self_test.c')
+  subdir('thread_trace')
+else
+  command_sources += files('without_amd.c')
+endif
 
 command_dependencies = [
   dep_amd, dep_elf, dep_expat, dep_json, dep_math, dep_reader, dep_zlib, dep_zstd,
@@ -36,14 +38,18 @@ dep_command = declare_dependency(
   ),
 )
 
-executable('gputap', 'main.c', c_args: tool_args, dependencies: dep_command, install: true)
+gputap = executable('gputap', 'main.c', c_args: tool_args, dependencies: dep_command, install: true)
 
 probe_options = {'include_directories': inc_common, 'install': true, 'install_dir': probe_dir}
 
-probe_shader = custom_target(
-  input: 'probes/wave.comp',
-  output: 'wave.comp.h',
-  command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', 'wave_comp', '-o', '@OUTPUT@', '@INPUT@'],
-)
-executable('gputap-probe-vulkan', 'probes/vulkan.c', probe_shader, dependencies: dep_vulkan, kwargs: probe_options)
-executable('gputap-probe-opencl', 'probes/opencl.c', dependencies: dep_opencl, kwargs: probe_options)
+if with_vulkan
+  probe_shader = custom_target(
+    input: 'probes/wave.comp',
+    output: 'wave.comp.h',
+    command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', 'wave_comp', '-o', '@OUTPUT@', '@INPUT@'],
+  )
+  executable('gputap-probe-vulkan', 'probes/vulkan.c', probe_shader, dependencies: dep_vulkan, kwargs: probe_options)
+endif
+if with_opencl
+  executable('gputap-probe-opencl', 'probes/opencl.c', dependencies: dep_opencl, kwargs: probe_options)
+endif
