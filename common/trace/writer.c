@@ -131,7 +131,7 @@ make_room(void)
    if (hand_over(is_full ? STALL_PATIENCE : 0))
       return true;
 
-   writer.look_at = is_full ? last : writer.at + MIN2(last - writer.at, BLOCK_SIZE);
+   writer.look_at = is_full ? last : writer.at + MIN2((size_t)(last - writer.at), BLOCK_SIZE);
    return !is_full;
 }
 
