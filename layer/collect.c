@@ -153,15 +153,15 @@ queue_probe(struct queue *queue, uint64_t deadline)
 
    execution->in_window = true;
    VkFence fence = VK_NULL_HANDLE;
-   if (execution_plan(execution, queue) && execution->reading != READ_NOTHING) {
+   if (execution_plan_queries(execution, queue) && execution->reading != READ_NOTHING) {
       queue->unfenced = UINT32_MAX;
       fence = queue_take_due_fence(queue);
    }
 
    const VkSubmitInfo batch = {
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-      .commandBufferCount = execution->ours_used,
-      .pCommandBuffers = execution->ours.items,
+      .commandBufferCount = fence ? execution->script->used : 0,
+      .pCommandBuffers = fence ? execution->script->buffers.items : NULL,
    };
    execution->submitted = gt_now();
    bool done = false;

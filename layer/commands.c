@@ -7,21 +7,33 @@
 
 #define MAX_LABEL 512
 
+static inline uint32_t
+write_stamp(const struct command_buffer *buffer, VkPipelineStageFlagBits stage, struct stamp stamp)
+{
+   buffer->device->vk.CmdWriteTimestamp(buffer->handle, stage, stamp.pool, stamp.query);
+   return stamp.number;
+}
+
 uint32_t
 command_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
 {
-   if (unlikely(!buffer->recording->stamped || buffer->at.barred))
+   if (!buffer->recording->stamped || buffer->at.barred)
       return STAMP_MISSING;
 
-   VkQueryPool pool;
-   uint32_t query;
-   const uint32_t stamp = recording_add_stamp(buffer->recording, buffer->at.views, &pool, &query);
-   if (stamp != STAMP_MISSING)
-      buffer->device->vk.CmdWriteTimestamp(buffer->handle, stage, pool, query);
-   return stamp;
+   const struct stamp stamp = recording_add_stamp(buffer->recording, buffer->at.views);
+   return stamp.number == STAMP_MISSING ? STAMP_MISSING : write_stamp(buffer, stage, stamp);
 }
 
-struct entry *
+/* The same, for the two stamps of each dispatch. Only a recording that is stamped has room. */
+static inline uint32_t
+stamp_quickly(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
+{
+   if (unlikely(!buffer->recording->room || buffer->at.in_pass || buffer->at.barred))
+      return command_stamp(buffer, stage);
+   return write_stamp(buffer, stage, recording_take_next_stamp(buffer->recording));
+}
+
+inline struct entry *
 command_add_entry(struct command_buffer *buffer, enum entry_kind kind)
 {
    if (buffer->device->detail == GT_DETAIL_SUBMIT)
@@ -51,6 +63,7 @@ static void
 leave_unstamped(struct recording *recording, enum gt_loss why)
 {
    recording->stamped = false;
+   recording->room = 0;
    recording->why_unstamped = why;
 }
 
@@ -86,7 +99,7 @@ command_begin(struct command_buffer *buffer, enum gt_stage stage, enum bind_poin
    entry->has_grid = false;
    entry->name = bound->name ? bound->name : command_name;
    memcpy(entry->command.workgroup, bound->workgroup, sizeof(bound->workgroup));
-   entry->stamp = command_stamp(buffer, STARTING);
+   entry->stamp = stamp_quickly(buffer, STARTING);
    return entry;
 }
 
@@ -94,7 +107,7 @@ void
 command_end(struct command_buffer *buffer, struct entry *entry)
 {
    if (entry)
-      entry->command.end_stamp = command_stamp(buffer, ENDING);
+      entry->command.end_stamp = stamp_quickly(buffer, ENDING);
 }
 
 /* Begin and End */

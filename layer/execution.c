@@ -162,13 +162,13 @@ execution_harvest(struct execution *execution, struct device *device, bool may_c
       if (!may_call_driver || !harvest_on_host(execution, device))
          return false;
    } else if (execution->reading == READ_FROM_COPY) {
-      if (atomic_load((_Atomic uint32_t *)execution->copy.words) != COPY_IS_WHOLE)
+      if (atomic_load((_Atomic uint32_t *)execution->script->copy.words) != COPY_IS_WHOLE)
          return false;
-      execution->results = execution->copy.words + 1;
+      execution->results = execution->script->copy.words + 1;
    } else if (execution->reading == READ_RAW) {
       if (!sqtt_has_results(execution))
          return false;
-      execution->results = execution->copy.words + 1;
+      execution->results = execution->script->copy.words + 1;
    }
 
    execution->seen_done = gt_now();
@@ -183,6 +183,10 @@ execution_consume(struct execution *execution)
    gt_array_foreach(run, &execution->runs)
       recording_unref(run->recording);
    recording_unref(execution->outside);
+
+   /* Work that was given up on may yet write its results. */
+   if (execution->script && !execution->unfinished)
+      execution->script->busy = false;
    execution->consumed = true;
 }
 
@@ -195,7 +199,6 @@ execution_destroy(struct execution *execution)
    gt_array_finish(&execution->runs);
    gt_array_finish(&execution->units);
    gt_array_finish(&execution->placed);
-   gt_array_finish(&execution->ours);
    gt_array_finish(&execution->handles);
    gt_array_finish(&execution->submitted_handles);
    gt_array_finish(&execution->device_masks);
@@ -216,7 +219,8 @@ execution_reset(struct execution *execution, enum execution_kind kind)
    execution->why_unread = GT_LOSS_MEMORY;
    execution->outside = NULL;
    execution->results = NULL;
-   execution->result_count = execution->ours_used = 0;
+   execution->script = NULL;
+   execution->result_count = 0;
    execution->runs.count = execution->units.count = execution->placed.count = 0;
    execution->handles.count = 0;
 }

@@ -18,7 +18,7 @@
  */
 #pragma once
 
-#include "readback.h"
+#include "scripts.h"
 
 enum reading {
    READ_NOTHING,
@@ -84,7 +84,6 @@ struct execution {
    enum reading reading;
    bool in_window;
    bool forgone;
-   bool resets_on_queue; /* not on the host */
    enum gt_loss why_unread;
    uint32_t submission;
    uint64_t submitted;
@@ -98,9 +97,7 @@ struct execution {
    GT_ARRAY(VkCommandBuffer) handles; /* the program's */
    GT_ARRAY(struct unit) units;
    GT_ARRAY(struct placed) placed;
-   GT_ARRAY(VkCommandBuffer) ours;
-   uint32_t ours_used;
-   struct readback_slice copy; /* the word that says it is whole, then the results */
+   struct script *script; /* NULL if the batch gains nothing */
 
    /* Only on a device that can take a thread trace. */
    struct sqtt_turn turn;
@@ -137,8 +134,8 @@ void execution_forgo(struct execution *execution, enum gt_loss why);
 void execution_time_unit(struct execution *execution, const struct unit *unit, uint32_t before,
                          uint32_t after);
 
-/* Records our command buffers. Afterwards `placed` is the batch to submit. */
-bool execution_plan(struct execution *execution, struct queue *queue);
+/* Adds our command buffers. Afterwards `placed` is the batch to submit. */
+bool execution_plan_queries(struct execution *execution, struct queue *queue);
 
 /* Whether the results are in. One thread at a time. Reads on the host only if it may. */
 bool execution_harvest(struct execution *execution, struct device *device, bool may_call_driver);

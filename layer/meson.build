@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT
 layer_sources = files(
   'chain.c', 'clock.c', 'collect.c', 'commands.c', 'device.c', 'entry.c', 'execution.c',
-  'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'planner.c', 'pools.c',
-  'queries.c', 'queue.c', 'readback.c', 'recording.c', 'resources.c', 'shader.c', 'submit.c',
+  'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'pools.c',
+  'queries.c', 'queue.c', 'readback.c', 'recording.c', 'resources.c', 'scripts.c', 'shader.c',
+  'submit.c', 'transfers.c',
   'timeline.c', 'waits.c',
 )
 if with_amd
@@ -31,9 +32,16 @@ dispatch_tables = custom_target(
   ],
 )
 
+format_table = custom_target(
+  input: ['gen_formats.py', registry],
+  output: 'format_table.c',
+  command: [python, '-B', '@INPUT@'],
+  capture: true,
+)
+
 vulkan_layer = shared_library(
   'VkLayer_gputap',
-  layer_sources, dispatch_tables,
+  layer_sources, dispatch_tables, format_table,
   dependencies: [dep_writer, dep_clock, dep_amd, dep_vulkan_headers],
   gnu_symbol_visibility: 'hidden',
   link_args: injected_link_args,

@@ -145,6 +145,12 @@ hook_DestroyFramebuffer(VkDevice handle, VkFramebuffer object,
 }
 
 VKAPI_ATTR void VKAPI_CALL
+hook_DestroyImage(VkDevice handle, VkImage object, const VkAllocationCallbacks *allocator)
+{
+   FORGET_AND_DESTROY(OBJECT_IMAGE, DestroyImage);
+}
+
+VKAPI_ATTR void VKAPI_CALL
 hook_DestroyImageView(VkDevice handle, VkImageView object, const VkAllocationCallbacks *allocator)
 {
    FORGET_AND_DESTROY(OBJECT_IMAGE_VIEW, DestroyImageView);

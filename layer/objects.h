@@ -18,6 +18,7 @@ enum object_kind {
    OBJECT_FRAMEBUFFER,
    OBJECT_IMAGE_VIEW,
    OBJECT_MEMORY,
+   OBJECT_IMAGE,
    OBJECT_KIND_COUNT,
 };
 
@@ -28,7 +29,7 @@ struct object {
    uint32_t workgroup[3]; /* zeroes if unknown */
    uint64_t bytes;        /* of memory */
 
-   /* A module's first words of SPIR-V, or the view mask of each subpass. */
+   /* A module's first words of SPIR-V, the view mask of each subpass, or an image's format. */
    uint32_t word_count;
    uint32_t words[];
 };

@@ -1,85 +1,69 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Has a batch's queries reset before it runs, and read afterwards. */
-#include "planner.h"
 #include "queue.h"
+
+/* Turns a batch into its list of command buffers, and the steps that ours take. */
+struct planner {
+   struct execution *execution;
+   struct queue *queue;
+   bool on_queue; /* queries are reset there, not on the host */
+   bool is_open;  /* the last of the list is ours */
+   bool failed;
+};
+
+/* Ours have no handle yet. */
+static void
+place(struct planner *planner, VkCommandBuffer handle, uint32_t original)
+{
+   planner->failed |=
+      !gt_array_push(&planner->execution->placed, (struct placed){handle, original});
+   planner->is_open = original == PLACED_OURS;
+}
+
+static void
+add_step(struct planner *planner, struct step step)
+{
+   struct queue *queue = planner->queue;
+
+   if (!gt_array_reserve(&queue->steps, 2)) {
+      planner->failed = true;
+      return;
+   }
+   if (!planner->is_open) {
+      place(planner, NULL, PLACED_OURS);
+      queue->steps.items[queue->steps.count++] = (struct step){.kind = STEP_OPEN};
+   }
+   queue->steps.items[queue->steps.count++] = step;
+}
 
 static void
 reset_queries(struct planner *planner, const struct recording *recording)
 {
-   gt_array_foreach(block, &recording->blocks) {
-      if (planner_commands(planner))
-         planner->vk->CmdResetQueryPool(planner->open, block->pool, 0, block->used);
-   }
+   gt_array_foreach(block, &recording->blocks)
+      add_step(planner, (struct step){block->pool, STEP_RESET, 0, block->used});
 }
 
 /* Without WAIT a query may be copied before it is written, so ranges hold only written ones. */
 static void
 copy_results(struct planner *planner, const struct recording *recording, uint32_t result)
 {
-   const struct readback_slice *copy = &planner->execution->copy;
-
    gt_array_foreach(range, &recording->ranges) {
-      if (planner_commands(planner))
-         planner->vk->CmdCopyQueryPoolResults(
-            planner->open, range->pool, range->first, range->count, copy->buffer,
-            copy->offset + (1 + result) * sizeof(uint64_t), sizeof(uint64_t),
-            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+      add_step(planner, (struct step){range->pool, STEP_COPY, range->first, range->count, result});
       result += range->count;
    }
-}
-
-static void
-publish_to_host(struct planner *planner, VkPipelineStageFlags also_stage, VkAccessFlags also_access)
-{
-   const struct readback_slice *copy = &planner->execution->copy;
-   const VkBufferMemoryBarrier barrier = {
-      .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
-      .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
-      .dstAccessMask = VK_ACCESS_HOST_READ_BIT | also_access,
-      .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-      .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-      .buffer = copy->buffer,
-      .offset = copy->offset,
-      .size = sizeof(uint64_t) << copy->size_log2,
-   };
-   planner->vk->CmdPipelineBarrier(planner->open, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                                   VK_PIPELINE_STAGE_HOST_BIT | also_stage, 0, 0, NULL, 1, &barrier,
-                                   0, NULL);
-}
-
-/* Reading the word needs no call to the driver, so it works at exit too. */
-static void
-mark_copy_whole(struct planner *planner)
-{
-   const struct readback_slice *copy = &planner->execution->copy;
-   if (!planner_commands(planner))
-      return;
-
-   *(uint32_t *)copy->words = 0;
-   publish_to_host(planner, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT);
-   planner->vk->CmdFillBuffer(planner->open, copy->buffer, copy->offset, sizeof(uint32_t),
-                              COPY_IS_WHOLE);
-   publish_to_host(planner, 0, 0);
 }
 
 static uint32_t
 stamp_outside(struct planner *planner, VkPipelineStageFlagBits stage)
 {
-   VkQueryPool pool;
-   uint32_t query;
-   const uint32_t stamp = planner_commands(planner)
-                             ? recording_add_stamp(planner->execution->outside, 1, &pool, &query)
-                             : STAMP_MISSING;
-   if (stamp == STAMP_MISSING) {
-      planner->failed = true;
-      return stamp;
-   }
+   const struct stamp stamp = recording_add_stamp(planner->execution->outside, 1);
 
-   if (planner->execution->resets_on_queue)
-      planner->vk->CmdResetQueryPool(planner->open, pool, query, 1);
-   planner->vk->CmdWriteTimestamp(planner->open, stage, pool, query);
-   return stamp;
+   planner->failed |= stamp.number == STAMP_MISSING;
+   if (planner->on_queue)
+      add_step(planner, (struct step){stamp.pool, STEP_RESET, stamp.query, 1});
+   add_step(planner, (struct step){stamp.pool, STEP_STAMP, stamp.query, stage});
+   return stamp.number;
 }
 
 static void
@@ -89,9 +73,8 @@ place_unit(struct planner *planner, const struct unit *unit)
    const bool stamp = unit->timed_outside && execution->reading != READ_NOTHING;
    const uint32_t before = stamp ? stamp_outside(planner, STARTING) : STAMP_UNWANTED;
 
-   planner_close(planner);
    for (uint32_t i = unit->first_buffer; i < unit->end_buffer; i++)
-      planner_place(planner, execution->handles.items[i], i);
+      place(planner, execution->handles.items[i], i);
    if (stamp)
       execution_time_unit(execution, unit, before, stamp_outside(planner, ENDING));
 }
@@ -105,8 +88,7 @@ place_segment(struct planner *planner, const struct unit *first, const struct un
    while (end < limit && !end->repeats)
       end++;
 
-   for (uint32_t r = first->first_run; planner->execution->resets_on_queue && r < end[-1].end_run;
-        r++)
+   for (uint32_t r = first->first_run; planner->on_queue && r < end[-1].end_run; r++)
       reset_queries(planner, execution->runs.items[r].recording);
 
    for (const struct unit *unit = first; unit < end; unit++)
@@ -117,6 +99,103 @@ place_segment(struct planner *planner, const struct unit *first, const struct un
       copy_results(planner, execution->runs.items[r].recording,
                    execution->runs.items[r].first_result);
    return end;
+}
+
+/* Recording the steps */
+
+static void
+publish_to_host(const struct device_table *vk, VkCommandBuffer commands,
+                const struct readback_slice *copy, VkPipelineStageFlags also_stage,
+                VkAccessFlags also_access)
+{
+   const VkBufferMemoryBarrier barrier = {
+      .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+      .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+      .dstAccessMask = VK_ACCESS_HOST_READ_BIT | also_access,
+      .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .buffer = copy->buffer,
+      .offset = copy->offset,
+      .size = sizeof(uint64_t) << copy->size_log2,
+   };
+   vk->CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                          VK_PIPELINE_STAGE_HOST_BIT | also_stage, 0, 0, NULL, 1, &barrier, 0,
+                          NULL);
+}
+
+static void
+record_step(const struct device_table *vk, VkCommandBuffer commands,
+            const struct readback_slice *copy, const struct step *step)
+{
+   switch (step->kind) {
+   case STEP_RESET:
+      vk->CmdResetQueryPool(commands, step->pool, step->first, step->count);
+      break;
+   case STEP_STAMP:
+      vk->CmdWriteTimestamp(commands, step->count, step->pool, step->first);
+      break;
+   case STEP_COPY:
+      vk->CmdCopyQueryPoolResults(commands, step->pool, step->first, step->count, copy->buffer,
+                                  copy->offset + (1 + step->result) * sizeof(uint64_t),
+                                  sizeof(uint64_t),
+                                  VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+      break;
+   case STEP_MARK_WHOLE:
+      /* Reading the word needs no call to the driver, so it works at exit too. */
+      publish_to_host(vk, commands, copy, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                      VK_ACCESS_TRANSFER_WRITE_BIT);
+      vk->CmdFillBuffer(commands, copy->buffer, copy->offset, sizeof(uint32_t), COPY_IS_WHOLE);
+      publish_to_host(vk, commands, copy, 0, 0);
+      break;
+   }
+}
+
+static bool
+record_script(struct execution *execution, struct queue *queue)
+{
+   const struct device_table *vk = &queue->device->vk;
+   struct script *script = execution->script = script_take_blank(queue, true);
+
+   if (!script ||
+       (execution->reading == READ_FROM_COPY &&
+        !readback_fit(&queue->readback, queue->device, &script->copy, 1 + execution->result_count)))
+      return false;
+
+   /* It runs again once its results are read, which is before any fence of ours says that it may.
+    */
+   for (const struct step *step = queue->steps.items, *end = step + queue->steps.count;
+        step < end;) {
+      VkCommandBuffer commands =
+         script_open(script, queue, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+      if (!commands)
+         return false;
+
+      while (++step < end && step->kind != STEP_OPEN)
+         record_step(vk, commands, &script->copy, step);
+      if (vk->EndCommandBuffer(commands) != VK_SUCCESS)
+         return false;
+   }
+
+   script_remember(script, queue, queue->steps.items, queue->steps.count);
+   return true;
+}
+
+static bool
+attach_script(struct execution *execution, struct queue *queue)
+{
+   execution->script = script_find(queue, queue->steps.items, queue->steps.count);
+   if (!execution->script && !record_script(execution, queue))
+      return false;
+
+   const VkCommandBuffer *ours = execution->script->buffers.items;
+   gt_array_foreach(placed, &execution->placed) {
+      if (placed->original == PLACED_OURS)
+         placed->handle = *ours++;
+   }
+
+   if (execution->reading == READ_FROM_COPY)
+      *(uint32_t *)execution->script->copy.words = 0;
+   return true;
 }
 
 /* Choosing the way */
@@ -169,37 +248,44 @@ prepare_reading(struct execution *execution, struct queue *queue, bool on_queue)
       if (!execution->outside)
          return false;
    }
-   return on_queue ? readback_fit(&queue->readback, queue->device, &execution->copy,
-                                  1 + execution->result_count)
-                   : gt_array_reserve(&execution->host_results, execution->result_count);
+   return on_queue || gt_array_reserve(&execution->host_results, execution->result_count);
 }
 
-void
-plan_queries(struct planner *planner)
+bool
+execution_plan_queries(struct execution *execution, struct queue *queue)
 {
-   struct execution *execution = planner->execution;
-   struct queue *queue = planner->queue;
    const bool host_resets = queue->device->extras.usable[EXTRA_HOST_QUERY_RESET];
-   const bool on_queue = queue->family->can_copy && !(host_resets && runs_only_once(execution));
+   struct planner planner = {
+      .execution = execution,
+      .queue = queue,
+      .on_queue = queue->family->can_copy && !(host_resets && runs_only_once(execution)),
+   };
 
-   execution->resets_on_queue = on_queue;
+   if (execution->kind == EXECUTION_PROBE &&
+       !gt_array_push(&execution->units, (struct unit){.timed_outside = true}))
+      return false;
+   if (!execution->units.count)
+      return true;
+
    if (!queue->family->can_copy)
       reset_on_host(execution, queue->device);
 
    if (execution->in_window && !execution->forgone) {
-      if (prepare_reading(execution, queue, on_queue))
-         execution->reading = on_queue ? READ_FROM_COPY : READ_ON_HOST;
+      if (prepare_reading(execution, queue, planner.on_queue))
+         execution->reading = planner.on_queue ? READ_FROM_COPY : READ_ON_HOST;
       else
          execution_forgo(execution, GT_LOSS_MEMORY);
    }
 
+   queue->steps.count = 0;
    const struct unit *unit = execution->units.items, *limit = unit + execution->units.count;
    while (unit < limit)
-      unit = place_segment(planner, unit, limit);
+      unit = place_segment(&planner, unit, limit);
 
    if (execution->reading == READ_FROM_COPY) {
       if (execution->outside)
-         copy_results(planner, execution->outside, execution->outside_result);
-      mark_copy_whole(planner);
+         copy_results(&planner, execution->outside, execution->outside_result);
+      add_step(&planner, (struct step){.kind = STEP_MARK_WHOLE, .count = execution->result_count});
    }
+   return !planner.failed && (!queue->steps.count || attach_script(execution, queue));
 }

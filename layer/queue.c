@@ -61,6 +61,7 @@ queue_init(struct queue *queue, struct device *device, const VkDeviceQueueCreate
    queue->may_be_protected = info.flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT;
    queue->clock = &device->clock.maps[info.queueFamilyIndex];
    queue->timeline.track.gpu = &device->gpu;
+   scripts_init(&queue->scripts);
    pthread_mutex_init(&queue->harvest_lock, NULL);
    snprintf(queue->place, sizeof(queue->place), "Vulkan %u %s %u.%u%s", device_number,
             kind_of(queue->family), info.queueFamilyIndex, index,
@@ -117,9 +118,11 @@ queue_finish(struct queue *queue)
 
    gt_map_remove(&queues, (uintptr_t)queue->handle);
    device->vk.DestroyCommandPool(device->handle, queue->command_pool, NULL);
+   scripts_finish(&queue->scripts);
    readback_finish(&queue->readback, device);
    timeline_finish(&queue->timeline);
    gt_array_finish(&queue->fences);
+   gt_array_finish(&queue->steps);
    gt_array_finish(&queue->batches);
    gt_array_finish(&queue->infos);
    gt_array_finish(&queue->infos2);
@@ -193,28 +196,24 @@ check_oldest_fence(struct queue *queue)
    }
 }
 
-/* Executions */
-
-static bool
-can_reuse(struct queue *queue, const struct execution *execution)
+bool
+queue_has_completed(struct queue *queue, uint64_t serial)
 {
-   if (!execution || !execution->consumed)
-      return false;
-   if (!execution->ours_used || execution->serial <= queue->completed_serial)
-      return true;
-
-   /* Submits that add nothing must still bring on the fence that this one needs. */
-   queue->unfenced++;
-   check_oldest_fence(queue);
-   return execution->serial <= queue->completed_serial;
+   if (serial > queue->completed_serial) {
+      queue->unfenced++;
+      check_oldest_fence(queue);
+   }
+   return serial <= queue->completed_serial;
 }
+
+/* Executions */
 
 struct execution *
 queue_acquire(struct queue *queue, enum execution_kind kind)
 {
    struct execution *execution = queue->oldest;
 
-   if (can_reuse(queue, execution))
+   if (execution && execution->consumed)
       queue->oldest = execution->newer;
    else if (!(execution = calloc(1, sizeof(*execution))))
       return NULL;
@@ -232,7 +231,6 @@ queue_acquire(struct queue *queue, enum execution_kind kind)
 void
 queue_publish(struct queue *queue, struct execution *execution)
 {
-   queue->unfenced += execution->ours_used > 0;
    queue->unharvested++;
    if (atomic_fetch_add(&queue->backlog, execution_weight(execution)) > WAKE_ABOVE_RESULTS)
       gt_trace_wake();

@@ -34,6 +34,8 @@ struct queue {
    VkCommandPool command_pool;
    struct command_pool *stamp_pool;
    struct readback readback;
+   struct scripts scripts;
+   GT_ARRAY(struct step) steps; /* of the batch that is being planned */
    struct execution *oldest, *newest;
    uint64_t serial, completed_serial;
    uint32_t unfenced;
@@ -53,6 +55,7 @@ struct queue {
    /* The collector's. */
    struct execution_list replaying;
    struct gt_clock_map *clock;
+   int64_t least_error; /* that probing it has reached */
    struct timeline timeline;
    char place[48];
 };
@@ -73,12 +76,15 @@ void queue_publish(struct queue *queue, struct execution *execution);
 bool queue_is_backed_up(const struct queue *queue);
 
 /*
- * Our command buffers may only be reused once a fence has shown them complete,
+ * Our command buffers may only be recorded anew once a fence has shown them complete,
  * and the program's fences are not ours to read. Returns a fence for the next
  * submit to signal if one is due, and VK_NULL_HANDLE otherwise.
  */
 VkFence queue_take_due_fence(struct queue *queue);
 void queue_return_fence(struct queue *queue, VkFence unsubmitted);
+
+/* Whether a fence has shown that execution complete. If not, this brings one on. */
+bool queue_has_completed(struct queue *queue, uint64_t serial);
 
 /* Times an empty batch and waits for it until the deadline. Never on a queue that the program has.
  */

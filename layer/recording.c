@@ -8,15 +8,11 @@
 static void
 recycle(struct command_pool *pool)
 {
-   struct device *device = pool->device;
-
    for (struct gt_link *link = gt_stack_take(&pool->returned), *next; link; link = next) {
       struct recording *recording = container_of(link, struct recording, link);
 
-      gt_array_foreach(block, &recording->blocks) {
-         if (!gt_array_push(&pool->free_blocks, *block))
-            device->vk.DestroyQueryPool(device->handle, block->pool, NULL);
-      }
+      gt_array_foreach(block, &recording->blocks)
+         pool->free_blocks.items[pool->free_blocks.count++] = *block;
       recording->blocks.count = 0;
 
       next = link->next;
@@ -49,7 +45,7 @@ recording_create(struct command_pool *pool)
       .secondaries = {recording->secondaries.items, 0, recording->secondaries.capacity},
       .blocks = {recording->blocks.items, 0, recording->blocks.capacity},
       .ranges = {recording->ranges.items, 0, recording->ranges.capacity},
-      .range_is_closed = true,
+
    };
    return recording;
 }
@@ -104,9 +100,14 @@ add_block(struct recording *recording)
    if (!gt_array_reserve(&recording->blocks, 1))
       return false;
 
+   /* Scripts refer to a block for as long as the device lasts, so it must always have a way back.
+    */
    if (pool->free_blocks.count)
       block = pool->free_blocks.items[--pool->free_blocks.count];
-   else if (device->vk.CreateQueryPool(device->handle, &info, NULL, &block.pool) != VK_SUCCESS)
+   else if (gt_array_reserve(&pool->free_blocks, pool->block_count + 1) &&
+            device->vk.CreateQueryPool(device->handle, &info, NULL, &block.pool) == VK_SUCCESS)
+      pool->block_count++;
+   else
       return false;
 
    /* Where the host resets at all, it keeps every query beyond `used` clean. */
@@ -117,36 +118,37 @@ add_block(struct recording *recording)
    return true;
 }
 
-static __attribute__((noinline)) bool
+static bool
 open_range(struct recording *recording, uint32_t views)
 {
    const bool fits =
       recording->blocks.count && gt_array_last(&recording->blocks)->used + views <= BLOCK_QUERIES;
 
+   recording->room = 0;
    if (!gt_array_reserve(&recording->ranges, 1) || !(fits || add_block(recording))) {
       recording->why_unstamped = GT_LOSS_MEMORY;
       return false;
    }
 
-   const struct query_block *block = gt_array_last(&recording->blocks);
-   recording->ranges.items[recording->ranges.count++] =
-      (struct query_range){block->pool, block->used, 0};
+   struct query_block *block = recording->open_block = gt_array_last(&recording->blocks);
+   recording->open_range = &recording->ranges.items[recording->ranges.count++];
+   *recording->open_range = (struct query_range){block->pool, block->used, 0};
+   recording->room = BLOCK_QUERIES - block->used;
    return true;
 }
 
-uint32_t
-recording_add_stamp(struct recording *recording, uint32_t views, VkQueryPool *pool, uint32_t *query)
+struct stamp
+recording_add_stamp(struct recording *recording, uint32_t views)
 {
-   if (unlikely(recording->range_is_closed || views > 1) && !open_range(recording, views))
-      return STAMP_MISSING;
+   if ((!recording->room || views > 1) && !open_range(recording, views))
+      return (struct stamp){.number = STAMP_MISSING};
 
-   struct query_block *block = gt_array_last(&recording->blocks);
-   *pool = block->pool;
-   *query = block->used;
-   block->used += views;
-   gt_array_last(&recording->ranges)->count++;
+   const struct stamp stamp = recording_take_next_stamp(recording);
 
    /* Some drivers never make the queries of the further views available: no range holds them. */
-   recording->range_is_closed = views > 1 || block->used == BLOCK_QUERIES;
-   return recording->stamp_count++;
+   if (views > 1) {
+      recording->open_block->used += views - 1;
+      recording->room = 0;
+   }
+   return stamp;
 }

@@ -62,7 +62,11 @@ struct entry {
    union {
       struct {
          uint32_t end_stamp;
-         uint32_t grid[3], workgroup[3];
+         uint32_t grid[3];
+         union {
+            uint32_t workgroup[3];
+            uint64_t bytes; /* a transfer's, or 0 */
+         };
       } command;
       struct {
          VkExtent2D area;
@@ -104,7 +108,9 @@ struct recording {
    GT_ARRAY(struct query_block) blocks;
    GT_ARRAY(struct query_range) ranges;
    uint32_t stamp_count;
-   bool range_is_closed;
+   uint32_t room; /* queries by which the last range can still grow */
+   struct query_block *open_block;
+   struct query_range *open_range;
 
    /* Where queries can only be reset on the host: how often it has been submitted. */
    atomic_uint generation;
@@ -117,7 +123,8 @@ struct command_pool {
    struct command_pool *next_made, *next_parked;
 
    GT_ARRAY(struct command_buffer *) buffers;
-   GT_ARRAY(struct query_block) free_blocks;
+   GT_ARRAY(struct query_block) free_blocks; /* with room for all that were made */
+   uint32_t block_count;
    struct gt_link *free_recordings;
    struct gt_stack returned; /* recordings, from whichever thread held the last reference */
 };
@@ -204,9 +211,22 @@ recording_ref(struct recording *recording)
 /* Frees a pool's recordings and queries. All references must be gone. */
 void recordings_finish(struct command_pool *pool);
 
-/*
- * Takes `views` consecutive queries, of which the first is read. Returns the
- * stamp, or STAMP_MISSING. Uses the pool.
- */
-uint32_t recording_add_stamp(struct recording *recording, uint32_t views, VkQueryPool *pool,
-                             uint32_t *query);
+struct stamp {
+   VkQueryPool pool;
+   uint32_t query;
+   uint32_t number; /* or STAMP_MISSING */
+};
+
+/* Takes `views` consecutive queries, of which the first is read. Uses the pool. */
+struct stamp recording_add_stamp(struct recording *recording, uint32_t views);
+
+/* The same for one view, while recording->room is not 0. */
+static inline struct stamp
+recording_take_next_stamp(struct recording *recording)
+{
+   struct query_block *block = recording->open_block;
+
+   recording->room--;
+   recording->open_range->count++;
+   return (struct stamp){block->pool, block->used++, recording->stamp_count++};
+}

@@ -73,7 +73,6 @@ give_up(struct execution *execution, enum gt_loss why)
 {
    execution_forgo(execution, why);
    execution->reading = READ_NOTHING;
-   execution->ours_used = 0;
    gt_array_foreach(run, &execution->runs)
       run->before = run->after = STAMP_UNWANTED;
 }
@@ -183,7 +182,8 @@ plan_batch(struct submit *submit, uint32_t index, bool is_protected, const VkCom
       gathered =
          execution_add(execution, *(const VkCommandBuffer *)((const char *)first + i * stride));
 
-   if (!gathered || !execution_plan(execution, submit->queue)) {
+   const bool is_raw = unlikely(submit->queue->device->sqtt) && submit->queue->family->can_copy;
+   if (!gathered || !(is_raw ? sqtt_plan : execution_plan_queries)(execution, submit->queue)) {
       give_up(execution, GT_LOSS_MEMORY);
       return NULL;
    }

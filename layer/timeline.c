@@ -19,6 +19,7 @@ struct replay {
    const struct run *next_run, *end_run;
 
    struct gt_clock_map *clock;
+   bool has_times;
    int64_t earliest, latest;
 };
 
@@ -28,7 +29,7 @@ lost(enum gt_loss loss)
    return (struct moment){MOMENT_LOST, loss, 0};
 }
 
-static struct moment
+static inline struct moment
 moment_of_result(const struct replay *replay, uint32_t result)
 {
    const struct execution *execution = replay->execution;
@@ -41,7 +42,7 @@ moment_of_result(const struct replay *replay, uint32_t result)
 }
 
 static struct moment
-moment_of(const struct replay *replay, const struct run *run, uint32_t stamp)
+moment_of_any(const struct replay *replay, const struct run *run, uint32_t stamp)
 {
    const struct execution *execution = replay->execution;
 
@@ -58,6 +59,14 @@ moment_of(const struct replay *replay, const struct run *run, uint32_t stamp)
       return lost(run->recording->why_unstamped);
    if (!replay->clock->calibrated)
       return lost(GT_LOSS_IMPOSSIBLE_TIME);
+   return moment_of_result(replay, run->first_result + stamp);
+}
+
+static inline struct moment
+moment_of(const struct replay *replay, const struct run *run, uint32_t stamp)
+{
+   if (unlikely(!replay->has_times || stamp >= STAMP_OPENING))
+      return moment_of_any(replay, run, stamp);
    return moment_of_result(replay, run->first_result + stamp);
 }
 
@@ -163,14 +172,20 @@ emit_unfinished_labels(const struct replay *replay, const struct label_stack *st
 static void
 replay_command(const struct replay *replay, const struct run *run, const struct entry *entry)
 {
-   /* Draws overlap, and tilers reorder them: a pair of stamps around one is not its cost. */
-   static const struct gt_field approximate = {GT_EXTRA_APPROXIMATE, .number = 1};
-
    struct gt_slice slice = slice_of(replay, entry->stage, entry->name);
+   struct gt_field fields[2];
+
+   slice.fields = fields;
    slice.grid = entry->has_grid ? entry->command.grid : NULL;
-   slice.workgroup = entry->command.workgroup[0] ? entry->command.workgroup : NULL;
-   slice.fields = &approximate;
-   slice.field_count = entry->in_pass;
+   if (entry->stage != GT_STAGE_TRANSFER)
+      slice.workgroup = entry->command.workgroup[0] ? entry->command.workgroup : NULL;
+   else if (entry->command.bytes)
+      fields[slice.field_count++] =
+         (struct gt_field){GT_EXTRA_BYTES, .number = entry->command.bytes};
+
+   /* Draws overlap, and tilers reorder them: a pair of stamps around one is not its cost. */
+   if (entry->in_pass)
+      fields[slice.field_count++] = (struct gt_field){GT_EXTRA_APPROXIMATE, .number = 1};
 
    const struct moment start = moment_of(replay, run, entry->stamp);
    emit(&slice, start, moment_of(replay, run, entry->command.end_stamp));
@@ -273,6 +288,7 @@ timeline_replay(struct timeline *timeline, struct queue *queue, const struct exe
       .end_run =
          execution->runs.count ? gt_array_last(&execution->runs) + 1 : execution->runs.items,
       .clock = clock,
+      .has_times = execution->in_window && execution->results && clock->calibrated,
       .earliest = (int64_t)execution->submitted - clock->estimate.error - TOLERANCE,
       .latest = (int64_t)execution->seen_done + clock->estimate.error + TOLERANCE,
    };

@@ -79,6 +79,11 @@ def test_each_kind_of_work_is_inside_its_command_buffer(run_case, skew):
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
+def test_transfers_have_their_size_where_it_is_known(run_case):
+    assert [int(s.extras.get("bytes", 0)) for s in run_case("transfer_sizes").of("transfer")] == [
+        0, 24, 5 + 7, 8 * 4 * 3 * 8, 2 * 8, 8 * 4 * 4, 8 * 4]
+
+
 def test_host_calls_and_memory(run_case):
     trace = run_case("kinds")
     in_use = [value for _, value in sorted(trace.counters["Vulkan device 0 memory"])]
@@ -120,6 +125,14 @@ def test_every_execution_has_its_own_times(run_case, skew):
     assert Counter(s.grid[0] for s in trace.of("dispatch")) == {1: 3, 2: 40}
     assert in_sequence(trace.of("dispatch")) and in_sequence(trace.of("command buffer"))
     assert trace.called("vkQueueSubmit")[0].caused == [s.id for s in trace.of("command buffer")[:3]]
+    assert_between_submit_and_wait(trace, trace.slices, WAITS)
+
+
+def test_our_command_buffers_are_reused_and_replaced_without_a_wrong_time(run_case):
+    trace = run_case("many_shapes")
+
+    assert Counter(s.submission for s in trace.of("dispatch")) == {
+        n + 1: n % 100 + 1 for n in range(200)}
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 

@@ -19,29 +19,45 @@
 
 #define MAX_COPY_BYTES (32u << 20)
 
-/* The stream of the command buffer of ours that is being recorded. */
 struct writer {
-   struct planner *planner;
+   struct execution *execution;
+   struct queue *queue;
    struct sqtt *sqtt;
-   struct pm4 pm4;
+   bool failed;
+
+   VkCommandBuffer open; /* ours, being recorded */
+   struct pm4 pm4;       /* to go into it */
 };
 
 static void
 flush(struct writer *writer)
 {
-   struct planner *planner = writer->planner;
-
-   if (writer->pm4.count && planner_commands(planner))
-      planner->failed |= !injector_write(&writer->sqtt->injector, planner->open, &writer->pm4);
+   if (writer->pm4.count && !writer->failed) {
+      if (!writer->open)
+         writer->open = script_open(writer->execution->script, writer->queue,
+                                    VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+      writer->failed =
+         !writer->open || !injector_write(&writer->sqtt->injector, writer->open, &writer->pm4);
+   }
    writer->pm4.count = 0;
+}
+
+static void
+close_ours(struct writer *writer)
+{
+   flush(writer);
+   if (writer->open)
+      writer->failed |=
+         writer->queue->device->vk.EndCommandBuffer(writer->open) != VK_SUCCESS ||
+         !gt_array_push(&writer->execution->placed, (struct placed){writer->open, PLACED_OURS});
+   writer->open = NULL;
 }
 
 static void
 place(struct writer *writer, VkCommandBuffer handle, uint32_t original)
 {
-   flush(writer);
-   planner_close(writer->planner);
-   planner_place(writer->planner, handle, original);
+   close_ours(writer);
+   writer->failed |= !gt_array_push(&writer->execution->placed, (struct placed){handle, original});
 }
 
 static uint32_t
@@ -74,8 +90,8 @@ choose_code(struct execution *execution)
 static void
 copy_code(struct writer *writer)
 {
-   const struct execution *execution = writer->planner->execution;
-   uint64_t to = execution->copy.offset + code_offset(execution);
+   const struct execution *execution = writer->execution;
+   uint64_t to = execution->script->copy.offset + code_offset(execution);
 
    if (execution->reading != READ_RAW || !execution->code.count)
       return;
@@ -93,7 +109,7 @@ copy_code(struct writer *writer)
          to += size;
       }
    }
-   pm4_write_memory(&writer->pm4, execution->copy.offset, 1);
+   pm4_write_memory(&writer->pm4, execution->script->copy.offset, 1);
 }
 
 static void
@@ -107,22 +123,22 @@ prepare_reading(struct execution *execution, struct queue *queue)
 
    execution->outside_result = 0;
    execution->result_count = 2 * execution->units.count;
-   if (!readback_fit(&queue->readback, queue->device, &execution->copy,
+   if (!readback_fit(&queue->readback, queue->device, &execution->script->copy,
                      (code_offset(execution) + code_size) / sizeof(uint64_t))) {
       execution_forgo(execution, GT_LOSS_MEMORY);
       return;
    }
 
-   memset(execution->copy.words, 0, code_offset(execution));
-   execution->copy.words[0] = !execution->code.count;
+   memset(execution->script->copy.words, 0, code_offset(execution));
+   execution->script->copy.words[0] = !execution->code.count;
    execution->reading = READ_RAW;
 }
 
 static void
 place_unit(struct writer *writer, const struct unit *unit, uint32_t stamp)
 {
-   struct execution *execution = writer->planner->execution;
-   const uint64_t address = execution->copy.offset + (1 + stamp) * sizeof(uint64_t);
+   struct execution *execution = writer->execution;
+   const uint64_t address = execution->script->copy.offset + (1 + stamp) * sizeof(uint64_t);
    const bool is_timed = execution->reading == READ_RAW;
 
    if (is_timed)
@@ -144,21 +160,21 @@ place_unit(struct writer *writer, const struct unit *unit, uint32_t stamp)
    }
 }
 
-void
-sqtt_plan(struct planner *planner)
+bool
+sqtt_plan(struct execution *execution, struct queue *queue)
 {
-   struct execution *execution = planner->execution;
    const struct sqtt_turn *turn = &execution->turn;
    const bool code_comes_last = turn->stop && !turn->start;
-   struct writer writer;
+   struct writer writer = {execution, queue, queue->device->sqtt};
 
-   writer.planner = planner;
-   writer.sqtt = planner->queue->device->sqtt;
-   sqtt_stream_init(&writer.pm4, writer.sqtt, planner->queue->family);
+   sqtt_stream_init(&writer.pm4, writer.sqtt, queue->family);
+   execution->script = script_take_blank(queue, false);
+   if (!execution->script)
+      return false;
 
    /* Also outside the recording window, which a capture does not heed. */
    if (execution->units.count && !execution->forgone)
-      prepare_reading(execution, planner->queue);
+      prepare_reading(execution, queue);
    if (turn->capture && !turn->start && !turn->stop)
       turn->capture->code_copied_inside += execution->code.count;
 
@@ -174,14 +190,15 @@ sqtt_plan(struct planner *planner)
       place(&writer, turn->stop, PLACED_OURS);
    if (code_comes_last)
       copy_code(&writer);
-   flush(&writer);
+   close_ours(&writer);
+   return !writer.failed;
 }
 
 bool
 sqtt_has_results(const struct execution *execution)
 {
    /* The last time is written when all the work before it is done. */
-   const _Atomic uint64_t *words = (_Atomic uint64_t *)execution->copy.words;
+   const _Atomic uint64_t *words = (_Atomic uint64_t *)execution->script->copy.words;
    return words[execution->result_count] && words[0];
 }
 
@@ -189,7 +206,7 @@ void
 sqtt_consume(struct execution *execution)
 {
    const char *bytes =
-      execution->results ? (char *)execution->copy.words + code_offset(execution) : NULL;
+      execution->results ? (char *)execution->script->copy.words + code_offset(execution) : NULL;
 
    gt_array_foreach(code, &execution->code) {
       const uint32_t size = code_total_size(*code);

@@ -18,7 +18,7 @@ static uint64_t
 ticks_at(const struct execution *execution, uint32_t stamp)
 {
    return execution->reading == READ_RAW && stamp != STAMP_UNWANTED
-             ? atomic_load((_Atomic uint64_t *)&execution->copy.words[1 + stamp])
+             ? atomic_load((_Atomic uint64_t *)&execution->script->copy.words[1 + stamp])
              : 0;
 }
 

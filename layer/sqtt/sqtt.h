@@ -19,7 +19,7 @@
  */
 #pragma once
 
-#include "planner.h"
+#include "execution.h"
 
 /*
  * Sets device->sqtt, or says why this device cannot capture. Call it before the
@@ -47,8 +47,8 @@ void sqtt_stop_if_due(struct sqtt *sqtt, struct queue *queue);
 /* Stops a running capture and waits for it. The caller has every queue to itself. */
 void sqtt_finish_captures(struct sqtt *sqtt);
 
-/* Executions on a graphics or compute queue. The first does the work of execution_plan(). */
-void sqtt_plan(struct planner *planner);
+/* Executions on a graphics or compute queue. The first stands for execution_plan_queries(). */
+bool sqtt_plan(struct execution *execution, struct queue *queue);
 bool sqtt_has_results(const struct execution *execution);
 void sqtt_consume(struct execution *execution);
 

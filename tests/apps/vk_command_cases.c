@@ -295,7 +295,65 @@ newer_commands(void)
    finish();
 }
 
+/* Copies a corner of an image into the buffer. */
+static void
+copy_corner(VkFormat format, VkImageAspectFlags aspect, uint32_t layers)
+{
+   const VkImageCreateInfo info = {TYPE(IMAGE_CREATE_INFO),
+                                   .imageType = VK_IMAGE_TYPE_2D,
+                                   .format = format,
+                                   .extent = {SIDE, SIDE, 1},
+                                   .mipLevels = 1,
+                                   .arrayLayers = layers,
+                                   .samples = VK_SAMPLE_COUNT_1_BIT,
+                                   .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
+   VkImageMemoryBarrier ready = {
+      TYPE(IMAGE_MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT,
+      .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+      .subresourceRange = {aspect == VK_IMAGE_ASPECT_COLOR_BIT
+                              ? aspect
+                              : VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT,
+                           0, 1, 0, layers}};
+   const VkBufferImageCopy corner = {1024, .imageSubresource = {aspect, 0, 0, layers},
+                                     .imageExtent = {8, 4, 1}};
+   VkMemoryRequirements needs;
+
+   OK(vkCreateImage(app.device, &info, NULL, &ready.image));
+   vkGetImageMemoryRequirements(app.device, ready.image, &needs);
+   VkDeviceMemory memory = app_memory(&app, needs, 0);
+   OK(vkBindImageMemory(app.device, ready.image, memory, 0));
+
+   VkCommandBuffer commands = begin(&app, ONCE);
+   vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                        0, 0, NULL, 0, NULL, 1, &ready);
+   vkCmdCopyImageToBuffer(commands, ready.image, ready.newLayout, app.buffer, 1, &corner);
+   RUN(&app, end(commands));
+
+   vkDestroyImage(app.device, ready.image, NULL);
+   vkFreeMemory(app.device, memory, NULL);
+}
+
+static void
+transfer_sizes(void)
+{
+   app_init(&app, (struct app_options){0});
+
+   VkCommandBuffer commands = begin(&app, ONCE);
+   vkCmdFillBuffer(commands, app.buffer, 2048, VK_WHOLE_SIZE, 0);
+   vkCmdFillBuffer(commands, app.buffer, 16, 24, 0);
+   vkCmdCopyBuffer(commands, app.buffer, app.buffer, 2,
+                   (VkBufferCopy[]){{100, 200, 5}, {300, 400, 7}});
+   RUN(&app, end(commands));
+
+   copy_corner(VK_FORMAT_R16G16B16A16_SFLOAT, VK_IMAGE_ASPECT_COLOR_BIT, 3);
+   copy_corner(VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_IMAGE_ASPECT_COLOR_BIT, 1);
+   copy_corner(VK_FORMAT_D32_SFLOAT_S8_UINT, VK_IMAGE_ASPECT_DEPTH_BIT, 1);
+   copy_corner(VK_FORMAT_D32_SFLOAT_S8_UINT, VK_IMAGE_ASPECT_STENCIL_BIT, 1);
+   app_finish(&app);
+}
+
 const struct test_case vk_command_cases[] = {
+   CASE(transfer_sizes),
    CASE(kinds),
    CASE(names),
    CASE(long_pass),

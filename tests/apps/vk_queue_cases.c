@@ -282,18 +282,28 @@ steady(void)
    app_finish(&app);
 }
 
+/* More kinds of batch than a layer would keep its own command buffers for. Each comes twice. */
+static void
+many_shapes(void)
+{
+   app_init(&app, (struct app_options){.minor = 2});
+   for (unsigned i = 0; i < 200; i++) {
+      VkCommandBuffer commands = begin(&app, 0);
+
+      for (unsigned n = 0; n <= i % 100; n++)
+         dispatch(&app, commands, 1, 0);
+      RUN(&app, end(commands));
+      vkFreeCommandBuffers(app.device, app.pool, 1, &commands);
+   }
+   app_finish(&app);
+}
+
 const struct test_case vk_queue_cases[] = {
-   CASE(resubmit),
-   CASE(batches),
-   CASE(two_queues),
-   CASE(other_families),
-   CASE(protected_work),
-   CASE(device_masks),
-   CASE(device_group),
-   CASE(wait_before_signal),
-   CASE(lifetimes),
-   CASE(threads),
-   CASE(device_loss),
-   CASE(steady),
-   {0},
+   CASE(resubmit),       CASE(batches),
+   CASE(two_queues),     CASE(other_families),
+   CASE(protected_work), CASE(device_masks),
+   CASE(device_group),   CASE(wait_before_signal),
+   CASE(lifetimes),      CASE(threads),
+   CASE(device_loss),    CASE(steady),
+   CASE(many_shapes),    {0},
 };
