@@ -3,11 +3,16 @@
 #include "queue.h"
 
 #define CALIBRATION_LIFE GT_SECOND
-#define FIRST_PROBES 32
-#define FIRST_PROBING_TIME (100 * GT_MS)
-#define PROBES 8
-#define PROBING_TIME (2 * GT_MS)
 #define PROBE_LIFE (50 * GT_MS)
+#define GOOD_ERROR_NS 15000
+
+/* A round of probes goes on past the least until the error is good, or as good as it gets. */
+struct round {
+   unsigned least, most;
+   uint64_t time;
+};
+
+static const struct round first_round = {32, 512, 100 * GT_MS}, later_round = {4, 64, 20 * GT_MS};
 
 static bool
 read_calibrated(void *data, struct gt_clock_sample *sample)
@@ -74,29 +79,40 @@ find_time_domains(struct device *device)
    return knows_device;
 }
 
+static bool
+error_is_good(const struct queue *queue)
+{
+   return queue->clock->calibrated &&
+          queue->clock->estimate.error <= MAX2(GOOD_ERROR_NS, queue->least_error * 5 / 4);
+}
+
 /* Back to back, because only a queue that is awake gives a narrow bracket. */
 static void
-probe(struct queue *queue, unsigned count, uint64_t time)
+probe(struct queue *queue, const struct round *round)
 {
-   const uint64_t deadline = gt_now() + time;
+   pthread_mutex_t *lock = &queue->device->clock.private_queues;
+   const uint64_t deadline = gt_now() + round->time;
+   bool goes_on = queue->family->timed && !queue->unharvested;
 
-   while (count-- && queue->family->timed && !queue->unharvested && gt_now() < deadline &&
-          queue_probe(queue, deadline))
-      continue;
+   for (unsigned done = 0; goes_on && done < round->most && pthread_mutex_trylock(lock) == 0;) {
+      goes_on = queue_probe(queue, deadline) && gt_now() < deadline &&
+                (++done < round->least || !error_is_good(queue));
+      pthread_mutex_unlock(lock);
+   }
+
+   /* It creeps up, so that one lucky round does not make all later ones long. */
+   const int64_t error = queue->clock->estimate.error;
+   queue->least_error = queue->least_error ? MIN2(error, queue->least_error * 65 / 64) : error;
 }
 
 static void
 probe_private_queues(struct device *device)
 {
-   if (pthread_mutex_trylock(&device->clock.private_queues) != 0)
-      return;
-
    for (uint32_t i = 0; i < device->queue_count; i++) {
       if (device->queues[i].is_private)
-         probe(&device->queues[i], PROBES, PROBING_TIME);
+         probe(&device->queues[i], &later_round);
    }
    device->clock.last_calibration = gt_now();
-   pthread_mutex_unlock(&device->clock.private_queues);
 }
 
 void
@@ -113,7 +129,7 @@ device_clock_init(struct device *device)
 
    for (uint32_t i = 0; !clock->is_calibrated && i < device->queue_count; i++) {
       if (!device->queues[i].clock->calibrated)
-         probe(&device->queues[i], FIRST_PROBES, FIRST_PROBING_TIME);
+         probe(&device->queues[i], &first_round);
    }
 }
 
