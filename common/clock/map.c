@@ -96,6 +96,8 @@ measure_period(struct gt_clock_map *map)
 void
 gt_clock_map_observe(struct gt_clock_map *map, struct gt_clock_sample sample)
 {
+   map->stretch.length = 0;
+
    if (!map->calibrated) {
       restart(map, sample);
       return;
@@ -185,7 +187,7 @@ add_knot(struct gt_clock_map *map, int64_t ticks)
 }
 
 uint64_t
-gt_clock_map_to_host(struct gt_clock_map *map, uint64_t raw_ticks, uint64_t before)
+gt_clock_map_search(struct gt_clock_map *map, uint64_t raw_ticks, uint64_t before)
 {
    const int64_t ticks = unwrap(map, raw_ticks, before);
 
@@ -206,6 +208,18 @@ gt_clock_map_to_host(struct gt_clock_map *map, uint64_t raw_ticks, uint64_t befo
       const struct gt_clock_point *from = knot(map, i - 1), *to = knot(map, i);
       if (ticks >= from->ticks) {
          const double slope = (double)(to->host - from->host) / (double)(to->ticks - from->ticks);
+
+         /* Within the margin that unwrap() leaves, the counter has wrapped equally often. */
+         const int64_t reach = (int64_t)MIN2(map->mask / 32, INT32_MAX);
+         const int64_t first = MAX2(from->ticks, ticks - reach);
+         map->stretch = (struct gt_clock_stretch){
+            .before = before,
+            .first = map->origin + first,
+            .length = MIN2(to->ticks, ticks + reach) - first,
+            .skipped = first - from->ticks,
+            .host = from->host,
+            .slope = slope,
+         };
          return from->host + (int64_t)((double)(ticks - from->ticks) * slope + 0.5);
       }
    }

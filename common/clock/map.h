@@ -48,6 +48,14 @@ struct gt_clock_map {
 
    struct gt_clock_point knots[GT_CLOCK_KNOTS]; /* a ring */
    uint64_t knot_count;
+
+   /* The part of a segment that the last conversion fell into. A batch's times nearly all do. */
+   struct gt_clock_stretch {
+      uint64_t before;
+      uint64_t first, length; /* as the counter reads; 0 long if there is none */
+      int64_t skipped, host;  /* ticks since its segment began, and when that was */
+      double slope;
+   } stretch;
 };
 
 /* For a counter of `bits` valid bits that is said to tick every `period` ns. */
@@ -63,8 +71,21 @@ bool gt_clock_sample_best(struct gt_clock_sample *best,
 void gt_clock_map_observe_work(struct gt_clock_map *map, uint64_t start, uint64_t end,
                                uint64_t submitted, uint64_t seen_done);
 
+/* For gt_clock_map_to_host(). */
+uint64_t gt_clock_map_search(struct gt_clock_map *map, uint64_t ticks, uint64_t before);
+
 /*
  * The trace time of a counter value. `before` is a trace time soon after it,
  * which decides how often the counter has wrapped. Needs one sample first.
  */
-uint64_t gt_clock_map_to_host(struct gt_clock_map *map, uint64_t ticks, uint64_t before);
+static inline uint64_t
+gt_clock_map_to_host(struct gt_clock_map *map, uint64_t ticks, uint64_t before)
+{
+   const struct gt_clock_stretch *stretch = &map->stretch;
+   const uint64_t offset = (ticks - stretch->first) & map->mask;
+
+   if (offset >= stretch->length || before != stretch->before)
+      return gt_clock_map_search(map, ticks, before);
+   return stretch->host +
+          (int64_t)((double)(stretch->skipped + (int64_t)offset) * stretch->slope + 0.5);
+}
