@@ -32,6 +32,7 @@ executable(
   'apps/vk_sqtt_cases.c',
   dependencies: dep_vk_app,
 )
+executable('vk_load', 'apps/vk_load.c', dependencies: dep_vk_app)
 executable('cl_cases', 'apps/cl_cases.c', dependencies: dep_cl_app)
 executable('both_apis', 'apps/both_apis.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('life', 'apps/life.c', dependencies: [dep_vk_app, dep_cl_app])

@@ -261,12 +261,18 @@ barrier(VkCommandBuffer commands)
 }
 
 void
-dispatch(struct app *app, VkCommandBuffer commands, uint32_t groups, uint32_t spin)
+bind_counter(struct app *app, VkCommandBuffer commands, uint32_t spin)
 {
    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, app->pipeline);
    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, app->layout, 0, 1, &app->set,
                            0, NULL);
    vkCmdPushConstants(commands, app->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(spin), &spin);
+}
+
+void
+dispatch(struct app *app, VkCommandBuffer commands, uint32_t groups, uint32_t spin)
+{
+   bind_counter(app, commands, spin);
    vkCmdDispatch(commands, groups, 1, 1);
    barrier(commands);
 }

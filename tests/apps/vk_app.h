@@ -68,6 +68,9 @@ VkCommandBuffer begin_in(struct app *app, VkCommandPool pool, VkCommandBufferUsa
 VkCommandBuffer begin(struct app *app, VkCommandBufferUsageFlags usage);
 VkCommandBuffer end(VkCommandBuffer commands);
 
+/* The pipeline whose workgroups each add 1 to the counter, and what it needs. */
+void bind_counter(struct app *app, VkCommandBuffer commands, uint32_t spin);
+
 /* Dispatches `groups` workgroups, and makes the result visible to whatever follows. */
 void dispatch(struct app *app, VkCommandBuffer commands, uint32_t groups, uint32_t spin);
 void barrier(VkCommandBuffer commands);

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: MIT
+"""What the Vulkan layer costs, beside the bare program and the floor: vulkan_overhead.py [BUILD]
+
+The workload is apps/vk_load.c on lavapipe. Instructions are callgrind's, inside the program's
+functions that record and that submit. CPU times are medians of runs that take turns.
+"""
+
+import platform
+import re
+import subprocess
+from functools import partial
+
+from overhead import BUILD, MODES, in_scratch_folder, medians, run_load, show, show_ratios
+
+WARM_UP, ROUNDS = 4, 5
+CALLGRIND = ["valgrind", "--tool=callgrind", "--instr-atstart=no", "--separate-threads=yes",
+             "--callgrind-out-file=counts"]
+
+
+def run(folder, dispatches, submits, threads, mode, under=()):
+    env = {"VK_ICD_FILENAMES": f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"}
+    if mode == "traced":
+        env |= {"GPUTAP": "1", "XDG_DATA_DIRS": BUILD / "json"}
+    return run_load(folder, mode, env, *under, BUILD / "tests/vk_load", dispatches,
+                    submits // threads, threads)
+
+
+def instructions(folder, dispatches, submits, threads, mode):
+    """Those inside each of the two functions, and all those of the threads that collect."""
+    run(folder, dispatches, submits, threads, mode, CALLGRIND)
+    totals = dict.fromkeys(["load_record", "load_submit", "collector"], 0)
+
+    for path in folder.glob("counts-*"):
+        listing = subprocess.run(
+            ["callgrind_annotate", "--inclusive=yes", "--auto=no", "--threshold=100", path],
+            capture_output=True, text=True).stdout
+        path.unlink()
+
+        collects = "gt_threads_collect" in listing and "load_record" not in listing
+        for name in totals:
+            pattern = "PROGRAM TOTALS" if name == "collector" and collects else f":{name}\\b"
+            counts = re.findall(rf"^ *([\d,]+) .*{pattern}", listing, re.MULTILINE)
+            totals[name] += max((int(count.replace(",", "")) for count in counts), default=0)
+    return totals
+
+
+def show_added(title, counts, target):
+    bare, floor, traced = counts
+    show(title, counts, f"adds {traced - bare:,.0f} (target {target:,}; floor {floor - bare:,.0f})")
+
+
+def main(folder):
+    for threads in 1, 8:
+        long = [instructions(folder, 1000, 16, threads, mode) for mode in MODES]
+        short = [instructions(folder, 1, 400, threads, mode) for mode in MODES]
+
+        show_added(f"instructions a dispatch, {threads} recording",
+                   [totals["load_record"] / 16_000 for totals in long], 1200)
+        show_added(f"instructions a submit, {threads} submitting",
+                   [totals["load_submit"] / 400 for totals in short], 3200)
+        if threads == 1:
+            # Each submit also has its command buffer, its own call and a wait.
+            show("collector's instructions an event",
+                 [totals["collector"] / (16 * 1003) for totals in long], "target 600")
+
+    for threads in 1, 8:
+        long = medians(partial(run, folder, 1000, 48, threads), ROUNDS)
+        short = medians(partial(run, folder, 1, 8000, threads), ROUNDS)
+
+        show_ratios(f"CPU ns to record a dispatch, {threads} recording", long["record_ns"])
+        show_ratios(f"CPU ns in a submit, {threads} submitting", short["submit_ns"])
+        show_ratios(f"CPU ns in the process, {threads} recording", long["process_ns"])
+
+    once, tenfold = (medians(partial(run, folder, 1000, n, 1), 1) for n in (100, 1000))
+    show("peak KiB", once["peak_kib"], "")
+    show("peak KiB at ten times the length", tenfold["peak_kib"],
+         f"{tenfold['peak_kib'][-1] / once['peak_kib'][-1] - 1:+.1%} (target 5%)")
+
+    sizes = [size / (1000 * (1000 + WARM_UP)) for size in tenfold["bytes"]]
+    show("bytes a dispatch", sizes, f"{sizes[-1]:.1f} (target 64)")
+
+
+if __name__ == "__main__":
+    in_scratch_folder(main)
