@@ -129,7 +129,9 @@ def test_record_leaves_the_gpu_alone_after_a_kill_outside_a_capture(machine):
 
 
 def test_a_rejected_stop_ends_in_a_disarm(machine):
-    result = capture(machine, "navi21", "submit=2..3", status=70, FAKE_AMDGPU_QUIRK="reject-stop")
+    # The start is still queued on its ring, which the disarm could overtake.
+    result = capture_script(machine, "submit=2..3", "c 900000 , 2 , 3 ;", status=70,
+                            FAKE_AMDGPU_QUIRK="reject-stop")
 
     assert any("in the middle of it" in message for message in result.messages)
     assert_disarmed(result)

@@ -72,7 +72,7 @@ static void
 rescue(const struct ward *ward)
 {
    /* The kernel drops a dead process's jobs, but not those that are already on a ring. */
-   amd_progress_wait(ward->progress, NULL);
+   amd_progress_wait(ward->progress);
    if (!amd_progress_may_be_armed(ward->progress))
       return;
 

@@ -14,11 +14,11 @@
 #include "util/text.h"
 
 bool
-amd_progress_wait(const struct amd_progress *progress, const atomic_bool *give_up)
+amd_progress_wait(const struct amd_progress *progress)
 {
    for (const uint64_t deadline = gt_now() + AMD_PATIENCE;
         progress->reached < progress->submitted;) {
-      if (gt_now() > deadline || (give_up && *give_up))
+      if (gt_now() > deadline)
          return false;
       usleep(1000);
    }

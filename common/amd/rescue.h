@@ -31,8 +31,8 @@ amd_progress_may_be_armed(const struct amd_progress *progress)
    return progress->submitted % 2 || progress->reached < progress->submitted;
 }
 
-/* False if the GPU did not get as far as `submitted` in time, or `give_up`, if given, was set. */
-bool amd_progress_wait(const struct amd_progress *progress, const atomic_bool *give_up);
+/* False if the GPU did not get as far as `submitted` in time. */
+bool amd_progress_wait(const struct amd_progress *progress);
 
 /*
  * Runs the disarm stream on our own context, and says so if that fails. Like

@@ -171,11 +171,12 @@ abandon_start(struct sqtt *sqtt, struct capture *capture, VkResult result)
 {
    gt_message(GT_NO_CAPTURE "the submit that was to start it failed");
 
-   /* A submit that loses the device may have run in part. */
-   if (result == VK_ERROR_DEVICE_LOST)
+   /* A submit that loses the device may have run in part. An earlier stop may still be queued. */
+   sqtt->claim->progress->submitted = capture->serial - 1;
+   if (result == VK_ERROR_DEVICE_LOST) {
+      amd_progress_wait(sqtt->claim->progress);
       claim_disarm(sqtt->claim);
-   else
-      sqtt->claim->progress->submitted = capture->serial - 1;
+   }
    retire(sqtt, capture, CAPTURE_FREE);
 }
 
@@ -268,8 +269,9 @@ wind_up(struct sqtt *sqtt)
    /*
     * Contexts have no order among them. A start that is still queued would arm
     * the trace again, and a stop that finds it disarmed would wait for ever.
+    * That goes for a lost device too: RADV says so of any submit that is refused.
     */
-   const bool is_idle = amd_progress_wait(progress, &sqtt->device->lost) || sqtt->device->lost;
+   const bool is_idle = amd_progress_wait(progress) || sqtt->device->lost;
    const uint32_t reached = progress->reached;
    const bool is_flushed = is_idle && claim_disarm(sqtt->claim);
 

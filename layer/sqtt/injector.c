@@ -80,7 +80,8 @@ injector_write(const struct injector *injector, VkCommandBuffer commands, const 
 void
 injector_make_harmless(const struct injector *injector, VkCommandBuffer commands)
 {
-   injector->device->vk.CmdFillBuffer(commands, injector->target.handle, 0, sizeof(uint32_t), 0);
+   injector->device->unmarked->CmdFillBuffer(commands, injector->target.handle, 0, sizeof(uint32_t),
+                                             0);
 }
 
 /* Studying the driver, in command buffers that are never submitted */

@@ -217,11 +217,8 @@ mark_EndCommandBuffer(VkCommandBuffer handle)
       if (!buffer->is_primary || buffer->recording->ends_suspended || is_quiet(buffer, marks))
          place_now(buffer, marks);
 
-      if (marks->has_failed && buffer->is_primary) {
-         buffer->recording->marks = NULL;
+      if (marks->has_failed && buffer->is_primary)
          injector_make_harmless(&buffer->device->sqtt->injector, handle);
-         buffer->recording->marks = marks;
-      }
    }
    return buffer->device->unmarked->EndCommandBuffer(handle);
 }

@@ -46,7 +46,9 @@ capture_add_execution(struct capture *capture, const struct queue *queue,
       event.command_buffer = run->recording->marks->id;
 
       if (capture->finished.count < MAX_FINISHED &&
-          gt_array_push(&capture->finished, (struct finished_buffer){event, run->recording}))
+          gt_array_push(
+             &capture->finished,
+             (struct finished_buffer){event, execution->reading == READ_RAW, run->recording}))
          recording_ref(run->recording);
       else
          gt_record_loss(GT_LOSS_MEMORY, 1);
@@ -169,7 +171,7 @@ gather_work(struct contents *contents, const struct capture *capture, const stru
          event->gpu_start && event->gpu_start < times.stopped && end > times.started;
 
       /* A bind marker needs its record, even where its command buffer has no times. */
-      if (overlaps || !event->gpu_start)
+      if (overlaps || !buffer->is_timed)
          gather_pipelines(contents, buffer->recording->marks);
       if (overlaps && event->gpu_end)
          contents->is_short_of_memory |= !gt_array_push(&contents->events, *event);

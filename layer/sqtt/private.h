@@ -26,7 +26,8 @@ struct capture_times {
 };
 
 struct finished_buffer {
-   struct rgp_queue_event event;
+   struct rgp_queue_event event; /* a time is 0 until the GPU has got there */
+   bool is_timed;
    struct recording *recording; /* a reference */
 };
 

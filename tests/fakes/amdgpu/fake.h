@@ -82,7 +82,7 @@ void *gpu_memory(uint64_t address, uint64_t size);
 struct job {
    struct job *next;
    uint64_t number;
-   uint32_t type, ring;
+   uint32_t context, type, ring;
    struct drm_amdgpu_cs_chunk_ib buffers[MAX_IBS];
    unsigned buffer_count;
    uint32_t *listed; /* handles */

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The scheduler. Each ring has a thread, which runs its jobs a little after they are submitted. */
+/*
+ * The scheduler. Each ring of each context has a thread, which runs its jobs a
+ * little after they are submitted. So contexts have no order among them.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -10,14 +13,15 @@
 #include "fake.h"
 
 #define MAX_JOBS (1u << 22)
-#define RINGS_PER_TYPE 4
+#define MAX_RINGS 64
 #define LATENCY_US 200
 #define SLOW_LATENCY_US 100000
 
 static struct ring {
    struct job *first, *last;
+   uint32_t context, type, number;
    bool has_thread;
-} rings[(AMDGPU_HW_IP_DMA + 1) * RINGS_PER_TYPE];
+} rings[MAX_RINGS];
 
 static bool done[MAX_JOBS] = {true};
 static uint64_t job_count, unfinished;
@@ -54,7 +58,7 @@ job_lists(const struct job *job, uint32_t handle)
 static bool
 is_in_use(uint32_t handle)
 {
-   for (unsigned i = 0; i < sizeof(rings) / sizeof(*rings); i++) {
+   for (unsigned i = 0; i < MAX_RINGS; i++) {
       for (const struct job *job = rings[i].first; job; job = job->next) {
          if (job_lists(job, handle))
             return true;
@@ -128,12 +132,17 @@ start_thread(struct ring *ring)
 uint64_t
 job_submit(struct job *job)
 {
-   if (job->type > AMDGPU_HW_IP_DMA || job->ring >= RINGS_PER_TYPE || job_count + 1 == MAX_JOBS)
+   struct ring *ring = rings;
+   while (ring < rings + MAX_RINGS && ring->has_thread &&
+          (ring->context != job->context || ring->type != job->type || ring->number != job->ring))
+      ring++;
+   if (ring == rings + MAX_RINGS || job->type > AMDGPU_HW_IP_DMA || job_count + 1 == MAX_JOBS)
       fail("no ring for a job");
 
-   struct ring *ring = &rings[job->type * RINGS_PER_TYPE + job->ring];
-   if (!ring->has_thread)
+   if (!ring->has_thread) {
+      *ring = (struct ring){.context = job->context, .type = job->type, .number = job->ring};
       start_thread(ring);
+   }
 
    *(ring->first ? &ring->last->next : &ring->first) = job;
    ring->last = job;

@@ -286,6 +286,7 @@ submit(union drm_amdgpu_cs *request)
    const struct drm_amdgpu_cs_in in = request->in;
    struct job *job = calloc(1, sizeof(*job));
 
+   job->context = in.ctx_id;
    for (uint32_t i = 0; i < in.num_chunks; i++)
       read_chunk(job, POINTER(((uint64_t *)POINTER(in.chunks))[i]));
 
