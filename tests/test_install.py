@@ -248,6 +248,7 @@ def test_a_build_says_what_it_lacks_and_does_the_rest(machine, workshop, lacking
         result = record_both_apis(machine)
         assert result.work == ((0, 20) if lacking == ["vulkan"] else (20, 0))
         assert result.messages[0].startswith(f"this build has no {NAMES[lacking[0]]} support")
+        assert f"-D{lacking[0]}=enabled" in machine.run(machine.gputap, "doctor").stdout
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "build_options.h"
 #include "layers.h"
 #include "output/content.h"
 #include "probe.h"
@@ -17,7 +18,7 @@
 struct api {
    const char *name, *probe;
    const char *when_no_device, *when_not_loaded, *when_untimed;
-   bool has_thread_traces;
+   bool is_built, has_thread_traces;
 };
 
 static const struct api apis[] = {
@@ -27,6 +28,7 @@ static const struct api apis[] = {
       "no device; install your GPU's driver, or mesa-vulkan-drivers",
       "the loader did not load the layer; VK_LOADER_DEBUG=layer shows why",
       "use a queue family that has timestamps, or a newer driver",
+      .is_built = GT_WITH_VULKAN,
       .has_thread_traces = true,
    },
    {
@@ -35,6 +37,7 @@ static const struct api apis[] = {
       "no device; install your GPU's runtime, or pocl-opencl-icd",
       "this libOpenCL.so takes no layers; use ocl-icd 2.3 or the Khronos loader",
       "try a newer runtime, or another one for this device",
+      .is_built = GT_WITH_OPENCL,
    },
 };
 
@@ -129,7 +132,10 @@ run_checks(void)
    struct findings findings = {0};
 
    for (unsigned i = 0; i < ARRAY_SIZE(apis); i++) {
-      for (unsigned number = 0; examine(&apis[i], number, &findings);)
+      if (!apis[i].is_built)
+         say("%s: left out of this build; build gputap with -D%s=enabled", apis[i].name,
+             apis[i].probe);
+      for (unsigned number = 0; apis[i].is_built && examine(&apis[i], number, &findings);)
          number++;
    }
    return findings.fine && !findings.problems ? EXIT_SUCCESS : EXIT_FINDING;
@@ -164,6 +170,10 @@ run_doctor(int argc, char **argv)
    if (gt_options_disabled()) {
       puts("GPUTAP_DISABLE is set, so nothing can be traced; unset it");
       return EXIT_FINDING;
+   }
+   if (tests_sqtt && !GT_WITH_VULKAN) {
+      gt_message("this build has no Vulkan support, so it cannot take thread traces");
+      return EXIT_UNUSABLE;
    }
    if (!layers_enable())
       return EXIT_FINDING;
