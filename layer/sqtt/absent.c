@@ -25,6 +25,12 @@ sqtt_before_submit(struct sqtt *sqtt, struct queue *queue, uint64_t submission)
 }
 
 bool
+sqtt_plan(struct execution *execution, struct queue *queue)
+{
+   return false;
+}
+
+bool
 sqtt_has_results(const struct execution *execution)
 {
    return false;
@@ -45,7 +51,6 @@ void sqtt_before_present(struct sqtt *sqtt, struct queue *queue) {}
 void sqtt_queue_label(struct sqtt *sqtt, struct queue *queue, const char *text) {}
 void sqtt_stop_if_due(struct sqtt *sqtt, struct queue *queue) {}
 void sqtt_finish_captures(struct sqtt *sqtt) {}
-void sqtt_plan(struct planner *planner) {}
 void sqtt_consume(struct execution *execution) {}
 void sqtt_poll(struct sqtt *sqtt, enum gt_poll mode) {}
 void sqtt_note_execution(struct sqtt *sqtt, struct queue *queue,
