@@ -59,7 +59,8 @@ def show_ratios(title, values):
 
 
 def main(folder):
-    run(folder, "bare", 1)
+    # PoCL's binary is for one kind of processor, and valgrind poses as another.
+    run(folder, "bare", 1, under=("valgrind", "--tool=none"))
     print(" " * 48 + "".join(f"{mode:>10}" for mode in MODES))
 
     for threads in 1, 8:
@@ -67,6 +68,8 @@ def main(folder):
         show(f"instructions an enqueue, {threads} enqueuing", counts,
              f"adds {traced - bare:,.0f} (target 1,800; floor {floor - bare:,.0f})")
 
+    (folder / "cl_load.bin").unlink()
+    run(folder, "bare", 1)
     for threads in 1, 8:
         figures = medians(folder, TIMED, threads, ROUNDS)
         show_ratios(f"CPU ns in the call, {threads} enqueuing", figures["enqueue_ns"])
