@@ -4,15 +4,16 @@
 #include "queue.h"
 
 /* Before the runtime's call: a program may have the new event overwrite one in its list. */
-static void
-note_dependencies(struct command *command, cl_uint wait_count, const cl_event *waits)
+static __attribute__((noinline)) void
+note_dependencies(struct command *command, const struct track *track, cl_uint wait_count,
+                  const cl_event *waits)
 {
    uint64_t few[INLINE_WAITS];
    uint64_t *ids = wait_count > INLINE_WAITS ? calloc(wait_count, sizeof(*ids)) : few;
    uint32_t count = 0;
 
    for (cl_uint i = 0; ids && i < wait_count; i++) {
-      ids[count] = event_find_id(waits[i], command->id);
+      ids[count] = event_find_id(waits[i], track);
       count += ids[count] != 0;
    }
 
@@ -53,12 +54,11 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
    if (!enqueue->is_timed)
       return;
 
-   command->id = gt_trace_reserve_ids(1);
    if (!program_event)
       enqueue->event = &command->event;
    if (wait_count && waits) {
       enqueue->queue->has_dependencies = true;
-      note_dependencies(command, wait_count, waits);
+      note_dependencies(command, enqueue->queue->track, wait_count, waits);
    }
 }
 
@@ -79,9 +79,8 @@ add_command(struct enqueue *enqueue)
    command->times.enqueue_began = enqueue->call.begin;
    command->times.enqueue_ended = enqueue->call.end;
 
-   if (queue_add(queue, command)) {
-      atomic_store_explicit(&queue->last_id, command->id, memory_order_relaxed);
-      enqueue->call.first_caused = command->id;
+   enqueue->call.first_caused = queue_add(queue, command);
+   if (enqueue->call.first_caused) {
       enqueue->call.caused_count = 1;
    } else {
       gt_record_loss(GT_LOSS_BACKLOG, 1);

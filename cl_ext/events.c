@@ -29,10 +29,10 @@ event_set_id(cl_event event, uint64_t id)
 }
 
 uint64_t
-event_find_id(cl_event event, uint64_t any_id)
+event_find_id(cl_event event, const struct track *any_track)
 {
    const uintptr_t low = (uintptr_t)gt_map_get(map_of(event), (uintptr_t)event);
-   return low ? (any_id & ~ID_MASK) | low : 0;
+   return low ? any_track->id_base | low : 0;
 }
 
 static cl_event CL_API_CALL
@@ -58,7 +58,7 @@ wait_for_events(cl_uint count, const cl_event *events)
       if (queue != previous)
          queue_harvest(queue);
       if (queue)
-         call.waited_for = event_find_id(events[i], queue->last_id);
+         call.waited_for = event_find_id(events[i], queue->track);
       previous = queue;
    }
    gt_record_call(&call);

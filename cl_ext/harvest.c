@@ -77,7 +77,7 @@ is_caught_up(const struct queue *queue, enum gt_poll mode)
 }
 
 /* Whether the command is over. If so, fills in how it went. */
-static bool
+static GT_INLINE bool
 settle(struct command *command, enum gt_poll mode, bool is_overtaken)
 {
    if (!command->event)

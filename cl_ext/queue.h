@@ -11,6 +11,7 @@
 struct track {
    struct device *device;
    struct gt_queue output;
+   uint64_t id_base; /* the bits that all ids of this process share */
 };
 
 /* Spans the commands that were enqueued while it was open. */
@@ -78,6 +79,7 @@ struct queue {
    atomic_bool enqueue_lock;
    struct gt_fifo enqueued;
    struct label *label;
+   uint64_t next_id, end_id; /* a block, to spare each command a call into the trace */
    _Atomic uint64_t last_id;
    atomic_bool has_dependencies;
    atomic_uint backlog, unharvested;
@@ -99,8 +101,8 @@ struct queue *queue_of_event(cl_event event);
 /* The newest of all queues. Their links lead to the rest. */
 struct gt_link *queue_list(void);
 
-/* Hands a command to the harvest, under the queue's open label. False if there is no room. */
-bool queue_add(struct queue *queue, const struct command *command);
+/* Hands a command to the harvest, under the queue's open label. Returns its id; 0 if no room. */
+uint64_t queue_add(struct queue *queue, const struct command *command);
 
 cl_int queue_push_label(struct queue *queue, const char *text);
 cl_int queue_pop_label(struct queue *queue);
@@ -125,7 +127,7 @@ command_finish(struct command *command)
 void commands_write(command_array *commands, enum gt_poll mode);
 
 /* The id of the command behind an event that the program holds, or 0. */
-uint64_t event_find_id(cl_event event, uint64_t any_id);
+uint64_t event_find_id(cl_event event, const struct track *any_track);
 void event_set_id(cl_event event, uint64_t id);
 
 /* One enqueue in progress. */

@@ -12,6 +12,7 @@
 #define MAX_BACKLOG (1u << 20)
 #define WAKE_ABOVE 4096
 #define MAX_LABEL 512
+#define ID_BLOCK 256
 #define YIELDS_BEFORE_SLEEP 16
 
 static struct gt_map queues;
@@ -59,13 +60,14 @@ unlock_enqueues(struct queue *queue)
 }
 
 static GT_INLINE bool
-add_locked(struct queue *queue, const struct command *command)
+add_locked(struct queue *queue, const struct command *command, uint64_t id)
 {
    struct command *room = queue->backlog < MAX_BACKLOG ? gt_fifo_reserve(&queue->enqueued) : NULL;
    if (!room)
       return false;
 
    *room = *command;
+   room->id = id;
    room->track = queue->track;
    room->label = queue->label;
    if (queue->label && command->event)
@@ -78,13 +80,26 @@ add_locked(struct queue *queue, const struct command *command)
    return true;
 }
 
-bool
+static void
+reserve_ids(struct queue *queue)
+{
+   queue->next_id = gt_trace_reserve_ids(ID_BLOCK);
+   queue->end_id = queue->next_id + ID_BLOCK;
+}
+
+uint64_t
 queue_add(struct queue *queue, const struct command *command)
 {
    lock_enqueues(queue);
-   const bool added = add_locked(queue, command);
+   if (unlikely(queue->next_id == queue->end_id))
+      reserve_ids(queue);
+
+   const uint64_t id = queue->next_id++;
+   const bool added = add_locked(queue, command, id);
+   if (added)
+      atomic_store_explicit(&queue->last_id, id, memory_order_relaxed);
    unlock_enqueues(queue);
-   return added;
+   return added ? id : 0;
 }
 
 cl_int
@@ -115,7 +130,7 @@ queue_pop_label(struct queue *queue)
    if (is_open) {
       /* The collector may free the label as soon as it has this. */
       struct label *parent = queue->label->parent;
-      if (!add_locked(queue, &(struct command){.outcome = OUTCOME_LABEL_POPPED}))
+      if (!add_locked(queue, &(struct command){.outcome = OUTCOME_LABEL_POPPED}, 0))
          gt_record_loss(GT_LOSS_BACKLOG, 1);
       queue->label = parent;
    }
@@ -169,6 +184,8 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
       return NULL;
    }
 
+   reserve_ids(queue);
+   track->id_base = queue->next_id >> GT_ID_BITS << GT_ID_BITS;
    track->device = device;
    track->output.gpu = &device->gpu;
    snprintf(track->output.name, sizeof(track->output.name), "OpenCL queue %u", queues_seen++);

@@ -42,10 +42,10 @@ count_groups(const struct command_size *size, unsigned axis, uint32_t grid[3])
    const uint64_t whole = size->global[axis] / size->local[axis];
    const bool has_rest = size->global[axis] % size->local[axis];
 
-   if (likely(!has_rest && whole <= UINT32_MAX)) {
-      grid[axis] = whole;
+   grid[axis] = whole;
+   if (likely(!has_rest) && likely(whole <= UINT32_MAX))
       return true;
-   }
+
    grid[axis] = MIN2(whole + has_rest, UINT32_MAX);
    return false;
 }

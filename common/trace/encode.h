@@ -34,26 +34,18 @@ pb_uint(uint8_t **cursor, unsigned field, uint64_t value)
    pb_varint(cursor, value);
 }
 
-/* The same bytes as pb_uint(), faster for large values. Needs room for eight whatever the value. */
+#define PB_LOW_BITS 28
+
+/* The first four bytes of a longer varint. That of `value >> PB_LOW_BITS`, never 0, must follow. */
 static GT_INLINE void
-pb_wide(uint8_t **cursor, unsigned field, uint64_t value)
+pb_varint_low(uint8_t **cursor, uint64_t value)
 {
-   if (unlikely(value >> 56)) {
-      pb_uint(cursor, field, value);
-      return;
-   }
-
-   /* Spreads the value to seven bits a byte, by halves. */
-   uint64_t bytes = (value & 0xfffffff) | (value >> 28 << 32);
-   bytes += 3 * (bytes & 0x0fffc0000fffc000);
-   bytes += bytes & 0x3f803f803f803f80;
-
-   const unsigned top_bit = 63 - __builtin_clzll(bytes | 1);
-   bytes = htole64(bytes | (0x8080808080808080 & ((1ull << top_bit) - 1)));
-
-   pb_varint(cursor, field << 3 | PB_WIRE_VARINT);
-   memcpy(*cursor, &bytes, sizeof(bytes));
-   *cursor += top_bit / 8 + 1;
+   /* Spreads the bits to seven a byte, by halves. */
+   uint32_t bytes = value & 0xfffffff;
+   bytes += 3 * (bytes & 0x0fffc000);
+   bytes += bytes & 0x3f803f80;
+   bytes = htole32(bytes | 0x80808080);
+   *cursor = mempcpy(*cursor, &bytes, sizeof(bytes));
 }
 
 static GT_INLINE void
@@ -71,6 +63,28 @@ pb_open(uint8_t **cursor, unsigned field)
 {
    pb_varint(cursor, field << 3 | PB_WIRE_BYTES);
    return ++*cursor;
+}
+
+/* The same bytes as pb_text(), faster for a word of a few letters. */
+static GT_INLINE void
+pb_word(uint8_t **cursor, unsigned field, const char *word)
+{
+   uint8_t *const start = *cursor, *body = pb_open(cursor, field);
+   unsigned length = 0;
+
+#pragma GCC unroll 16
+   for (; length < 16; length++) {
+      if (!(body[length] = word[length]))
+         break;
+   }
+
+   if (likely(length < 16)) {
+      body[-1] = length;
+      *cursor += length;
+   } else {
+      *cursor = start;
+      pb_text(cursor, field, word);
+   }
 }
 
 /* Eight decimal digits, as numbers, the first in the lowest byte. Divides all parts at once. */

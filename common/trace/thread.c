@@ -118,26 +118,49 @@ gt_trace_reserve_ids(uint32_t count)
    return thread->next_id - count;
 }
 
-static GT_INLINE void
-leave(const struct record *record)
+/* Room for a record of this thread, or NULL after counting the loss. */
+static GT_INLINE struct record *
+reserve(struct thread **thread)
 {
-   struct thread *thread = this_thread();
-   struct record *room = thread ? gt_fifo_reserve(&thread->records) : NULL;
-   if (!room) {
-      gt_record_loss(thread ? GT_LOSS_BACKLOG : GT_LOSS_MEMORY, 1);
-      return;
-   }
+   *thread = this_thread();
 
-   *room = *record;
+   struct record *room = *thread ? gt_fifo_reserve(&(*thread)->records) : NULL;
+   if (unlikely(!room))
+      gt_record_loss(*thread ? GT_LOSS_BACKLOG : GT_LOSS_MEMORY, 1);
+   return room;
+}
+
+static GT_INLINE void
+commit(struct thread *thread)
+{
    gt_fifo_commit(&thread->records);
    gt_collector_flush_if_stopped();
+}
+
+static void
+leave(const struct record *record)
+{
+   struct thread *thread;
+   struct record *room = reserve(&thread);
+
+   if (room) {
+      *room = *record;
+      commit(thread);
+   }
 }
 
 void
 gt_record_call(const struct gt_call *call)
 {
-   if (gt_window_is_open(call->begin))
-      leave(&(struct record){.kind = RECORD_CALL, .call = *call});
+   struct thread *thread;
+   struct record *record = gt_window_is_open(call->begin) ? reserve(&thread) : NULL;
+
+   /* Filled in place, because every submit and enqueue comes here. */
+   if (record) {
+      record->kind = RECORD_CALL;
+      record->call = *call;
+      commit(thread);
+   }
 }
 
 void

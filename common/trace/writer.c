@@ -36,7 +36,10 @@ static struct {
    uint32_t names, tracks, specifications, contexts, gpus;
    struct gpu_key gpu_keys[MAX_GPUS];
 
-   uint32_t sequence;
+   /* What follows the low bits of a timestamp stays the same for a quarter of a second. */
+   uint64_t epoch;
+   uint8_t after_time[16];
+   size_t after_time_size;
 
    /* One buffer is being filled while the file writes the other. */
    uint8_t *start, *at;
@@ -155,18 +158,50 @@ admit_event(void)
 
 /* Packets */
 
-static GT_INLINE struct packet
+static struct packet
 open_packet(uint64_t time, unsigned flags, unsigned payload_field)
 {
    struct packet packet = {.at = writer.at};
    packet.body = pb_open(&packet.at, PB_TRACE_PACKET);
    if (time)
-      pb_wide(&packet.at, PB_PACKET_TIMESTAMP, time);
-   pb_uint(&packet.at, PB_PACKET_SEQUENCE, writer.sequence);
+      pb_uint(&packet.at, PB_PACKET_TIMESTAMP, time);
+   pb_uint(&packet.at, PB_PACKET_SEQUENCE, writer.file->part + 1);
    if (flags)
       pb_uint(&packet.at, PB_PACKET_FLAGS, flags);
    if (flags == PB_FLAG_STARTS_STATE)
       pb_uint(&packet.at, PB_PACKET_FIRST, true);
+   packet.payload = pb_open(&packet.at, payload_field);
+   return packet;
+}
+
+static GT_COLD bool
+enter_epoch(uint64_t epoch)
+{
+   uint8_t *at = writer.after_time;
+   if (!epoch)
+      return false;
+
+   pb_varint(&at, epoch);
+   pb_uint(&at, PB_PACKET_SEQUENCE, writer.file->part + 1);
+   pb_uint(&at, PB_PACKET_FLAGS, PB_FLAG_USES_STATE);
+   writer.after_time_size = at - writer.after_time;
+   writer.epoch = epoch;
+   return true;
+}
+
+/* The same bytes as open_packet(), for the packets of which there are millions. */
+static GT_INLINE struct packet
+open_timed_packet(uint64_t time, unsigned payload_field)
+{
+   if (unlikely(time >> PB_LOW_BITS != writer.epoch) && !enter_epoch(time >> PB_LOW_BITS))
+      return open_packet(time, PB_FLAG_USES_STATE, payload_field);
+
+   struct packet packet = {.at = writer.at};
+   packet.body = pb_open(&packet.at, PB_TRACE_PACKET);
+   pb_varint(&packet.at, PB_PACKET_TIMESTAMP << 3 | PB_WIRE_VARINT);
+   pb_varint_low(&packet.at, time);
+   memcpy(packet.at, writer.after_time, sizeof(writer.after_time));
+   packet.at += writer.after_time_size;
    packet.payload = pb_open(&packet.at, payload_field);
    return packet;
 }
@@ -328,7 +363,7 @@ gt_writer_init(struct gt_file *file)
    writer.file = file;
    writer.generation++;
    writer.names = writer.tracks = writer.specifications = writer.contexts = writer.gpus = 0;
-   writer.sequence = file->part + 1;
+   writer.epoch = UINT64_MAX;
    writer.events_given = writer.unwritable = writer.ended_at = 0;
    start_block(buffers[0]);
 
@@ -350,10 +385,10 @@ open_event(uint64_t track, unsigned type, uint64_t time, struct gt_name *name)
 {
    const uint32_t id = name ? name_id(name) : 0;
 
-   struct packet packet = open_packet(time, PB_FLAG_USES_STATE, PB_PACKET_TRACK_EVENT);
+   struct packet packet = open_timed_packet(time, PB_PACKET_TRACK_EVENT);
    pb_uint(&packet.at, PB_EVENT_TYPE, type);
    pb_uint(&packet.at, PB_EVENT_TRACK, track);
-   if (id)
+   if (name)
       pb_uint(&packet.at, PB_EVENT_NAME_ID, id);
    return packet;
 }
@@ -362,7 +397,7 @@ static GT_INLINE void
 annotate(struct packet *packet, const struct gt_field *field)
 {
    uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
-   pb_text(&packet->at, PB_ANNOTATION_NAME, field->key);
+   pb_word(&packet->at, PB_ANNOTATION_NAME, field->key);
    if (field->text)
       pb_text(&packet->at, PB_ANNOTATION_STRING, field->text);
    else
@@ -394,8 +429,9 @@ gt_write_call(struct gt_thread_track *thread, const struct gt_call *call)
 
    if (call->caused_count || call->waited_for) {
       uint8_t *correlation = pb_open(&packet.at, PB_EVENT_CORRELATION);
-      for (uint32_t i = 0; i < MIN2(call->caused_count, MAX_LINKS); i++)
-         pb_uint(&packet.at, PB_CORRELATION_SUBMITTED, call->first_caused + i);
+      const uint64_t end = call->first_caused + MIN2(call->caused_count, MAX_LINKS);
+      for (uint64_t id = call->first_caused; id < end; id++)
+         pb_uint(&packet.at, PB_CORRELATION_SUBMITTED, id);
       if (call->waited_for)
          pb_uint(&packet.at, PB_CORRELATION_WAITED, call->waited_for);
       pb_close(&packet.at, correlation);
@@ -568,10 +604,12 @@ put_dimensions(struct packet *packet, unsigned field, const uint32_t *size)
    if (!size)
       return;
 
+   const uint32_t x = size[0], y = size[1], z = size[2];
    uint8_t *dimensions = pb_open(&packet->at, field);
-   pb_uint(&packet->at, 1, size[0]);
-   pb_uint(&packet->at, 2, size[1]);
-   pb_uint(&packet->at, 3, size[2]);
+
+   pb_uint(&packet->at, 1, x);
+   pb_uint(&packet->at, 2, y);
+   pb_uint(&packet->at, 3, z);
    pb_close_short(&packet->at, dimensions);
 }
 
@@ -580,7 +618,7 @@ static GT_INLINE void
 put_extra(struct packet *packet, const struct gt_field *field)
 {
    uint8_t *extra = pb_open(&packet->at, PB_STAGE_EXTRA);
-   pb_text(&packet->at, PB_EXTRA_NAME, field->key);
+   pb_word(&packet->at, PB_EXTRA_NAME, field->key);
    if (field->text)
       pb_text(&packet->at, PB_EXTRA_VALUE, field->text);
    else
@@ -607,7 +645,7 @@ gt_write_slice(const struct gt_slice *slice)
       slice->name->is_kernel = true;
    }
 
-   struct packet packet = open_packet(slice->start, PB_FLAG_USES_STATE, PB_PACKET_RENDER_STAGE);
+   struct packet packet = open_timed_packet(slice->start, PB_PACKET_RENDER_STAGE);
    pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
    pb_uint(&packet.at, PB_STAGE_DURATION, slice->end - slice->start);
    pb_uint(&packet.at, PB_STAGE_QUEUE, queue->id);

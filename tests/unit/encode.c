@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The quick ways of encoding a number give the bytes of the plain ones. */
+/* The quick ways of encoding give the bytes of the plain ones. */
 #include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,14 +14,19 @@
 static void
 check(uint64_t number)
 {
-   uint8_t plain[64], quick[64], *plain_end = plain, *quick_end = quick;
+   uint8_t plain[128], quick[128], *plain_end = plain, *quick_end = quick;
    char text[PB_MAX_TEXT];
 
    snprintf(text, sizeof(text), "%" PRIu64, number);
-   pb_uint(&plain_end, 8, number);
+   pb_varint(&plain_end, number);
    pb_text(&plain_end, 2, text);
-   pb_wide(&quick_end, 8, number);
+   pb_text(&plain_end, 1, text);
+
+   if (number >> PB_LOW_BITS)
+      pb_varint_low(&quick_end, number);
+   pb_varint(&quick_end, number >> PB_LOW_BITS ? number >> PB_LOW_BITS : number);
    pb_decimal(&quick_end, 2, number);
+   pb_word(&quick_end, 1, text);
 
    assert_int_equal(quick_end - quick, plain_end - plain);
    assert_memory_equal(quick, plain, plain_end - plain);
