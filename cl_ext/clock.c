@@ -8,17 +8,6 @@
 #define NEAR GT_SECOND
 
 bool
-event_read_times(cl_event event, struct raw_times *raw)
-{
-   const size_t size = sizeof(cl_ulong);
-   return !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED, size, &raw->queued,
-                                         NULL) &&
-          !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, size, &raw->start,
-                                         NULL) &&
-          !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, size, &raw->end, NULL);
-}
-
-bool
 domain_read(void *data, struct gt_clock_sample *sample)
 {
    const struct domain *domain = data;

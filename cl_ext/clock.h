@@ -100,4 +100,13 @@ bool domain_read(void *domain, struct gt_clock_sample *sample);
 uint64_t domain_ticks(const struct domain *domain, cl_ulong nanoseconds);
 
 /* QUEUED, START and END of a complete event. */
-bool event_read_times(cl_event event, struct raw_times *raw);
+static inline bool
+event_read_times(cl_event event, struct raw_times *raw)
+{
+   const size_t size = sizeof(cl_ulong);
+   return !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED, size, &raw->queued,
+                                         NULL) &&
+          !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, size, &raw->start,
+                                         NULL) &&
+          !below.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, size, &raw->end, NULL);
+}

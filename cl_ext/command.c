@@ -114,3 +114,41 @@ enqueue_end(struct enqueue *enqueue, cl_int error)
    gt_record_call(&enqueue->call);
    return error;
 }
+
+void
+command_describe_kernel(struct command *command, cl_kernel kernel, cl_uint dimensions,
+                        const size_t *global, const size_t *local)
+{
+   struct gt_name *name = kernel_name(kernel);
+   if (name)
+      command->name = name;
+
+   struct command_size *size = &command->size;
+   if (global) {
+      size->global[0] = global[0];
+      size->global[1] = dimensions > 1 ? global[1] : 1;
+      size->global[2] = dimensions > 2 ? global[2] : 1;
+   }
+   if (global && local) {
+      size->local[0] = local[0];
+      size->local[1] = dimensions > 1 ? local[1] : 1;
+      size->local[2] = dimensions > 2 ? local[2] : 1;
+   }
+}
+
+/* The hook that programs call most is here, so that it can be compiled as one piece. */
+__attribute__((flatten)) cl_int CL_API_CALL
+enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+               const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *waits,
+               cl_event *event)
+{
+   struct enqueue enqueue;
+
+   enqueue_begin(&enqueue, queue, GT_STATIC_NAME("clEnqueueNDRangeKernel"), GT_STAGE_KERNEL,
+                 wait_count, waits, event);
+   const cl_int error = below.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
+                                                     local, wait_count, waits, enqueue.event);
+   if (!error)
+      command_describe_kernel(&enqueue.command, kernel, dimensions, global, local);
+   return enqueue_end(&enqueue, error);
+}

@@ -38,39 +38,6 @@ image_bytes(cl_mem image, const size_t *region)
    return volume(region) * element;
 }
 
-static GT_INLINE void
-describe_kernel(struct command *command, cl_kernel kernel, cl_uint dimensions, const size_t *global,
-                const size_t *local)
-{
-   struct gt_name *name = kernel_name(kernel);
-   if (name)
-      command->name = name;
-
-   struct command_size *size = &command->size;
-   if (global) {
-      size->global[0] = global[0];
-      size->global[1] = dimensions > 1 ? global[1] : 1;
-      size->global[2] = dimensions > 2 ? global[2] : 1;
-   }
-   if (global && local) {
-      size->local[0] = local[0];
-      size->local[1] = dimensions > 1 ? local[1] : 1;
-      size->local[2] = dimensions > 2 ? local[2] : 1;
-   }
-}
-
-static cl_int CL_API_CALL
-nd_range_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                const size_t *global, const size_t *local, EVENTS)
-{
-   BEGIN(clEnqueueNDRangeKernel, GT_STAGE_KERNEL);
-   const cl_int error = below.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
-                                                     local, wait_count, waits, enqueue.event);
-   if (!error)
-      describe_kernel(&enqueue.command, kernel, dimensions, global, local);
-   return END(error, false, 0);
-}
-
 static cl_int CL_API_CALL
 task(cl_command_queue queue, cl_kernel kernel, EVENTS)
 {
@@ -78,7 +45,7 @@ task(cl_command_queue queue, cl_kernel kernel, EVENTS)
 
    BEGIN(clEnqueueTask, GT_STAGE_KERNEL);
    const cl_int error = below.clEnqueueTask(queue, kernel, wait_count, waits, enqueue.event);
-   describe_kernel(&enqueue.command, kernel, 1, &one, &one);
+   command_describe_kernel(&enqueue.command, kernel, 1, &one, &one);
    return END(error, false, 0);
 }
 
@@ -349,7 +316,7 @@ wait_for_events(cl_command_queue queue, cl_uint wait_count, const cl_event *wait
 void
 enqueue_install(cl_icd_dispatch *hooks)
 {
-   hooks->clEnqueueNDRangeKernel = nd_range_kernel;
+   hooks->clEnqueueNDRangeKernel = enqueue_kernel;
    hooks->clEnqueueTask = task;
    hooks->clEnqueueMapBuffer = map_buffer;
    hooks->clEnqueueMapImage = map_image;

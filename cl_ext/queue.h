@@ -143,3 +143,11 @@ void enqueue_begin(struct enqueue *enqueue, cl_command_queue queue, struct gt_na
                    enum gt_stage stage, cl_uint wait_count, const cl_event *waits,
                    cl_event *program_event);
 cl_int enqueue_end(struct enqueue *enqueue, cl_int error);
+
+void command_describe_kernel(struct command *command, cl_kernel kernel, cl_uint dimensions,
+                             const size_t *global, const size_t *local);
+
+/* The hook of clEnqueueNDRangeKernel. */
+cl_int CL_API_CALL enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                  const size_t *offset, const size_t *global, const size_t *local,
+                                  cl_uint wait_count, const cl_event *waits, cl_event *event);

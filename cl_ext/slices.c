@@ -39,6 +39,11 @@ widen_labels(struct label *label, const struct host_times *times)
 static GT_INLINE bool
 count_groups(const struct command_size *size, unsigned axis, uint32_t grid[3])
 {
+   if (size->global[axis] == size->local[axis]) {
+      grid[axis] = 1;
+      return true;
+   }
+
    const uint64_t whole = size->global[axis] / size->local[axis];
    const bool has_rest = size->global[axis] % size->local[axis];
 

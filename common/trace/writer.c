@@ -23,9 +23,25 @@
 
 #define GPU_KEY_PREFIX 17 /* the identity in hex, and a space */
 #define PROCESS_TRACK 1
+#define ID_BLOCK 1024
 
 struct gpu_key {
    char text[GPU_KEY_PREFIX + sizeof(((struct gt_gpu *)0)->name)];
+};
+
+struct dimensions {
+   uint32_t size[3];
+   bool is_known;
+};
+
+/* The fields that most slices share with the last one of their name, ready encoded. */
+struct likeness {
+   uint32_t name, queue;
+   enum gt_stage stage;
+   struct dimensions grid, workgroup;
+
+   uint32_t size;
+   uint8_t bytes[80];
 };
 
 static struct {
@@ -35,6 +51,8 @@ static struct {
    uint32_t generation;
    uint32_t names, tracks, specifications, contexts, gpus;
    struct gpu_key gpu_keys[MAX_GPUS];
+   struct likeness likenesses[256];
+   uint64_t next_id, end_id;
 
    /* What follows the low bits of a timestamp stays the same for a quarter of a second. */
    uint64_t epoch;
@@ -363,6 +381,8 @@ gt_writer_init(struct gt_file *file)
    writer.file = file;
    writer.generation++;
    writer.names = writer.tracks = writer.specifications = writer.contexts = writer.gpus = 0;
+   memset(writer.likenesses, 0, sizeof(writer.likenesses));
+   writer.next_id = writer.end_id = 0;
    writer.epoch = UINT64_MAX;
    writer.events_given = writer.unwritable = writer.ended_at = 0;
    start_block(buffers[0]);
@@ -598,19 +618,90 @@ gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns)
    write_instant(GT_STATIC_NAME(GT_EVENT_CLOCK), gt_now(), fields, ARRAY_SIZE(fields));
 }
 
-static GT_INLINE void
-put_dimensions(struct packet *packet, unsigned field, const uint32_t *size)
+static void
+put_dimensions(uint8_t **at, unsigned field, const uint32_t *size)
 {
    if (!size)
       return;
 
-   const uint32_t x = size[0], y = size[1], z = size[2];
-   uint8_t *dimensions = pb_open(&packet->at, field);
+   uint8_t *dimensions = pb_open(at, field);
+   pb_uint(at, 1, size[0]);
+   pb_uint(at, 2, size[1]);
+   pb_uint(at, 3, size[2]);
+   pb_close_short(at, dimensions);
+}
 
-   pb_uint(&packet->at, 1, x);
-   pb_uint(&packet->at, 2, y);
-   pb_uint(&packet->at, 3, z);
-   pb_close_short(&packet->at, dimensions);
+static void
+keep_dimensions(struct dimensions *kept, const uint32_t *size)
+{
+   kept->is_known = size != NULL;
+   if (size)
+      memcpy(kept->size, size, sizeof(kept->size));
+}
+
+static GT_INLINE bool
+has_dimensions(const struct dimensions *kept, const uint32_t *size)
+{
+   return size ? kept->is_known && memcmp(kept->size, size, sizeof(kept->size)) == 0
+               : !kept->is_known;
+}
+
+static void
+encode_likeness(struct likeness *likeness, const struct gt_slice *slice, uint32_t name)
+{
+   const struct gt_queue *queue = slice->queue;
+   uint8_t *at = likeness->bytes;
+
+   pb_uint(&at, PB_STAGE_QUEUE, queue->id);
+   pb_uint(&at, PB_STAGE_STAGE, slice->stage + 1);
+   pb_uint(&at, PB_STAGE_CONTEXT, queue->gpu->context);
+   pb_uint(&at, PB_STAGE_GPU, queue->gpu->id);
+   if (name)
+      pb_uint(&at, PB_STAGE_NAME_ID, name);
+
+   if (name && (slice->stage == GT_STAGE_DISPATCH || slice->stage == GT_STAGE_KERNEL)) {
+      if (!slice->name->is_kernel)
+         intern(PB_INTERNED_KERNEL, name, slice->name->text, 0);
+      slice->name->is_kernel = true;
+      pb_uint(&at, PB_STAGE_KERNEL, name);
+   }
+
+   if (slice->grid || slice->workgroup) {
+      uint8_t *launch = pb_open(&at, PB_STAGE_LAUNCH);
+      put_dimensions(&at, PB_LAUNCH_GRID, slice->grid);
+      put_dimensions(&at, PB_LAUNCH_WORKGROUP, slice->workgroup);
+      pb_close_short(&at, launch);
+   }
+
+   likeness->size = at - likeness->bytes;
+   likeness->name = name;
+   likeness->queue = queue->id;
+   likeness->stage = slice->stage;
+   keep_dimensions(&likeness->grid, slice->grid);
+   keep_dimensions(&likeness->workgroup, slice->workgroup);
+}
+
+static GT_INLINE const struct likeness *
+likeness_of(const struct gt_slice *slice)
+{
+   const uint32_t name = slice->name ? name_id(slice->name) : 0;
+   struct likeness *last = &writer.likenesses[name % ARRAY_SIZE(writer.likenesses)];
+
+   if (unlikely(last->name != name || last->queue != slice->queue->id ||
+                last->stage != slice->stage || !has_dimensions(&last->grid, slice->grid) ||
+                !has_dimensions(&last->workgroup, slice->workgroup)))
+      encode_likeness(last, slice, name);
+   return last;
+}
+
+static GT_INLINE uint64_t
+unused_id(void)
+{
+   if (unlikely(writer.next_id == writer.end_id)) {
+      writer.next_id = gt_trace_reserve_ids(ID_BLOCK);
+      writer.end_id = writer.next_id + ID_BLOCK;
+   }
+   return writer.next_id++;
 }
 
 /* Extra data is text only. */
@@ -632,43 +723,22 @@ gt_write_slice(const struct gt_slice *slice)
    if (!admit_event())
       return;
 
-   struct gt_queue *queue = slice->queue;
-   if (unlikely(queue->file != writer.generation))
-      describe_queue(queue);
+   if (unlikely(slice->queue->file != writer.generation))
+      describe_queue(slice->queue);
 
-   const uint64_t id = slice->id ? slice->id : gt_trace_reserve_ids(1);
-   const uint32_t name = slice->name ? name_id(slice->name) : 0;
-   const bool is_kernel =
-      name && (slice->stage == GT_STAGE_DISPATCH || slice->stage == GT_STAGE_KERNEL);
-   if (is_kernel && unlikely(!slice->name->is_kernel)) {
-      intern(PB_INTERNED_KERNEL, name, slice->name->text, 0);
-      slice->name->is_kernel = true;
-   }
+   const uint64_t id = slice->id ? slice->id : unused_id();
+   const struct likeness *likeness = likeness_of(slice);
 
    struct packet packet = open_timed_packet(slice->start, PB_PACKET_RENDER_STAGE);
    pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
    pb_uint(&packet.at, PB_STAGE_DURATION, slice->end - slice->start);
-   pb_uint(&packet.at, PB_STAGE_QUEUE, queue->id);
-   pb_uint(&packet.at, PB_STAGE_STAGE, slice->stage + 1);
-   pb_uint(&packet.at, PB_STAGE_CONTEXT, queue->gpu->context);
-   pb_uint(&packet.at, PB_STAGE_GPU, queue->gpu->id);
+   memcpy(packet.at, likeness->bytes, sizeof(likeness->bytes));
+   packet.at += likeness->size;
+
    if (slice->submission)
       pb_uint(&packet.at, PB_STAGE_SUBMISSION, slice->submission);
-
-   if (name)
-      pb_uint(&packet.at, PB_STAGE_NAME_ID, name);
-   else
+   if (!slice->name)
       pb_text(&packet.at, PB_STAGE_NAME, slice->text ? slice->text : gt_stage_name(slice->stage));
-   if (is_kernel)
-      pb_uint(&packet.at, PB_STAGE_KERNEL, name);
-
-   if (slice->grid || slice->workgroup) {
-      uint8_t *launch = pb_open(&packet.at, PB_STAGE_LAUNCH);
-      put_dimensions(&packet, PB_LAUNCH_GRID, slice->grid);
-      put_dimensions(&packet, PB_LAUNCH_WORKGROUP, slice->workgroup);
-      pb_close_short(&packet.at, launch);
-   }
-
    for (uint32_t i = 0; i < MIN2(slice->wait_count, MAX_LINKS); i++)
       pb_uint(&packet.at, PB_STAGE_WAITED, slice->waited_for[i]);
    for (uint32_t i = 0; i < MIN2(slice->field_count, GT_MAX_FIELDS); i++)

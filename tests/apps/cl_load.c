@@ -109,7 +109,7 @@ int
 main(int argc, char **argv)
 {
    static struct worker workers[64];
-   struct cl_app shared;
+   struct cl_app shared = {0};
 
    EXPECT(argc == 4);
    count = strtoul(argv[1], NULL, 10);
