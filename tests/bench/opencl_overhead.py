@@ -2,7 +2,8 @@
 """What the OpenCL layer costs, beside the bare program and the floor: opencl_overhead.py [BUILD]
 
 The workload is apps/cl_load.c on PoCL. Instructions are callgrind's, over all threads, as the slope
-between a short and a long run. CPU times are medians of runs that take turns.
+between a short and a long run. How PoCL's threads take turns moves each by a few hundred.
+CPU times are medians of runs that take turns.
 """
 
 import json
