@@ -16,7 +16,7 @@ from pathlib import Path
 
 BUILD = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[2] / "build").resolve()
 MODES = "bare", "floor", "traced"
-CALLGRIND = "valgrind", "--tool=callgrind", "--callgrind-out-file=counts"
+CALLGRIND = "valgrind", "--tool=callgrind", "--callgrind-out-file=counts", "--compress-strings=no"
 SHORT, LONG, TIMED, ROUNDS = 2048, 12288, 102400, 7
 
 
@@ -36,12 +36,23 @@ def run(folder, mode, count, threads=1, under=()):
     return json.loads(result.stdout) | {"bytes": trace.stat().st_size if mode == "traced" else 0}
 
 
-def instructions(folder, mode, threads):
-    def total(count):
-        run(folder, mode, count, threads, CALLGRIND)
-        return int(re.search(r"\ntotals: (\d+)", (folder / "counts").read_text())[1])
+def read_counts(path):
+    """All instructions, and those inside gputap's libraries."""
+    text, own = path.read_text(), 0
 
-    return (total(LONG) - total(SHORT)) / (LONG - SHORT)
+    # The line after a call has the cost of the callee, which has lines of its own.
+    for library in re.sub(r"\ncalls=.*\n.*", "", text).split("\nob=")[1:]:
+        if Path(library.partition("\n")[0]).name.startswith("libgputap"):
+            own += sum(map(int, re.findall(r"\n[-+*\d]+ (\d+)", library)))
+    return int(re.search(r"\ntotals: (\d+)", text)[1]), own
+
+
+def instructions(folder, mode, threads):
+    def counts(count):
+        run(folder, mode, count, threads, CALLGRIND)
+        return read_counts(folder / "counts")
+
+    return [(long - short) / (LONG - SHORT) for long, short in zip(counts(LONG), counts(SHORT))]
 
 
 def medians(folder, count, threads, rounds):
@@ -65,9 +76,11 @@ def main(folder):
     print(" " * 48 + "".join(f"{mode:>10}" for mode in MODES))
 
     for threads in 1, 8:
-        bare, floor, traced = counts = [instructions(folder, mode, threads) for mode in MODES]
+        counts, own = zip(*(instructions(folder, mode, threads) for mode in MODES))
+        bare, floor, traced = counts
         show(f"instructions an enqueue, {threads} enqueuing", counts,
              f"adds {traced - bare:,.0f} (target 1,800; floor {floor - bare:,.0f})")
+        show("  of these in gputap's libraries", own, "")
 
     (folder / "cl_load.bin").unlink()
     run(folder, "bare", 1)
