@@ -68,14 +68,20 @@ def capture_vkcube(desktop, when="frame=3"):
         "vkcube", "--c", "4", flags=["-q", "--sqtt", when, "--sqtt-buffer", "1M"]))
 
 
-def grids(result):
-    """For each capture, the width of each dispatch between its start and its stop."""
+def traced_packets(result):
+    """For each capture, the packets between its start and its stop."""
     captures, is_on = [], False
     for packet in result.packets:
         steps = amd.decode(*packet)
         if any(amd.switches(step, not is_on) for step in steps):
             is_on = not is_on
             captures += [[]] * is_on
-        elif is_on and amd.opcode_of(packet) == 0x15:
-            captures[-1].append(packet[1])
+        elif is_on:
+            captures[-1].append(packet)
     return captures
+
+
+def grids(result):
+    """For each capture, the width of each of its dispatches."""
+    return [[packet[1] for packet in packets if amd.opcode_of(packet) == 0x15]
+            for packets in traced_packets(result)]

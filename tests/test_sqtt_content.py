@@ -7,7 +7,7 @@ import re
 import amd
 import pytest
 from capturing import (ENGINES, capture, capture_case, capture_script, capture_vkcube,
-                       capture_with_radv, with_findings)
+                       capture_with_radv, traced_packets, with_findings)
 from conftest import every_build
 from perfetto import Trace, inside
 
@@ -136,12 +136,21 @@ def test_code_is_copied_once_and_outside_the_capture(machine, when, script):
 
 
 @every_build
-def test_code_outlives_a_pipeline_that_only_ran_in_the_middle(machine):
-    result = capture_script(machine, "submit=1..3", "p 1 ; p 2 ; p 3 ;")
-    rgp = result.captures["gputap-submit1.rgp"]
+def test_code_is_copied_inside_a_capture_only_on_request(machine):
+    def take(*flags):
+        result = capture_script(machine, "submit=1..3", "p 1 ; p 2 ; p 3 ;", flags=flags)
+        rgp = result.captures["gputap-submit1.rgp"]
+        (machine.folder / "gputap-submit1.rgp").unlink()
+        copies = [p for p in traced_packets(result)[0] if amd.opcode_of(p) == 0x50]
+        return [rgp.names[key] for key in rgp.code], len(copies), result
 
-    assert [rgp.names[key] for key in rgp.code] == ["kernel 1", "kernel 2", "kernel 3"]
-    assert "1 pipelines first ran in its middle" in result.trace.notes[0]
+    names, copies, result = take()
+    assert names == ["kernel 1", "kernel 3"]
+    assert "1 pipelines that first ran in its middle; --sqtt-code always" in result.stderr
+
+    names, more_copies, result = take("--sqtt-code", "always")
+    assert names == ["kernel 1", "kernel 2", "kernel 3"] and more_copies == copies + 1
+    assert "so their code was copied inside it" in result.trace.notes[0]
 
 
 @pytest.mark.parametrize("queue", ["g", "c"])

@@ -43,21 +43,13 @@ static const struct flag {
    {"npu-clock", "RATE", FLAG_TEXT, AT(npu_clock), ANY_USE, "its clock rate, likewise"},
 };
 
-/* Times are typed as for `record --delay`. */
 static bool
 set_time(const struct flag *flag, uint64_t *time, const char *text)
 {
-   const struct gt_option *delay = gt_option_table;
-   struct gt_options parsed = {0};
-
-   while (strcmp(delay->flag, "delay") != 0)
-      delay++;
-   if (!delay->parse(&parsed, text)) {
-      gt_message("--%s %s: expected %s", flag->name, text, delay->expected);
-      return false;
-   }
-   *time = parsed.delay_ns;
-   return true;
+   const bool is_valid = gt_parse_time(text, time);
+   if (!is_valid)
+      gt_message("--%s %s: expected " GT_EXPECTED_TIME, flag->name, text);
+   return is_valid;
 }
 
 static bool

@@ -97,11 +97,12 @@ parse_quantity(const char *text, const struct unit *units, uint64_t *out)
    return false;
 }
 
-static bool
-parse_time(const char *text, uint64_t *ns)
+bool
+gt_parse_time(const char *text, uint64_t *ns)
 {
    static const struct unit units[] = {
-      {"", SECOND}, {"s", SECOND}, {"ms", SECOND / 1000}, {"min", 60 * SECOND}, {0},
+      {"", SECOND},         {"s", SECOND}, {"ms", SECOND / 1000}, {"us", SECOND / 1000000},
+      {"min", 60 * SECOND}, {0},
    };
    return parse_quantity(text, units, ns);
 }
@@ -156,14 +157,14 @@ parse_frames(struct gt_options *options, const char *value)
 static bool
 parse_delay(struct gt_options *options, const char *value)
 {
-   return parse_time(value, &options->delay_ns);
+   return gt_parse_time(value, &options->delay_ns);
 }
 
 static bool
 parse_duration(struct gt_options *options, const char *value)
 {
    uint64_t ns;
-   if (!parse_time(value, &ns) || !ns)
+   if (!gt_parse_time(value, &ns) || !ns)
       return false;
 
    options->duration_ns = ns;
@@ -264,6 +265,16 @@ parse_sqtt_instructions(struct gt_options *options, const char *value)
 }
 
 static bool
+parse_sqtt_code(struct gt_options *options, const char *value)
+{
+   if (!is_word(value, "outside") && !is_word(value, "always"))
+      return false;
+
+   options->sqtt_code_inside = is_word(value, "always");
+   return true;
+}
+
+static bool
 parse_sqtt_buffer(struct gt_options *options, const char *value)
 {
    static const struct unit units[] = {
@@ -310,7 +321,7 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .variable = "GPUTAP_DELAY",
       .placeholder = "TIME",
       .help = "start this long after the program first uses either API",
-      .expected = "a time such as 2.5, 500ms or 1min",
+      .expected = GT_EXPECTED_TIME,
       .parse = parse_delay,
    },
    {
@@ -370,6 +381,14 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .help = "instruction timing, which takes most of the buffer (default on)",
       .expected = "on or off",
       .parse = parse_sqtt_instructions,
+   },
+   {
+      .flag = "sqtt-code",
+      .variable = "GPUTAP_SQTT_CODE",
+      .placeholder = "outside|always",
+      .help = "when shader code is copied: outside a capture (default), or always",
+      .expected = "outside or always",
+      .parse = parse_sqtt_code,
    },
 };
 

@@ -56,6 +56,7 @@ struct gt_options {
    uint64_t sqtt_limit;       /* of captures; 0: the trigger's default */
    uint32_t sqtt_buffer_size; /* for each shader engine */
    bool sqtt_without_instructions;
+   bool sqtt_code_inside; /* shader code may be copied while a capture runs */
 };
 
 struct gt_option {
@@ -71,7 +72,7 @@ struct gt_option {
    bool (*parse)(struct gt_options *options, const char *value);
 };
 
-#define GT_OPTION_COUNT 11
+#define GT_OPTION_COUNT 12
 extern const struct gt_option gt_option_table[GT_OPTION_COUNT];
 
 /* Defaults, then the variables. A bad one gets a message, is skipped and makes the result false. */
@@ -79,6 +80,9 @@ bool gt_options_init(struct gt_options *options);
 
 /* Whether GPUTAP_DISABLE is set. As for the Vulkan loader, any value counts. */
 bool gt_options_disabled(void);
+
+#define GT_EXPECTED_TIME "a time such as 2.5, 500ms or 1min"
+bool gt_parse_time(const char *text, uint64_t *ns);
 
 /* Makes a path independent of the working directory. False if it does not fit. */
 bool gt_path_absolute(char out[PATH_MAX], const char *path);

@@ -66,10 +66,18 @@ code_offset(const struct execution *execution)
    return ALIGN_UP((1 + execution->result_count) * sizeof(uint64_t), PM4_COPY_ALIGNMENT);
 }
 
+static bool
+is_in_mid_capture(const struct sqtt_turn *turn)
+{
+   return turn->capture && !turn->start && !turn->stop;
+}
+
 /* Takes on the pipelines that nobody has copied yet. Returns their size. */
 static uint32_t
 choose_code(struct execution *execution)
 {
+   const bool may_copy =
+      !is_in_mid_capture(&execution->turn) || gt_trace_options()->sqtt_code_inside;
    uint32_t size = 0;
 
    gt_array_foreach(run, &execution->runs) {
@@ -77,8 +85,11 @@ choose_code(struct execution *execution)
          continue;
 
       gt_array_foreach(code, &run->recording->marks->pipelines) {
-         if (size < MAX_COPY_BYTES && gt_array_reserve(&execution->code, 1) &&
-             code_begin_copy(*code)) {
+         if (!may_copy) {
+            if ((*code)->state == CODE_LOCATED)
+               (*code)->was_passed_over = true;
+         } else if (size < MAX_COPY_BYTES && gt_array_reserve(&execution->code, 1) &&
+                    code_begin_copy(*code)) {
             execution->code.items[execution->code.count++] = *code;
             size += code_total_size(*code);
          }
@@ -175,7 +186,7 @@ sqtt_plan(struct execution *execution, struct queue *queue)
    /* Also outside the recording window, which a capture does not heed. */
    if (execution->units.count && !execution->forgone)
       prepare_reading(execution, queue);
-   if (turn->capture && !turn->start && !turn->stop)
+   if (is_in_mid_capture(turn))
       turn->capture->code_copied_inside += execution->code.count;
 
    if (!code_comes_last)

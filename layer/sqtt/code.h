@@ -30,6 +30,7 @@ struct pipeline_code {
    uint64_t hash, created;
    _Atomic(struct gt_name *) name;
    atomic_bool was_run;
+   atomic_bool was_passed_over; /* its copy would have been inside a capture */
 
    _Atomic enum code_state state;
    struct amd_shader shaders[AMD_STAGE_COUNT];

@@ -89,7 +89,7 @@ struct contents {
    bool is_short_of_memory;
 
    bool overflowed;
-   uint32_t scattered, without_code; /* pipelines */
+   uint32_t scattered, passed_over, without_code; /* pipelines */
    uint32_t cut_count;
    const struct rgp_queue_event *cuts[MAX_LISTED_CUTS];
 };
@@ -133,8 +133,12 @@ gather_pipelines(struct contents *contents, const struct marks *marks)
       struct amd_pipeline pipeline;
       const enum code_state state = code_describe(*code, &pipeline);
 
-      contents->scattered += state == CODE_SCATTERED;
-      contents->without_code += state != CODE_SCATTERED && state != CODE_COPIED && (*code)->was_run;
+      if (state == CODE_SCATTERED)
+         contents->scattered++;
+      else if (state != CODE_COPIED && (*code)->was_passed_over)
+         contents->passed_over++;
+      else if (state != CODE_COPIED && (*code)->was_run)
+         contents->without_code++;
       contents->is_short_of_memory |= !gt_map_put(&contents->listed, (uintptr_t)*code, *code) ||
                                       !gt_array_push(&contents->pipelines, pipeline);
    }
@@ -265,6 +269,10 @@ tell_user(const struct contents *contents, const struct capture *capture, const 
    if (contents->scattered)
       REMARK("%s lacks the code of %u pipelines whose shaders lie too far apart for RGP", file,
              contents->scattered);
+   if (contents->passed_over)
+      REMARK("%s lacks the code of %u pipelines that first ran in its middle; --sqtt-code always "
+             "copies it there",
+             file, contents->passed_over);
    if (contents->without_code)
       REMARK("%s lacks the code of %u pipelines, which was not found", file,
              contents->without_code);

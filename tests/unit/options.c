@@ -30,6 +30,8 @@ TEST(quantities_take_units)
 {
    assert_true(parse("delay", "2.5"));
    assert_int_equal(options.delay_ns, 2500000000);
+   assert_true(parse("delay", "50us"));
+   assert_int_equal(options.delay_ns, 50000);
    assert_true(parse("duration", "40 ms"));
    assert_int_equal(options.duration_ns, 40000000);
    assert_true(parse("sqtt", "submit=1, 4..5"));
@@ -57,6 +59,7 @@ TEST(bad_values_change_nothing)
       {"sqtt", "file="},
       {"sqtt-limit", "0"},
       {"sqtt-instructions", "no"},
+      {"sqtt-code", "inside"},
       {"sqtt", "submit=1x"},
       {"frames", "1.."},
       {"frames", "99999999999999999999"},
