@@ -71,7 +71,7 @@ foreach name, sources : fakes
     override_options: 'b_sanitize=none',
   )
 endforeach
-configure_file(input: 'fakes/skew/VkLayer_skew.json.in', output: '@BASENAME@', copy: true)
+fs.copyfile('fakes/skew/VkLayer_skew.json.in', 'VkLayer_skew.json')
 
 # Every C file in unit/ and in fuzz/ is a program.
 foreach source : run_command('find', 'unit', '-name', '*.c', check: true).stdout().split()

@@ -45,19 +45,6 @@ bad_option(char **argv, int getopt_result)
    return EXIT_UNUSABLE;
 }
 
-int
-parse_help_only(int argc, char **argv, const char *help)
-{
-   static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
-
-   const int code = getopt_long(argc, argv, ":h", flags, NULL);
-   if (code != 'h')
-      return code == -1 ? -1 : bad_option(argv, code);
-
-   puts(help);
-   return EXIT_SUCCESS;
-}
-
 void
 append(char **list, const char *separator, const char *item_format, ...)
 {

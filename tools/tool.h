@@ -9,10 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "util/need.h"
 #include "util/text.h"
 
 #define EXIT_FINDING 1
-#define EXIT_UNUSABLE 2
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int run_record(int argc, char **argv);
@@ -24,19 +24,6 @@ int run_doctor(int argc, char **argv);
 
 /* Says what getopt_long() did not like. Its option string must start with ':'. */
 int bad_option(char **argv, int getopt_result);
-
-/* For a subcommand whose only option is --help. Returns an exit status, or -1 to go on. */
-int parse_help_only(int argc, char **argv, const char *help);
-
-/* Exits with a message unless the allocation succeeded. */
-static inline void
-need_memory(bool allocated)
-{
-   if (!allocated) {
-      gt_message("out of memory");
-      exit(EXIT_UNUSABLE);
-   }
-}
 
 /* An allocated string. */
 char *format(const char *format, ...) GT_PRINTF(1, 2) __attribute__((returns_nonnull));

@@ -85,7 +85,7 @@ write_page(struct aub_memory *memory, struct place place, struct stream_bytes by
 
    if (!page) {
       page = malloc(sizeof(*page));
-      stream_need(page && gt_map_put(&memory->pages, key_of(place), page));
+      need_memory(page && gt_map_put(&memory->pages, key_of(place), page));
       *page = (struct page){first, first, bytes.data};
    }
 
@@ -101,7 +101,7 @@ write_page(struct aub_memory *memory, struct place place, struct stream_bytes by
          return false;
       memory->copied_pages++;
       page->copy = calloc(1, AUB_PAGE);
-      stream_need(page->copy);
+      need_memory(page->copy);
       memcpy(page->copy + page->first, page->data, page->end - page->first);
    }
    memcpy(page->copy + first, bytes.data, bytes.size);

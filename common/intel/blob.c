@@ -83,7 +83,7 @@ make_room(struct unpacker *unpacker)
       }
       blob->capacity = MIN2(MAX2(2 * (uint64_t)blob->size, PAGE), unpacker->limit);
       uint8_t *grown = realloc(blob->data, blob->capacity);
-      stream_need(grown);
+      need_memory(grown);
       blob->data = grown;
    }
    return true;
@@ -124,7 +124,7 @@ inflate_out(struct unpacker *unpacker, const uint8_t *bytes, size_t size)
       zlib->avail_out = blob->capacity - blob->size;
 
       const int result = inflate(zlib, Z_NO_FLUSH);
-      stream_need(result != Z_MEM_ERROR);
+      need_memory(result != Z_MEM_ERROR);
       blob->size = zlib->next_out - blob->data;
       if (result != Z_OK && result != Z_BUF_ERROR)
          end_with(unpacker, result == Z_STREAM_END ? NULL : ALTERED);
@@ -202,7 +202,7 @@ blob_unpack(struct blob *blob, uint64_t *bytes_left)
    const bool is_zlib = blob->encoding == BLOB_ASCII85_ZLIB;
    struct line_reader lines;
 
-   stream_need(!is_zlib || inflateInit(&unpacker.zlib) == Z_OK);
+   need_memory(!is_zlib || inflateInit(&unpacker.zlib) == Z_OK);
    line_reader_init(&lines, &text);
    for (struct span line; !unpacker.has_ended && line_reader_next(&lines, &line);)
       (blob->encoding == BLOB_HEX_LINES ? read_hex_line : read_ascii85)(&unpacker, line);
@@ -222,7 +222,7 @@ blob_unpack(struct blob *blob, uint64_t *bytes_left)
       blob->size = 0;
 
    uint8_t *trimmed = realloc(blob->data, blob->size + 1);
-   stream_need(trimmed);
+   need_memory(trimmed);
    blob->data = trimmed;
 }
 

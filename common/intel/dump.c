@@ -98,7 +98,7 @@ void
 dump_add_blob(struct dump_memory *memory, const struct blob *blob)
 {
    stream_image_add(&memory->image, blob->address, (struct stream_bytes){0});
-   stream_need(gt_array_push(&memory->blobs, *blob));
+   need_memory(gt_array_push(&memory->blobs, *blob));
 }
 
 /* Memory */

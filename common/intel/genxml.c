@@ -64,7 +64,7 @@ printable_attribute(const char **attributes, const char *name)
       text[--length] = '\0';
 
    char *copy = strdup(text);
-   stream_need(copy);
+   need_memory(copy);
    return copy;
 }
 
@@ -118,7 +118,7 @@ open_element(void *data, const char *tag, const char **attributes)
    }
 
    struct node *node = calloc(1, sizeof(*node)), *parent = file->open[file->depth - 1];
-   stream_need(node && gt_array_push(&file->genxml->nodes, node));
+   need_memory(node && gt_array_push(&file->genxml->nodes, node));
    file->open[file->depth] = node;
    if (parent) {
       *(parent->last_child ? &parent->last_child->next : &parent->first_child) = node;
@@ -167,7 +167,7 @@ parse_file(struct genxml *genxml, const char *path)
    }
 
    struct file file = {genxml, XML_ParserCreate(NULL)};
-   stream_need(file.parser);
+   need_memory(file.parser);
    XML_SetUserData(file.parser, &file);
    XML_SetElementHandler(file.parser, open_element, close_element);
    XML_SetStartDoctypeDeclHandler(file.parser, open_doctype);
@@ -212,7 +212,7 @@ add_instruction(struct genxml *genxml, struct node *node)
    for (unsigned i = 0; last && last->same_opcode && i < MAX_SAME_OPCODE; i++)
       last = last->same_opcode;
    if (!last)
-      stream_need(gt_map_put(&genxml->by_opcode, key, node));
+      need_memory(gt_map_put(&genxml->by_opcode, key, node));
    else if (!last->same_opcode)
       last->same_opcode = node;
 }
@@ -230,11 +230,11 @@ add_definition(struct genxml *genxml, struct node *node, const struct route *rou
    if (!*node->name || gt_map_get(&genxml->by_name, key))
       return;
 
-   stream_need(gt_map_put(&genxml->by_name, key, node));
+   need_memory(gt_map_put(&genxml->by_name, key, node));
    if (node->kind == NODE_INSTRUCTION)
       add_instruction(genxml, node);
    if (node->kind == NODE_REGISTER && node->number && !gt_map_get(&genxml->by_offset, node->number))
-      stream_need(gt_map_put(&genxml->by_offset, node->number, node));
+      need_memory(gt_map_put(&genxml->by_offset, node->number, node));
 }
 
 static bool
@@ -263,7 +263,7 @@ add_file(struct genxml *genxml, const char *folder, const char *name, const stru
 
       struct gt_map excluded = {0};
       for (struct node *child = node->first_child; child; child = child->next)
-         stream_need(gt_map_put(&excluded, key_of(child->name), child));
+         need_memory(gt_map_put(&excluded, key_of(child->name), child));
       added = add_file(genxml, folder, node->name, &(struct route){&excluded, route});
       gt_map_finish(&excluded, NULL);
    }
@@ -286,7 +286,7 @@ genxml_create(const char *folder, unsigned gen)
          continue;
 
       struct genxml *genxml = calloc(1, sizeof(*genxml));
-      stream_need(genxml);
+      need_memory(genxml);
       if (add_file(genxml, folder, names[i], NULL))
          return genxml;
       genxml_destroy(genxml);

@@ -57,7 +57,7 @@ detail_add_groups(struct stream_detail *detail, uint32_t x, uint32_t y, uint32_t
 const char *
 detail_string(struct stream_detail *detail)
 {
-   stream_need(gt_array_reserve(&detail->text, 1));
+   need_memory(gt_array_reserve(&detail->text, 1));
    detail->text.items[detail->text.count] = '\0';
    return detail->text.items;
 }

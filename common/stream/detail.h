@@ -16,7 +16,7 @@ struct stream_detail {
 static inline void
 detail_add_bytes(struct stream_detail *detail, const char *bytes, size_t size)
 {
-   stream_need(gt_array_reserve(&detail->text, size + 1));
+   need_memory(gt_array_reserve(&detail->text, size + 1));
    memcpy(detail->text.items + detail->text.count, bytes, size);
    detail->text.count += size;
 }

@@ -155,8 +155,8 @@ add_dword(struct hex_reader *reader, uint32_t dword)
    const uint64_t address = reader->next & STREAM_ADDRESS_MASK;
 
    if (address != reader->run_end)
-      stream_need(gt_array_push(&reader->runs, (struct hex_run){address, reader->dwords.count}));
-   stream_need(gt_array_push(&reader->dwords, dword));
+      need_memory(gt_array_push(&reader->runs, (struct hex_run){address, reader->dwords.count}));
+   need_memory(gt_array_push(&reader->dwords, dword));
    gt_array_last(&reader->runs)->count++;
    reader->run_end = reader->next = address + 4;
 }

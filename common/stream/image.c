@@ -24,7 +24,7 @@ void
 stream_image_add(struct stream_image *image, uint64_t address, struct stream_bytes bytes)
 {
    const struct stream_buffer buffer = {address, bytes, image->buffers.count};
-   stream_need(gt_array_push(&image->buffers, buffer));
+   need_memory(gt_array_push(&image->buffers, buffer));
 }
 
 static int

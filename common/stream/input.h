@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What the decoders read. Like the rest of the command, they give up when memory runs out. */
+/* What the decoders read. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/need.h"
 #include "util/text.h"
 
 struct stream_input {
@@ -47,13 +48,4 @@ stream_dword_at(const uint8_t *bytes, size_t index)
    uint32_t dword;
    memcpy(&dword, bytes + 4 * index, sizeof(dword));
    return dword;
-}
-
-static inline void
-stream_need(bool allocated)
-{
-   if (!allocated) {
-      gt_message("out of memory for the stream");
-      exit(2);
-   }
 }

@@ -45,7 +45,7 @@ stream_overlay_store(struct stream_overlay *overlay, const struct stream_store *
          if (overlay->blocks.count == MAX_BLOCKS)
             return false;
          block = calloc(1, sizeof(*block));
-         stream_need(block && gt_map_put(&overlay->blocks, key_of(dword), block));
+         need_memory(block && gt_map_put(&overlay->blocks, key_of(dword), block));
       }
 
       overlay->digest ^= digest_of(block, dword);

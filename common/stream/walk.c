@@ -52,7 +52,7 @@ visit(struct stream_walk *walk)
       if (trail->stretches.count == MAX_STRETCHES)
          forget_trail(trail);
       if (trail->commands)
-         stream_need(gt_map_put(&trail->stretches, trail->key, (void *)trail->commands));
+         need_memory(gt_map_put(&trail->stretches, trail->key, (void *)trail->commands));
       trail->key = key;
       trail->commands = (uintptr_t)gt_map_get(&trail->stretches, key);
    }
@@ -209,7 +209,7 @@ fetch(struct stream_walk *walk)
    }
    walk->dwords_left -= command->count;
 
-   stream_need(gt_array_reserve(&walk->dwords, command->count));
+   need_memory(gt_array_reserve(&walk->dwords, command->count));
    command->dwords = walk->dwords.items;
    if (command->count > (range->end - address) / 4 ||
        !read_dwords(walk, address, walk->dwords.items, command->count))
