@@ -262,6 +262,8 @@ hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandB
       struct recording *secondary = command_buffer_of(secondaries[i])->recording;
       if (secondary)
          add_secondary(buffer, secondary);
+      else
+         gt_record_loss(GT_LOSS_MEMORY, 1);
    }
    buffer->device->vk.CmdExecuteCommands(handle, count, secondaries);
 }

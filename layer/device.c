@@ -7,17 +7,52 @@
 #include "clock/host.h"
 #include "entry.h"
 #include "queue.h"
+#include "spare.h"
 #include "sqtt/sqtt.h"
+#include "util/text.h"
 
 static struct gt_map devices;
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct device *list;
+static struct device *unmapped; /* for which the map had no room. They are not traced */
+
+static struct device spare_device;
+static struct spare spare = SPARE(spare_device);
+
+static struct device *
+find_unmapped(const void *handle, bool unlist)
+{
+   pthread_mutex_lock(&list_lock);
+   struct device **link = &unmapped;
+   while (*link && dispatch_key((*link)->handle) != dispatch_key(handle))
+      link = &(*link)->next;
+
+   struct device *found = *link;
+   if (found && unlist)
+      *link = found->next;
+   pthread_mutex_unlock(&list_lock);
+   return found;
+}
 
 struct device *
 device_of(const void *handle)
 {
-   return gt_map_get(&devices, dispatch_key(handle));
+   struct device *device = gt_map_get(&devices, dispatch_key(handle));
+   return unlikely(!device) ? find_unmapped(handle, false) : device;
+}
+
+static bool
+add_to_map(struct device *device)
+{
+   if (gt_map_put(&devices, dispatch_key(device->handle), device))
+      return true;
+
+   pthread_mutex_lock(&list_lock);
+   device->next = unmapped;
+   unmapped = device;
+   pthread_mutex_unlock(&list_lock);
+   return false;
 }
 
 VkResult
@@ -126,7 +161,6 @@ describe_gpu(struct device *device)
             driver.driverInfo);
 }
 
-/* Without this much, which is a few kilobytes, the hooks could not even pass calls on. */
 static bool
 init_tracing(struct device *device, const VkDeviceCreateInfo *info)
 {
@@ -137,7 +171,6 @@ init_tracing(struct device *device, const VkDeviceCreateInfo *info)
    device->instance->vk.GetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
    device->detail = gt_trace_options()->detail;
    device->may_suspend = enables_dynamic_rendering(info);
-   device->untracked.device = device;
    describe_gpu(device);
 
    char track[64];
@@ -206,11 +239,12 @@ device_destroy(struct device *device, const VkAllocationCallbacks *allocator)
    command_pools_finish(device);
    objects_finish(&device->objects);
 
-   gt_map_remove(&devices, dispatch_key(device->handle));
+   if (!gt_map_remove(&devices, dispatch_key(device->handle)))
+      find_unmapped(device->handle, true);
    device->vk.DestroyDevice(device->handle, allocator);
    free(device->families);
    free(device->clock.maps);
-   free(device);
+   spare_free(&spare, device);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -225,7 +259,7 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
    PFN_vkCreateDevice create =
       (PFN_vkCreateDevice)ours->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
 
-   struct device *device = calloc(1, sizeof(*device));
+   struct device *device = spare_allocate(&spare);
    if (!device)
       return VK_ERROR_OUT_OF_HOST_MEMORY;
 
@@ -242,25 +276,27 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
       result = create(physical, info, allocator, handle);
    }
    if (result != VK_SUCCESS) {
-      free(device);
+      spare_free(&spare, device);
       return result;
    }
 
    device->handle = *handle;
    device->physical = physical;
    device->instance = instance;
+   device->untracked.device = device;
    device->has_layer_below = ours->pNext != NULL;
    device->set_loader_data = data->u.pfnSetDeviceLoaderData;
    device_load_table(device, ours->pfnNextGetDeviceProcAddr);
 
-   if (!gt_map_put(&devices, dispatch_key(*handle), device) ||
-       (instance->traced && !init_tracing(device, info))) {
-      device_destroy(device, allocator);
-      return VK_ERROR_OUT_OF_HOST_MEMORY;
+   device->traced = add_to_map(device) && instance->traced && init_tracing(device, info);
+   if (instance->traced && !device->traced) {
+      queues_finish(device);
+      gt_message("out of memory: a Vulkan device is not traced");
+      gt_record_loss(GT_LOSS_MEMORY, 1);
    }
 
    /* Again, because a forked child may use its parent's instance. */
-   if (instance->traced && gt_trace_start())
+   if (device->traced && gt_trace_start())
       start_tracing(device, info);
    return VK_SUCCESS;
 }

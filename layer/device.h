@@ -36,7 +36,8 @@ struct device {
    PFN_vkSetDeviceLoaderData set_loader_data;
    struct extras extras;
    bool has_layer_below;
-   struct device *next; /* in the list of all devices */
+   bool traced;
+   struct device *next; /* in the list of traced devices, or of unmapped ones */
 
    VkPhysicalDeviceProperties properties;
    VkPhysicalDeviceMemoryProperties memory;

@@ -105,11 +105,11 @@ hook_GetDeviceProcAddr(VkDevice handle, const char *name)
 
    const struct api_command *command = find_command(name);
    PFN_vkVoidFunction next = device->vk.GetDeviceProcAddr(handle, name);
-   if (next && !command && device->instance->traced && may_do_work(name))
+   if (next && !command && device->traced && may_do_work(name))
       gt_record_note("%s is newer than this build: its calls, if any, have no slices", name);
    if (next && command && command->mark && device->sqtt)
       next = command->mark;
-   return intercept(command, device->instance->traced, next);
+   return intercept(command, device->traced, next);
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL

@@ -5,15 +5,36 @@
 
 #include "chain.h"
 #include "entry.h"
+#include "spare.h"
 
 #define PROPERTIES2 VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME
 
-static struct gt_map instances;
+/* A list, because there are few, and adding to it cannot fail. */
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct instance *list;
+
+static struct instance spare_instance;
+static struct spare spare = SPARE(spare_instance);
+
+static struct instance *
+find(const void *handle, bool unlist)
+{
+   pthread_mutex_lock(&list_lock);
+   struct instance **link = &list;
+   while (*link && (*link)->key != dispatch_key(handle))
+      link = &(*link)->next;
+
+   struct instance *found = *link;
+   if (found && unlist)
+      *link = found->next;
+   pthread_mutex_unlock(&list_lock);
+   return found;
+}
 
 struct instance *
 instance_of(const void *handle)
 {
-   return gt_map_get(&instances, dispatch_key(handle));
+   return find(handle, false);
 }
 
 static VkResult
@@ -58,7 +79,7 @@ VKAPI_ATTR VkResult VKAPI_CALL
 hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
                     VkInstance *handle)
 {
-   struct instance *instance = calloc(1, sizeof(*instance));
+   struct instance *instance = spare_allocate(&spare);
    if (!instance)
       return VK_ERROR_OUT_OF_HOST_MEMORY;
 
@@ -76,23 +97,27 @@ hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallback
    else
       result = create_below(instance, info, allocator, handle);
 
-   if (result == VK_SUCCESS && !gt_map_put(&instances, dispatch_key(*handle), instance)) {
-      instance->vk.DestroyInstance(*handle, allocator);
-      result = VK_ERROR_OUT_OF_HOST_MEMORY;
+   if (result != VK_SUCCESS) {
+      spare_free(&spare, instance);
+      return result;
    }
-   if (result != VK_SUCCESS)
-      free(instance);
-   return result;
+
+   instance->key = dispatch_key(*handle);
+   pthread_mutex_lock(&list_lock);
+   instance->next = list;
+   list = instance;
+   pthread_mutex_unlock(&list_lock);
+   return VK_SUCCESS;
 }
 
 VKAPI_ATTR void VKAPI_CALL
 hook_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator)
 {
-   struct instance *instance = handle ? gt_map_remove(&instances, dispatch_key(handle)) : NULL;
+   struct instance *instance = handle ? find(handle, true) : NULL;
    if (!instance)
       return;
 
    devices_abandon(instance);
    instance->vk.DestroyInstance(handle, allocator);
-   free(instance);
+   spare_free(&spare, instance);
 }

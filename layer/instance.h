@@ -9,6 +9,9 @@ struct instance {
    uint32_t api_version;
    bool traced;
    bool has_properties2;
+
+   uint64_t key;
+   struct instance *next;
 };
 
 /* From an instance or one of its physical devices. */

@@ -135,6 +135,8 @@ queues_finish(struct device *device)
    for (uint32_t i = 0; i < device->queue_count; i++)
       queue_finish(&device->queues[i]);
    free(device->queues);
+   device->queues = NULL;
+   device->queue_count = 0;
 }
 
 /* Fences */
@@ -262,18 +264,22 @@ publish_label(struct queue *queue, enum execution_kind kind, const char *text)
    queue_publish(queue, execution);
 }
 
+/* The loader takes these two from the instance, so they also see devices that are not traced. */
+
 VKAPI_ATTR void VKAPI_CALL
 hook_QueueBeginDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *label)
 {
    struct queue *queue = queue_of(handle);
-   publish_label(queue, EXECUTION_LABEL_BEGIN, label->pLabelName ? label->pLabelName : "");
-   queue->device->vk.QueueBeginDebugUtilsLabelEXT(handle, label);
+   if (queue)
+      publish_label(queue, EXECUTION_LABEL_BEGIN, label->pLabelName ? label->pLabelName : "");
+   device_of(handle)->vk.QueueBeginDebugUtilsLabelEXT(handle, label);
 }
 
 VKAPI_ATTR void VKAPI_CALL
 hook_QueueEndDebugUtilsLabelEXT(VkQueue handle)
 {
    struct queue *queue = queue_of(handle);
-   publish_label(queue, EXECUTION_LABEL_END, "");
-   queue->device->vk.QueueEndDebugUtilsLabelEXT(handle);
+   if (queue)
+      publish_label(queue, EXECUTION_LABEL_END, "");
+   device_of(handle)->vk.QueueEndDebugUtilsLabelEXT(handle);
 }

@@ -177,13 +177,17 @@ plan_batch(struct submit *submit, uint32_t index, bool is_protected, const VkCom
    if (unlikely(submit->queue->device->sqtt))
       share_turn(submit, execution, index);
 
-   bool gathered = true;
-   for (uint32_t i = 0; gathered && i < count; i++)
-      gathered =
-         execution_add(execution, *(const VkCommandBuffer *)((const char *)first + i * stride));
+   uint32_t gathered = 0;
+   while (
+      gathered < count &&
+      execution_add(execution, *(const VkCommandBuffer *)((const char *)first + gathered * stride)))
+      gathered++;
+   if (unlikely(gathered < count) && submit->in_window)
+      gt_record_loss(GT_LOSS_MEMORY, count - gathered);
 
    const bool is_raw = unlikely(submit->queue->device->sqtt) && submit->queue->family->can_copy;
-   if (!gathered || !(is_raw ? sqtt_plan : execution_plan_queries)(execution, submit->queue)) {
+   if (gathered < count ||
+       !(is_raw ? sqtt_plan : execution_plan_queries)(execution, submit->queue)) {
       give_up(execution, GT_LOSS_MEMORY);
       return NULL;
    }

@@ -290,7 +290,6 @@ def test_a_writer_that_never_returns_lets_the_program_end(faulty):
 
 # Memory
 
-@pytest.mark.parametrize("life", ["opencl"], indirect=True)
 @pytest.mark.parametrize("lasting", ["", "+"], ids=["once", "from_then_on"])
 def test_every_allocation_may_fail(faulty, life, lasting):
     command = life("start", "varied_work", "work=1", "finish")

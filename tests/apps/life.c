@@ -114,8 +114,12 @@ varied_work(void)
       dispatch(&vulkan, outer, 1, 0);
       vkCmdExecuteCommands(outer, 1, &inner);
       pop_label(&vulkan, outer);
+      FUNCTION(&vulkan, vkQueueBeginDebugUtilsLabelEXT)
+      (vulkan.queue,
+       &(VkDebugUtilsLabelEXT){TYPE(DEBUG_UTILS_LABEL_EXT), .pLabelName = "on the queue"});
       RUN(&vulkan, end(outer));
       RUN(&vulkan, outer);
+      FUNCTION(&vulkan, vkQueueEndDebugUtilsLabelEXT)(vulkan.queue);
       return;
    }
 
