@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Slices, as render stage events, and the GPUs, queues and clocks that they refer to. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "clock/host.h"
+#include "trace/writer_private.h"
+
+#define MAX_GPUS 64
+#define GPU_KEY_PREFIX 17 /* the identity in hex, and a space */
+#define ID_BLOCK 1024
+
+struct gpu_key {
+   char text[GPU_KEY_PREFIX + sizeof(((struct gt_gpu *)0)->name)];
+};
+
+struct dimensions {
+   uint32_t size[3];
+   bool is_known;
+};
+
+/* The fields that most slices share with the last one of their name, ready encoded. */
+struct likeness {
+   uint32_t name, queue;
+   enum gt_stage stage;
+   struct dimensions grid, workgroup;
+
+   uint32_t size;
+   uint8_t bytes[80];
+};
+
+static struct {
+   uint32_t contexts, gpus;
+   struct gpu_key gpu_keys[MAX_GPUS];
+   struct likeness likenesses[256];
+   uint64_t next_id, end_id;
+} state;
+
+void
+gpu_events_init(void)
+{
+   state.contexts = state.gpus = 0;
+   state.next_id = state.end_id = 0;
+   memset(state.likenesses, 0, sizeof(state.likenesses));
+}
+
+static void
+write_gpu_list(void)
+{
+   struct packet packet = open_packet(0, 0, PB_PACKET_GPU_INFO);
+   for (unsigned i = 0; i < state.gpus; i++) {
+      uint8_t *gpu = pb_open(&packet.at, PB_GPU_INFO_GPU);
+      pb_text(&packet.at, PB_GPU_NAME, state.gpu_keys[i].text + GPU_KEY_PREFIX);
+      pb_close(&packet.at, gpu);
+   }
+   close_packet(&packet);
+}
+
+static uint32_t
+find_gpu_id(const struct gt_gpu *gpu)
+{
+   struct gpu_key key;
+   snprintf(key.text, sizeof(key.text), "%016" PRIx64 " %s", gpu->identity, gpu->name);
+
+   uint32_t id = 0;
+   for (; id < MAX_GPUS - 1; id++) {
+      if (id == state.gpus) {
+         state.gpu_keys[state.gpus++] = key;
+         gt_file_claim_gpu(writer.file, id, state.gpu_keys[id].text, sizeof(key.text));
+      }
+      if (strcmp(state.gpu_keys[id].text, key.text) == 0)
+         break;
+   }
+   return id;
+}
+
+static void
+describe_gpu(struct gt_gpu *gpu)
+{
+   if (gpu->file == writer.generation)
+      return;
+
+   gpu->file = writer.generation;
+   gpu->id = find_gpu_id(gpu);
+   gpu->context = ++state.contexts;
+   gpu->clock_method = NULL;
+   write_gpu_list();
+
+   struct packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
+   uint8_t *context = pb_open(&packet.at, PB_INTERNED_CONTEXT);
+   pb_uint(&packet.at, PB_ENTRY_ID, gpu->context);
+   pb_uint(&packet.at, PB_CONTEXT_PID, getpid());
+   pb_uint(&packet.at, PB_CONTEXT_API, gpu->api);
+   pb_close(&packet.at, context);
+   close_packet(&packet);
+}
+
+static GT_COLD void
+describe_queue(struct gt_queue *queue)
+{
+   /* Perfetto puts queues of one id and name on one track, even from two processes. */
+   char name[256];
+   snprintf(name, sizeof(name), "%s [%.64s %d]", queue->name, program_invocation_short_name,
+            getpid());
+
+   describe_gpu(queue->gpu);
+   queue->file = writer.generation;
+   queue->id = ++writer.specifications;
+   intern(PB_INTERNED_SPECIFICATION, queue->id, name, 0);
+}
+
+void
+gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns)
+{
+   if (!gt_writer_has_room())
+      return;
+
+   describe_gpu(gpu);
+   if (gpu->clock_method == method && error_ns <= gpu->clock_error + gpu->clock_error / 4)
+      return;
+
+   gpu->clock_method = method;
+   gpu->clock_error = error_ns;
+
+   const struct gt_field fields[] = {
+      {"gpu", .number = gpu->id},
+      {"device", .text = gpu->name},
+      {"api", .text = gpu->api == GT_API_VULKAN ? "Vulkan" : "OpenCL"},
+      {"driver", .text = gpu->driver},
+      {"method", .text = method},
+      {"error_ns", .number = error_ns},
+   };
+   write_instant(GT_STATIC_NAME(GT_EVENT_CLOCK), gt_now(), fields, ARRAY_SIZE(fields));
+}
+
+static void
+put_dimensions(uint8_t **at, unsigned field, const uint32_t *size)
+{
+   if (!size)
+      return;
+
+   uint8_t *dimensions = pb_open(at, field);
+   pb_uint(at, 1, size[0]);
+   pb_uint(at, 2, size[1]);
+   pb_uint(at, 3, size[2]);
+   pb_close_short(at, dimensions);
+}
+
+static void
+keep_dimensions(struct dimensions *kept, const uint32_t *size)
+{
+   kept->is_known = size != NULL;
+   if (size)
+      memcpy(kept->size, size, sizeof(kept->size));
+}
+
+static GT_INLINE bool
+has_dimensions(const struct dimensions *kept, const uint32_t *size)
+{
+   return size ? kept->is_known && memcmp(kept->size, size, sizeof(kept->size)) == 0
+               : !kept->is_known;
+}
+
+static void
+encode_likeness(struct likeness *likeness, const struct gt_slice *slice, uint32_t name)
+{
+   const struct gt_queue *queue = slice->queue;
+   uint8_t *at = likeness->bytes;
+
+   pb_uint(&at, PB_STAGE_QUEUE, queue->id);
+   pb_uint(&at, PB_STAGE_STAGE, slice->stage + 1);
+   pb_uint(&at, PB_STAGE_CONTEXT, queue->gpu->context);
+   pb_uint(&at, PB_STAGE_GPU, queue->gpu->id);
+   if (name)
+      pb_uint(&at, PB_STAGE_NAME_ID, name);
+
+   if (name && (slice->stage == GT_STAGE_DISPATCH || slice->stage == GT_STAGE_KERNEL)) {
+      if (!slice->name->is_kernel)
+         intern(PB_INTERNED_KERNEL, name, slice->name->text, 0);
+      slice->name->is_kernel = true;
+      pb_uint(&at, PB_STAGE_KERNEL, name);
+   }
+
+   if (slice->grid || slice->workgroup) {
+      uint8_t *launch = pb_open(&at, PB_STAGE_LAUNCH);
+      put_dimensions(&at, PB_LAUNCH_GRID, slice->grid);
+      put_dimensions(&at, PB_LAUNCH_WORKGROUP, slice->workgroup);
+      pb_close_short(&at, launch);
+   }
+
+   likeness->size = at - likeness->bytes;
+   likeness->name = name;
+   likeness->queue = queue->id;
+   likeness->stage = slice->stage;
+   keep_dimensions(&likeness->grid, slice->grid);
+   keep_dimensions(&likeness->workgroup, slice->workgroup);
+}
+
+static GT_INLINE const struct likeness *
+likeness_of(const struct gt_slice *slice)
+{
+   const uint32_t name = slice->name ? name_id(slice->name) : 0;
+   struct likeness *last = &state.likenesses[name % ARRAY_SIZE(state.likenesses)];
+
+   if (unlikely(last->name != name || last->queue != slice->queue->id ||
+                last->stage != slice->stage || !has_dimensions(&last->grid, slice->grid) ||
+                !has_dimensions(&last->workgroup, slice->workgroup)))
+      encode_likeness(last, slice, name);
+   return last;
+}
+
+static GT_INLINE uint64_t
+unused_id(void)
+{
+   if (unlikely(state.next_id == state.end_id)) {
+      state.next_id = gt_trace_reserve_ids(ID_BLOCK);
+      state.end_id = state.next_id + ID_BLOCK;
+   }
+   return state.next_id++;
+}
+
+/* Extra data is text only. */
+static GT_INLINE void
+put_extra(struct packet *packet, const struct gt_field *field)
+{
+   uint8_t *extra = pb_open(&packet->at, PB_STAGE_EXTRA);
+   pb_word(&packet->at, PB_EXTRA_NAME, field->key);
+   if (field->text)
+      pb_text(&packet->at, PB_EXTRA_VALUE, field->text);
+   else
+      pb_decimal(&packet->at, PB_EXTRA_VALUE, field->number);
+   pb_close(&packet->at, extra);
+}
+
+void
+gt_write_slice(const struct gt_slice *slice)
+{
+   if (!admit_event())
+      return;
+
+   if (unlikely(slice->queue->file != writer.generation))
+      describe_queue(slice->queue);
+
+   const uint64_t id = slice->id ? slice->id : unused_id();
+   const struct likeness *likeness = likeness_of(slice);
+
+   struct packet packet = open_timed_packet(slice->start, PB_PACKET_RENDER_STAGE);
+   pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
+   pb_uint(&packet.at, PB_STAGE_DURATION, slice->end - slice->start);
+   memcpy(packet.at, likeness->bytes, sizeof(likeness->bytes));
+   packet.at += likeness->size;
+
+   if (slice->submission)
+      pb_uint(&packet.at, PB_STAGE_SUBMISSION, slice->submission);
+   if (!slice->name)
+      pb_text(&packet.at, PB_STAGE_NAME, slice->text ? slice->text : gt_stage_name(slice->stage));
+   for (uint32_t i = 0; i < MIN2(slice->wait_count, MAX_LINKS); i++)
+      pb_uint(&packet.at, PB_STAGE_WAITED, slice->waited_for[i]);
+   for (uint32_t i = 0; i < MIN2(slice->field_count, GT_MAX_FIELDS); i++)
+      put_extra(&packet, &slice->fields[i]);
+   close_packet(&packet);
+}
