@@ -6,34 +6,21 @@ between a short and a long run. How PoCL's threads take turns moves each by a fe
 CPU times are medians of runs that take turns.
 """
 
-import json
 import re
-import statistics
-import subprocess
-import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 
-BUILD = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[2] / "build").resolve()
-MODES = "bare", "floor", "traced"
+from overhead import BUILD, MODES, in_scratch_folder, medians, run_load, show, show_ratios
+
 CALLGRIND = "valgrind", "--tool=callgrind", "--callgrind-out-file=counts", "--compress-strings=no"
 SHORT, LONG, TIMED, ROUNDS = 2048, 12288, 102400, 7
 
 
-def run(folder, mode, count, threads=1, under=()):
-    """Returns the workload's own figures, and the size of its trace."""
-    trace = folder / "gputap.pftrace"
-    trace.unlink(missing_ok=True)
-    env = {"PATH": "/usr/bin:/bin", "HOME": folder, "OCL_ICD_VENDORS": "pocl.icd"}
+def run(folder, count, threads, mode, under=()):
+    env = {"OCL_ICD_VENDORS": "pocl.icd"}
     if mode == "traced":
         env["OPENCL_LAYERS"] = BUILD / "cl_ext/libgputap_cl.so"
-
-    result = subprocess.run(
-        [*under, BUILD / "tests/cl_load", str(count // threads), str(threads),
-         "floor" if mode == "floor" else "plain"],
-        cwd=folder, env=env, capture_output=True, text=True)
-    assert result.returncode == 0 and "left out" not in result.stderr, result.stderr
-    return json.loads(result.stdout) | {"bytes": trace.stat().st_size if mode == "traced" else 0}
+    return run_load(folder, mode, env, *under, BUILD / "tests/cl_load", count // threads, threads)
 
 
 def read_counts(path):
@@ -49,31 +36,15 @@ def read_counts(path):
 
 def instructions(folder, mode, threads):
     def counts(count):
-        run(folder, mode, count, threads, CALLGRIND)
+        run(folder, count, threads, mode, CALLGRIND)
         return read_counts(folder / "counts")
 
     return [(long - short) / (LONG - SHORT) for long, short in zip(counts(LONG), counts(SHORT))]
 
 
-def medians(folder, count, threads, rounds):
-    runs = [{mode: run(folder, mode, count, threads) for mode in MODES} for _ in range(rounds)]
-    return {key: [statistics.median(turn[mode][key] for turn in runs) for mode in MODES]
-            for key in runs[0]["bare"]}
-
-
-def show(title, values, remark):
-    print(f"{title:48}" + "".join(f"{value:10,.0f}" for value in values), "", remark, flush=True)
-
-
-def show_ratios(title, values):
-    bare, floor, traced = values
-    show(title, values, f"{traced / bare:.2f} x bare, {traced / floor:.2f} x floor")
-
-
 def main(folder):
     # PoCL's binary is for one kind of processor, and valgrind poses as another.
-    run(folder, "bare", 1, under=("valgrind", "--tool=none"))
-    print(" " * 48 + "".join(f"{mode:>10}" for mode in MODES))
+    run(folder, 1, 1, "bare", under=("valgrind", "--tool=none"))
 
     for threads in 1, 8:
         counts, own = zip(*(instructions(folder, mode, threads) for mode in MODES))
@@ -83,13 +54,14 @@ def main(folder):
         show("  of these in gputap's libraries", own, "")
 
     (folder / "cl_load.bin").unlink()
-    run(folder, "bare", 1)
+    run(folder, 1, 1, "bare")
     for threads in 1, 8:
-        figures = medians(folder, TIMED, threads, ROUNDS)
+        figures = medians(partial(run, folder, TIMED, threads), ROUNDS)
         show_ratios(f"CPU ns in the call, {threads} enqueuing", figures["enqueue_ns"])
         show_ratios(f"CPU ns in the process, {threads} enqueuing", figures["process_ns"])
 
-    once, tenfold = medians(folder, TIMED, 1, 3), medians(folder, 10 * TIMED, 1, 1)
+    once = medians(partial(run, folder, TIMED, 1), 3)
+    tenfold = medians(partial(run, folder, 10 * TIMED, 1), 1)
     show("peak KiB", once["peak_kib"], "")
     show("peak KiB at ten times the length", tenfold["peak_kib"],
          f"{tenfold['peak_kib'][-1] / once['peak_kib'][-1] - 1:+.1%} (target 5%)")
@@ -101,5 +73,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+    in_scratch_folder(main)
