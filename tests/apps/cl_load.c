@@ -47,7 +47,7 @@ static void *
 work(void *data)
 {
    struct worker *worker = data;
-   cl_event events[BATCH];
+   cl_event events[BATCH] = {0};
 
    for (unsigned long left = count, batch; left; left -= batch) {
       batch = left < BATCH ? left : BATCH;
