@@ -46,6 +46,16 @@ is_word(const char *text, const char *word)
 }
 
 static bool
+parse_switch(const char *text, const char *clearing, const char *setting, bool *flag)
+{
+   if (!is_word(text, clearing) && !is_word(text, setting))
+      return false;
+
+   *flag = is_word(text, setting);
+   return true;
+}
+
+static bool
 take_number(const char **text, uint64_t *number)
 {
    skip_spaces(text);
@@ -180,11 +190,7 @@ parse_while_file(struct gt_options *options, const char *value)
 static bool
 parse_cl_profiling(struct gt_options *options, const char *value)
 {
-   if (!is_word(value, "host") && !is_word(value, "native"))
-      return false;
-
-   options->cl_host_times = is_word(value, "host");
-   return true;
+   return parse_switch(value, "native", "host", &options->cl_host_times);
 }
 
 static bool
@@ -257,21 +263,13 @@ parse_sqtt_limit(struct gt_options *options, const char *value)
 static bool
 parse_sqtt_instructions(struct gt_options *options, const char *value)
 {
-   if (!is_word(value, "on") && !is_word(value, "off"))
-      return false;
-
-   options->sqtt_without_instructions = is_word(value, "off");
-   return true;
+   return parse_switch(value, "on", "off", &options->sqtt_without_instructions);
 }
 
 static bool
 parse_sqtt_code(struct gt_options *options, const char *value)
 {
-   if (!is_word(value, "outside") && !is_word(value, "always"))
-      return false;
-
-   options->sqtt_code_inside = is_word(value, "always");
-   return true;
+   return parse_switch(value, "outside", "always", &options->sqtt_code_inside);
 }
 
 static bool
