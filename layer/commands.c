@@ -8,15 +8,18 @@
 #define MAX_LABEL 512
 
 static inline uint32_t
-write_stamp(const struct command_buffer *buffer, VkPipelineStageFlagBits stage, struct stamp stamp)
+write_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage, struct stamp stamp)
 {
+   buffer->at.gap = GAP_EMPTY;
+   buffer->at.latest_stamp = stamp.number;
    buffer->device->vk.CmdWriteTimestamp(buffer->handle, stage, stamp.pool, stamp.query);
    return stamp.number;
 }
 
-uint32_t
-command_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
+static uint32_t
+add_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
 {
+   buffer->at.gap = GAP_WORK;
    if (!buffer->recording->stamped || buffer->at.barred)
       return STAMP_MISSING;
 
@@ -24,13 +27,28 @@ command_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
    return stamp.number == STAMP_MISSING ? STAMP_MISSING : write_stamp(buffer, stage, stamp);
 }
 
-/* The same, for the two stamps of each dispatch. Only a recording that is stamped has room. */
+/* The gap says nothing of commands that have no hook. */
 static inline uint32_t
-stamp_quickly(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
+latest_stamp_within(struct command_buffer *buffer, enum gap widest)
 {
-   if (unlikely(!buffer->recording->room || buffer->at.in_pass || buffer->at.barred))
-      return command_stamp(buffer, stage);
-   return write_stamp(buffer, stage, recording_take_next_stamp(buffer->recording));
+   const struct device *device = buffer->device;
+   const bool sees_all_work =
+      !device->has_unknown_work && (!buffer->at.in_pass || device->detail == GT_DETAIL_DRAW);
+
+   return likely(buffer->at.gap <= widest && sees_all_work) ? buffer->at.latest_stamp
+                                                            : add_stamp(buffer, ENDING);
+}
+
+inline uint32_t
+command_stamp_start(struct command_buffer *buffer)
+{
+   return latest_stamp_within(buffer, GAP_BRIEF);
+}
+
+uint32_t
+command_stamp_end(struct command_buffer *buffer)
+{
+   return latest_stamp_within(buffer, GAP_EMPTY);
 }
 
 inline struct entry *
@@ -49,14 +67,29 @@ command_add_entry(struct command_buffer *buffer, enum entry_kind kind)
 }
 
 void
-command_untimed(struct command_buffer *buffer)
+command_open(struct command_buffer *buffer)
 {
-   if (buffer->at.opened || !buffer->recording)
+   if (buffer->at.opened)
       return;
+
+   const bool comes_first = buffer->is_primary && !buffer->recording->resumes;
 
    buffer->at.opened = true;
    if (buffer->at.wants_opening)
-      buffer->recording->opening = command_stamp(buffer, STARTING);
+      buffer->recording->opening = add_stamp(buffer, comes_first ? STARTING : ENDING);
+
+   /* Nothing may end at a stamp that does not wait. */
+   buffer->at.gap = MAX2(buffer->at.gap, GAP_BRIEF);
+}
+
+void
+command_untimed(struct command_buffer *buffer, enum gap gap)
+{
+   if (!buffer->recording)
+      return;
+
+   command_open(buffer);
+   buffer->at.gap = MAX2(buffer->at.gap, gap);
 }
 
 static void
@@ -85,29 +118,39 @@ command_begin(struct command_buffer *buffer, enum gt_stage stage, enum bind_poin
    if (unlikely(!buffer->recording))
       return NULL;
    if (unlikely(!buffer->at.opened))
-      command_untimed(buffer);
-   if (buffer->at.in_pass && buffer->device->detail != GT_DETAIL_DRAW)
-      return NULL;
+      command_open(buffer);
 
-   struct entry *entry = command_add_entry(buffer, ENTRY_COMMAND);
-   if (!entry)
+   const bool is_wanted = !buffer->at.in_pass || buffer->device->detail == GT_DETAIL_DRAW;
+   struct entry *entry = is_wanted ? command_add_entry(buffer, ENTRY_COMMAND) : NULL;
+   if (!entry) {
+      buffer->at.gap = GAP_WORK;
       return NULL;
+   }
 
    const struct binding *bound = &buffer->at.bound[bind_point];
    entry->stage = stage;
-   entry->in_pass = buffer->at.in_pass;
    entry->has_grid = false;
    entry->name = bound->name ? bound->name : command_name;
    memcpy(entry->command.workgroup, bound->workgroup, sizeof(bound->workgroup));
-   entry->stamp = stamp_quickly(buffer, STARTING);
+   entry->stamp = command_stamp_start(buffer);
+
+   /* Draws overlap, and tilers reorder them: the time between two stamps is not one's cost. */
+   entry->approximate = buffer->at.in_pass;
    return entry;
 }
 
 void
 command_end(struct command_buffer *buffer, struct entry *entry)
 {
-   if (entry)
-      entry->command.end_stamp = stamp_quickly(buffer, ENDING);
+   if (!entry)
+      return;
+
+   /* Only a recording that is stamped has room. */
+   struct recording *recording = buffer->recording;
+   entry->command.end_stamp =
+      unlikely(!recording->room || buffer->at.in_pass || buffer->at.barred)
+         ? add_stamp(buffer, ENDING)
+         : write_stamp(buffer, ENDING, recording_take_next_stamp(recording));
 }
 
 /* Begin and End */
@@ -155,7 +198,7 @@ hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *
    if (!buffer->recording)
       return result;
 
-   buffer->at = (struct position){.wants_opening = buffer->is_primary, .views = 1};
+   buffer->at = (struct position){.wants_opening = buffer->is_primary, .gap = GAP_WORK, .views = 1};
    choose_stamping(buffer, info->flags);
    if (unlikely(buffer->device->sqtt))
       marks_begin(buffer);
@@ -163,7 +206,7 @@ hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *
    if (!buffer->is_primary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT))
       pass_inherit(buffer, info->pInheritanceInfo);
    if (buffer->at.in_pass || !buffer->device->may_suspend)
-      command_untimed(buffer);
+      command_open(buffer);
    return result;
 }
 
@@ -172,9 +215,9 @@ hook_EndCommandBuffer(VkCommandBuffer handle)
 {
    struct command_buffer *buffer = command_buffer_of(handle);
 
-   command_untimed(buffer);
+   command_untimed(buffer, GAP_EMPTY);
    if (buffer->recording && buffer->is_primary && !buffer->recording->ends_suspended)
-      buffer->recording->closing = command_stamp(buffer, ENDING);
+      buffer->recording->closing = command_stamp_end(buffer);
    return buffer->device->vk.EndCommandBuffer(handle);
 }
 
@@ -236,7 +279,7 @@ add_secondary(struct command_buffer *buffer, struct recording *secondary)
       command_note_resume(buffer);
       buffer->at.opened = true;
    }
-   command_untimed(buffer);
+   command_untimed(buffer, GAP_WORK);
 
    if (!gt_array_reserve(&recording->entries, 1) ||
        !gt_array_push(&recording->secondaries, secondary)) {
@@ -264,6 +307,7 @@ hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandB
          add_secondary(buffer, secondary);
       else
          gt_record_loss(GT_LOSS_MEMORY, 1);
+      buffer->at.gap = GAP_WORK;
    }
    buffer->device->vk.CmdExecuteCommands(handle, count, secondaries);
 }
@@ -271,12 +315,12 @@ hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandB
 /* Labels */
 
 static uint32_t
-label_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
+label_stamp(struct command_buffer *buffer, uint32_t (*stamp)(struct command_buffer *buffer))
 {
    if (buffer->at.continues_pass && buffer->device->detail != GT_DETAIL_DRAW)
       return STAMP_UNWANTED;
    if (buffer->at.opened)
-      return command_stamp(buffer, stage);
+      return stamp(buffer);
 
    buffer->at.wants_opening = true;
    return STAMP_OPENING;
@@ -292,7 +336,7 @@ begin_label(struct command_buffer *buffer, const char *text)
 
    const size_t length = text ? strnlen(text, MAX_LABEL) : 0;
    entry->label_text = UINT32_MAX;
-   entry->stamp = label_stamp(buffer, STARTING);
+   entry->stamp = label_stamp(buffer, command_stamp_start);
 
    if (length && gt_array_reserve(&recording->text, length + 1)) {
       entry->label_text = recording->text.count;
@@ -306,7 +350,7 @@ end_label(struct command_buffer *buffer)
 {
    struct entry *entry = buffer->recording ? command_add_entry(buffer, ENTRY_LABEL_END) : NULL;
    if (entry)
-      entry->stamp = label_stamp(buffer, ENDING);
+      entry->stamp = label_stamp(buffer, command_stamp_end);
 }
 
 VKAPI_ATTR void VKAPI_CALL

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "clock/host.h"
+#include "driver.h"
 #include "entry.h"
 #include "queue.h"
 #include "spare.h"
@@ -136,31 +137,6 @@ enables_dynamic_rendering(const VkDeviceCreateInfo *info)
    return (core && core->dynamicRendering) || (single && single->dynamicRendering);
 }
 
-static void
-describe_gpu(struct device *device)
-{
-   VkPhysicalDeviceDriverProperties driver = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
-   };
-   VkPhysicalDevicePCIBusInfoPropertiesEXT bus = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT,
-   };
-   physical_device_query(device->instance, device->physical,
-                         VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, &driver);
-   physical_device_query(device->instance, device->physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME,
-                         &bus);
-
-   device->driver = driver.driverID;
-
-   struct gt_gpu *gpu = &device->gpu;
-   gpu->api = GT_API_VULKAN;
-   gpu->identity =
-      (uint64_t)bus.pciDomain << 16 | bus.pciBus << 8 | bus.pciDevice << 3 | bus.pciFunction;
-   snprintf(gpu->name, sizeof(gpu->name), "%s", device->properties.deviceName);
-   snprintf(gpu->driver, sizeof(gpu->driver), "%.100s %.150s", driver.driverName,
-            driver.driverInfo);
-}
-
 static bool
 init_tracing(struct device *device, const VkDeviceCreateInfo *info)
 {
@@ -171,7 +147,7 @@ init_tracing(struct device *device, const VkDeviceCreateInfo *info)
    device->instance->vk.GetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
    device->detail = gt_trace_options()->detail;
    device->may_suspend = enables_dynamic_rendering(info);
-   describe_gpu(device);
+   driver_identify(device);
 
    char track[64];
    snprintf(track, sizeof(track), "Vulkan device %u memory", number);
@@ -189,6 +165,7 @@ start_tracing(struct device *device, const VkDeviceCreateInfo *info)
       sqtt_create(device, info);
    if (device->sqtt)
       device->detail = GT_DETAIL_SUBMIT;
+   driver_admit_stalls(device);
 
    pthread_mutex_lock(&list_lock);
    device->next = list;

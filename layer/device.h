@@ -60,6 +60,7 @@ struct device {
    _Atomic uint64_t memory_in_use;
    struct gt_name *memory_track;
    atomic_bool lost;
+   atomic_bool has_unknown_work; /* it offers a command that is newer than the build */
 
    /* The collector's. */
    struct gt_source source;

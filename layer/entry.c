@@ -99,14 +99,16 @@ may_do_work(const char *name)
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL
 hook_GetDeviceProcAddr(VkDevice handle, const char *name)
 {
-   const struct device *device = device_of(handle);
+   struct device *device = device_of(handle);
    if (extras_hide(&device->extras, name))
       return NULL;
 
    const struct api_command *command = find_command(name);
    PFN_vkVoidFunction next = device->vk.GetDeviceProcAddr(handle, name);
-   if (next && !command && device->traced && may_do_work(name))
+   if (next && !command && device->traced && may_do_work(name)) {
+      device->has_unknown_work = true;
       gt_record_note("%s is newer than this build: its calls, if any, have no slices", name);
+   }
    if (next && command && command->mark && device->sqtt)
       next = command->mark;
    return intercept(command, device->traced, next);

@@ -37,7 +37,7 @@ NEWER_COMMANDS = [
      ["VkShaderEXT shader", "const VkAllocationCallbacks *pAllocator"], ""),
 ]
 
-# The first match names a command's stage. The rest are too small to time.
+# The first match names a command's stage. The rest get no slice.
 STAGES = [
     (r"Draw|SubpassShading", "GT_STAGE_DRAW"),
     (r"Dispatch|TraceRays", "GT_STAGE_DISPATCH"),
@@ -51,6 +51,10 @@ BIND_POINTS = [
     (r"TraceRays", "BIND_RAY_TRACING"),
 ]
 PASS_ENDS = r"EndRender(Pass|ing)"
+
+# Untimed commands that may count towards the next timed one. Any other could take long.
+BRIEF = (r"Cmd((Set|Reset)Event|(Begin|End)(Query|ConditionalRendering|TransformFeedback)"
+         r"|Write(Timestamp|BufferMarker))")
 
 # RGP's numbers for a call and for its event, by name without a version or a vendor.
 RGP_CALLS = [
@@ -168,7 +172,9 @@ def hook_body(command: Command) -> list[str]:
     if re.match(f"Cmd{PASS_ENDS}", command.name):
         return ["pass_before_end(tracked);", call, "pass_after_end(tracked);"]
     if not stage or command.result != "void":
-        return ["command_untimed(tracked);", ("" if command.result == "void" else "return ") + call]
+        gap = "GAP_BRIEF" if re.match(BRIEF, command.name) else "GAP_WORK"
+        return [f"command_untimed(tracked, {gap});",
+                ("" if command.result == "void" else "return ") + call]
 
     return [
         f"struct entry *entry = command_begin(tracked, {stage}, "

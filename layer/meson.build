@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 layer_sources = files(
-  'chain.c', 'clock.c', 'collect.c', 'commands.c', 'device.c', 'entry.c', 'execution.c',
-  'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'pools.c', 'queries.c',
+  'chain.c', 'clock.c', 'collect.c', 'commands.c', 'device.c', 'driver.c', 'entry.c',
+  'execution.c', 'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'pools.c', 'queries.c',
   'queue.c', 'readback.c', 'recording.c', 'resources.c', 'scripts.c', 'shader.c', 'submit.c',
   'timeline.c', 'transfers.c', 'waits.c',
 )

@@ -11,6 +11,7 @@ static void
 enter_subpass(struct command_buffer *buffer, uint32_t view_mask, bool takes_only_secondaries)
 {
    buffer->at.in_pass = true;
+   buffer->at.gap = GAP_WORK; /* loads, clears and resolves */
    buffer->at.views = MAX2(__builtin_popcount(view_mask), 1);
    buffer->at.barred = takes_only_secondaries;
 }
@@ -58,7 +59,7 @@ pass_note_pipeline(struct command_buffer *buffer, struct gt_name *pipeline)
 static void
 begin_pass(struct command_buffer *buffer, struct gt_name *name, VkExtent2D area)
 {
-   command_untimed(buffer);
+   command_open(buffer);
 
    struct entry *entry = command_add_entry(buffer, ENTRY_PASS_BEGIN);
    if (!entry)
@@ -67,7 +68,7 @@ begin_pass(struct command_buffer *buffer, struct gt_name *name, VkExtent2D area)
    entry->name = name;
    entry->pass.area = area;
    entry->pass.pipeline = buffer->at.bound[BIND_GRAPHICS].name;
-   entry->stamp = command_stamp(buffer, STARTING);
+   entry->stamp = command_stamp_start(buffer);
    buffer->at.unnamed_pass = buffer->recording->entries.count;
 }
 
@@ -76,7 +77,7 @@ pass_before_end(struct command_buffer *buffer)
 {
    /* If the buffer ends while the pass is suspended, this was its last legal place. */
    if (buffer->recording && buffer->at.will_suspend && buffer->is_primary)
-      buffer->recording->closing = command_stamp(buffer, ENDING);
+      buffer->recording->closing = command_stamp_end(buffer);
 }
 
 void
@@ -89,12 +90,13 @@ pass_after_end(struct command_buffer *buffer)
    buffer->recording->ends_suspended = buffer->at.barred = suspended;
    buffer->at.in_pass = buffer->at.will_suspend = false;
    buffer->at.views = 1;
+   buffer->at.gap = GAP_WORK;
    if (suspended)
       return;
 
    struct entry *entry = command_add_entry(buffer, ENTRY_PASS_END);
    if (entry)
-      entry->stamp = command_stamp(buffer, ENDING);
+      entry->stamp = command_stamp_end(buffer);
    buffer->at.unnamed_pass = 0;
 }
 
@@ -184,5 +186,5 @@ hook_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
    buffer->device->vk.CmdBeginRendering(handle, info);
 
    /* A buffer that resumes a pass gets its opening stamp inside it. */
-   command_untimed(buffer);
+   command_untimed(buffer, GAP_EMPTY);
 }

@@ -38,7 +38,10 @@ struct family {
 #define STAMP_UNWANTED (UINT32_MAX - 1) /* below the level of detail */
 #define STAMP_OPENING (UINT32_MAX - 2)  /* the same as the recording's first */
 
-/* When a timestamp is taken. Neither makes the GPU wait. */
+/*
+ * When a timestamp is taken. An ENDING one is written once all earlier work on
+ * the queue is done. A STARTING one may be written while that is still running.
+ */
 #define STARTING VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT
 #define ENDING VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
 
@@ -54,7 +57,7 @@ enum entry_kind {
 struct entry {
    uint8_t kind;
    uint8_t stage;
-   bool in_pass;
+   bool approximate;
    bool has_grid;
    uint32_t stamp;
    struct gt_name *name;
@@ -160,6 +163,13 @@ struct binding {
    uint32_t workgroup[3];
 };
 
+/* What has been recorded since the latest stamp. */
+enum gap {
+   GAP_EMPTY,
+   GAP_BRIEF, /* barriers and the like, which count towards the next command */
+   GAP_WORK,  /* whose time no later command may be charged */
+};
+
 /* Where in its command stream a buffer stands. Reset by each Begin. */
 struct position {
    bool opened; /* it is known whether the buffer resumes a pass */
@@ -167,7 +177,10 @@ struct position {
    bool in_pass;
    bool continues_pass; /* a secondary inside its primary's pass */
    bool will_suspend;
-   bool barred;           /* no timestamp is legal here */
+   bool barred;      /* no timestamp is legal here */
+   bool dma_is_busy; /* see transfers.c */
+   enum gap gap;
+   uint32_t latest_stamp; /* unless the gap is GAP_WORK */
    uint32_t views;        /* queries that a timestamp takes */
    uint32_t unnamed_pass; /* 1 + the entry that waits for its first pipeline */
    const struct object *render_pass;

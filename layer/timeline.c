@@ -21,6 +21,7 @@ struct replay {
    struct gt_clock_map *clock;
    bool has_times;
    int64_t earliest, latest;
+   uint64_t queue_was_free; /* when the command buffer before this one ended */
 };
 
 static struct moment
@@ -38,7 +39,8 @@ moment_of_result(const struct replay *replay, uint32_t result)
 
    if (unlikely(time < replay->earliest || time > replay->latest))
       return lost(GT_LOSS_IMPOSSIBLE_TIME);
-   return (struct moment){.state = MOMENT_TIMED, .time = time};
+   return (struct moment){.state = MOMENT_TIMED,
+                          .time = MAX2((uint64_t)time, replay->queue_was_free)};
 }
 
 static struct moment
@@ -183,8 +185,7 @@ replay_command(const struct replay *replay, const struct run *run, const struct 
       fields[slice.field_count++] =
          (struct gt_field){GT_EXTRA_BYTES, .number = entry->command.bytes};
 
-   /* Draws overlap, and tilers reorder them: a pair of stamps around one is not its cost. */
-   if (entry->in_pass)
+   if (entry->approximate)
       fields[slice.field_count++] = (struct gt_field){GT_EXTRA_APPROXIMATE, .number = 1};
 
    const struct moment start = moment_of(replay, run, entry->stamp);
@@ -256,12 +257,16 @@ replay_primary(struct replay *replay, const struct run *run)
                                .first_result = execution->outside_result};
 
    if (!run->merged) {
+      replay->queue_was_free = timeline->busy_until;
+
       const bool from_outside = run->before != STAMP_UNWANTED;
       const struct run *timed = from_outside ? &outside : run;
       const struct moment start =
          moment_of(replay, timed, from_outside ? run->before : run->recording->opening);
       timeline->last_end =
          moment_of(replay, timed, from_outside ? run->after : run->recording->closing);
+      if (timeline->last_end.state == MOMENT_TIMED)
+         timeline->busy_until = timeline->last_end.time;
 
       struct gt_slice slice = slice_of(replay, GT_STAGE_COMMAND_BUFFER,
                                        run->name ? run->name : GT_STATIC_NAME("command buffer"));

@@ -39,6 +39,7 @@ struct timeline {
 
    struct label_stack buffer_labels, queue_labels;
    struct moment last_end; /* of a command buffer */
+   uint64_t busy_until;    /* the latest such end that is known */
 
    struct entry pass;
    struct moment pass_start;

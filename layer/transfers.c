@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The transfers whose size is known from the call and from an image's format. */
+/*
+ * The transfers whose size is known from the call and from an image's format,
+ * and the barriers that wait for them.
+ */
 #include "commands.h"
 #include "formats.h"
 
@@ -49,6 +52,74 @@ image_bytes(VkCommandBuffer handle, VkImage image, const VkImageSubresourceLayer
           part->layerCount;
 }
 
+/*
+ * RADV gives a buffer transfer to CP DMA if it is small, unaligned or in system
+ * memory; the rules change between releases. No timestamp waits for CP DMA. The
+ * next barrier that names transfers does, so what is left of the time shows there.
+ */
+static void
+admit_dma(struct command_buffer *buffer, struct entry *entry)
+{
+   if (!entry || buffer->device->driver != VK_DRIVER_ID_MESA_RADV ||
+       !buffer->pool->family->can_copy)
+      return;
+
+   entry->approximate = buffer->at.dma_is_busy = true;
+   GT_NOTE_ONCE("RADV may copy, fill and update buffers with CP DMA, which no timestamp waits for: "
+                "they can take longer than they are shown to");
+}
+
+static void
+add_barrier(struct command_buffer *buffer, VkPipelineStageFlags2 waits_for)
+{
+   const VkPipelineStageFlags2 transfers =
+      VK_PIPELINE_STAGE_2_COPY_BIT | VK_PIPELINE_STAGE_2_CLEAR_BIT |
+      VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT |
+      VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
+   const bool waits_for_dma = buffer->at.dma_is_busy && (waits_for & transfers);
+
+   command_untimed(buffer, waits_for_dma ? GAP_WORK : GAP_BRIEF);
+   if (waits_for_dma)
+      buffer->at.dma_is_busy = false;
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags from, VkPipelineStageFlags to,
+                        VkDependencyFlags flags, uint32_t memory_count,
+                        const VkMemoryBarrier *memory, uint32_t buffer_count,
+                        const VkBufferMemoryBarrier *buffers, uint32_t image_count,
+                        const VkImageMemoryBarrier *images)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+
+   add_barrier(buffer, from);
+   buffer->device->vk.CmdPipelineBarrier(handle, from, to, flags, memory_count, memory,
+                                         buffer_count, buffers, image_count, images);
+}
+
+static VkPipelineStageFlags2
+source_stages(const VkDependencyInfo *info)
+{
+   VkPipelineStageFlags2 stages = 0;
+
+   for (uint32_t i = 0; i < info->memoryBarrierCount; i++)
+      stages |= info->pMemoryBarriers[i].srcStageMask;
+   for (uint32_t i = 0; i < info->bufferMemoryBarrierCount; i++)
+      stages |= info->pBufferMemoryBarriers[i].srcStageMask;
+   for (uint32_t i = 0; i < info->imageMemoryBarrierCount; i++)
+      stages |= info->pImageMemoryBarriers[i].srcStageMask;
+   return stages;
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyInfo *info)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+
+   add_barrier(buffer, buffer->at.dma_is_busy ? source_stages(info) : 0);
+   buffer->device->vk.CmdPipelineBarrier2(handle, info);
+}
+
 /* A hook's body. `size` is that of `region`, which is each of the regions in turn. */
 #define TRANSFER(name, regions, count, size, ...)                                                  \
    struct command_buffer *buffer = command_buffer_of(handle);                                      \
@@ -69,6 +140,7 @@ hook_CmdFillBuffer(VkCommandBuffer handle, VkBuffer to, VkDeviceSize offset, VkD
                    uint32_t value)
 {
    TRANSFER(CmdFillBuffer, &size, size != VK_WHOLE_SIZE, *region, to, offset, size, value);
+   admit_dma(buffer, entry);
 }
 
 VKAPI_ATTR void VKAPI_CALL
@@ -76,6 +148,7 @@ hook_CmdUpdateBuffer(VkCommandBuffer handle, VkBuffer to, VkDeviceSize offset, V
                      const void *data)
 {
    TRANSFER(CmdUpdateBuffer, &size, 1, *region, to, offset, size, data);
+   admit_dma(buffer, entry);
 }
 
 VKAPI_ATTR void VKAPI_CALL
@@ -83,12 +156,14 @@ hook_CmdCopyBuffer(VkCommandBuffer handle, VkBuffer from, VkBuffer to, uint32_t 
                    const VkBufferCopy *regions)
 {
    TRANSFER(CmdCopyBuffer, regions, count, region->size, from, to, count, regions);
+   admit_dma(buffer, entry);
 }
 
 VKAPI_ATTR void VKAPI_CALL
 hook_CmdCopyBuffer2(VkCommandBuffer handle, const VkCopyBufferInfo2 *info)
 {
    TRANSFER(CmdCopyBuffer2, info->pRegions, info->regionCount, region->size, info);
+   admit_dma(buffer, entry);
 }
 
 VKAPI_ATTR void VKAPI_CALL

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("perfetto", "amd", "capturing")
+pytest.register_assert_rewrite("perfetto", "amd", "capturing", "vulkan_cases")
 from perfetto import Trace  # noqa: E402
+from vulkan_cases import run_vulkan  # noqa: E402, F401
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -29,7 +29,7 @@ dep_cl_app = declare_dependency(
 executable(
   'vk_cases',
   'apps/vk_command_cases.c', 'apps/vk_process_cases.c', 'apps/vk_queue_cases.c',
-  'apps/vk_sqtt_cases.c',
+  'apps/vk_sqtt_cases.c', 'apps/vk_timing_cases.c',
   dependencies: dep_vk_app,
 )
 executable('vk_load', 'apps/vk_load.c', dependencies: dep_vk_app)
@@ -55,7 +55,7 @@ fakes = {
     'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c', 'fakes/amdgpu/sync.c',
     'fakes/amdgpu/tokens.c', 'fakes/amdgpu/trace.c',
   ),
-  'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c'),
+  'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c', 'fakes/skew/pipeline.c'),
   'drm_clock': files('fakes/drm_clock.c'),
   'cl_runtime': files('fakes/cl_runtime.c'),
   'faults': files('fakes/faults.c'),

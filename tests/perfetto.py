@@ -167,11 +167,11 @@ def assert_between_submit_and_wait(trace, slices, waits):
 
 
 def misses(trace, skew_log):
-    """How far each end of each slice is from the time at which lavapipe took the stamp."""
-    ends = sorted(time for s in trace.slices for time in (s.start, s.end))
+    """How far each stamp of the case `steady` is from the time at which lavapipe took the stamp."""
+    ends = sorted([s.start for s in trace.of("command buffer")] + [s.end for s in trace.slices])
     truth = sorted(tuple(map(int, line.split()[1:])) for line in skew_log.read_text().splitlines()
                    if line.startswith("time"))
 
-    assert len(ends) == len(truth) == 800
+    assert len(ends) == len(truth) == 600
     assert truth[0][1] > truth[-1][1], "the counter must wrap in the run"
     return [abs(time - true_time) for time, (true_time, _) in zip(ends, truth)]

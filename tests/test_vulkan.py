@@ -8,56 +8,13 @@ from collections import Counter
 import pytest
 from conftest import every_build
 from perfetto import assert_between_submit_and_wait, in_sequence, inside, misses
+from vulkan_cases import DRAWS, WAITS, both_ways
 
 pytestmark = every_build
 
-WAITS = {"vkWaitForFences", "vkQueueWaitIdle", "vkDeviceWaitIdle"}
-DRAWS = ["--detail", "draw"]
 
-# On lavapipe all results are copied on the queue. Above the skewing layer, the host reads some.
-both_ways = pytest.mark.parametrize("skew", [None, ""], ids=["lavapipe", "skewed"])
-
-
-def complaints(result):
-    return set(re.findall(r"Validation [\w ]+: \[ (\S+) \]", result.stdout))
-
-
-def answers(result):
-    return re.findall(r"^(?:counter|vk\w+) \d+$", result.stdout, re.MULTILINE)
-
-
-@pytest.fixture
-def run_case(machine):
-    def run(name, skew=None, flags=(), status=0, valid=True, validate=True, losses=None, **env):
-        layers = ["VK_LAYER_KHRONOS_validation"] * validate
-        layers += ["VK_LAYER_FAKE_skew"] * (skew is not None)
-        machine.env |= env | {
-            "VK_INSTANCE_LAYERS": ":".join(layers),
-            "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-            # Debian 12's loader stacks them in the order in which it finds them.
-            "VK_LAYER_PATH": f"/usr/share/vulkan/explicit_layer.d:{machine.build}/tests",
-            "FAKE_SKEW": skew,
-        }
-        log = machine.folder / "skew.log"
-        log.write_text("")
-
-        # Unbuffered, so that validation's messages survive a program that is killed.
-        command = ["stdbuf", "-o0", machine.app("vk_cases"), name]
-        bare = machine.run(*command, status=status)
-        traced = machine.record(*command, flags=flags, status=status, FAKE_SKEW_LOG=log)
-
-        assert valid == (not complaints(bare)), bare.stdout
-        assert complaints(traced) <= complaints(bare), traced.stdout
-        assert answers(traced) == answers(bare)
-        assert traced.trace.losses == (losses or {})
-
-        traced.trace.batches = re.findall("^batch (.*)", log.read_text(), re.MULTILINE)
-        return traced.trace
-    return run
-
-
-def test_validation_sees_what_the_layer_adds(run_case, machine):
-    run_case("one_dispatch", "")
+def test_validation_sees_what_the_layer_adds(run_vulkan, machine):
+    run_vulkan("one_dispatch", "")
     log = machine.record(machine.app("vk_cases"), "one_dispatch", VK_LOADER_DEBUG="layer").stderr
 
     assert re.findall(r"^LAYER: +VK_LAYER_(\w+)$", log, re.MULTILINE)[-3:] == [
@@ -65,8 +22,8 @@ def test_validation_sees_what_the_layer_adds(run_case, machine):
 
 
 @both_ways
-def test_each_kind_of_work_is_inside_its_command_buffer(run_case, skew):
-    trace = run_case("kinds", skew)
+def test_each_kind_of_work_is_inside_its_command_buffer(run_vulkan, skew):
+    trace = run_vulkan("kinds", skew)
     buffer, = trace.of("command buffer", "command buffer")
     work = [s for s in trace.slices if s.stage != "command buffer"]
 
@@ -79,13 +36,13 @@ def test_each_kind_of_work_is_inside_its_command_buffer(run_case, skew):
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
-def test_transfers_have_their_size_where_it_is_known(run_case):
-    assert [int(s.extras.get("bytes", 0)) for s in run_case("transfer_sizes").of("transfer")] == [
+def test_transfers_have_their_size_where_it_is_known(run_vulkan):
+    assert [int(s.extras.get("bytes", 0)) for s in run_vulkan("transfer_sizes").of("transfer")] == [
         0, 24, 5 + 7, 8 * 4 * 3 * 8, 2 * 8, 8 * 4 * 4, 8 * 4]
 
 
-def test_host_calls_and_memory(run_case):
-    trace = run_case("kinds")
+def test_host_calls_and_memory(run_vulkan):
+    trace = run_vulkan("kinds")
     in_use = [value for _, value in sorted(trace.counters["Vulkan device 0 memory"])]
 
     assert {call.name for call in trace.calls} == {
@@ -94,16 +51,16 @@ def test_host_calls_and_memory(run_case):
     assert 4096 in in_use and max(in_use) >= 4096 + 64 * 64 * 4 * 3 and in_use[-1] == 0
 
 
-def test_levels_of_detail(run_case):
-    assert run_case("kinds", flags=["--detail", "submit"]).stages() == {"command buffer": 2}
+def test_levels_of_detail(run_vulkan):
+    assert run_vulkan("kinds", flags=["--detail", "submit"]).stages() == {"command buffer": 2}
 
-    trace = run_case("kinds", flags=DRAWS)
+    trace = run_vulkan("kinds", flags=DRAWS)
     assert len(trace.of("draw")) == 2
     assert [s.stage for s in trace.slices if "approximate" in s.extras] == ["draw"] * 2
 
 
-def test_unnamed_work_has_the_same_name_in_two_runs(run_case):
-    first, second = (run_case("kinds", flags=DRAWS) for _ in range(2))
+def test_unnamed_work_has_the_same_name_in_two_runs(run_vulkan):
+    first, second = (run_vulkan("kinds", flags=DRAWS) for _ in range(2))
     draw, dispatch = first.of("draw")[0].name, first.of("dispatch")[0].name
 
     assert sorted(s.name for s in first.slices) == sorted(s.name for s in second.slices)
@@ -111,16 +68,16 @@ def test_unnamed_work_has_the_same_name_in_two_runs(run_case):
     assert first.of("pass")[0].name == f"64x64 {draw}"
 
 
-def test_debug_names_win_and_stay_text(run_case, machine):
-    trace = run_case("names")
+def test_debug_names_win_and_stay_text(run_vulkan, machine):
+    trace = run_vulkan("names")
 
     assert {s.name for s in trace.slices} == {"set-up", "frame", "shadows", "blur \x1b[31m\n\udcff"}
     assert "blur \\x1b[31m\\x0a\\xff\n" in machine.report()
 
 
 @both_ways
-def test_every_execution_has_its_own_times(run_case, skew):
-    trace = run_case("resubmit", skew)
+def test_every_execution_has_its_own_times(run_vulkan, skew):
+    trace = run_vulkan("resubmit", skew)
 
     assert Counter(s.grid[0] for s in trace.of("dispatch")) == {1: 3, 2: 40}
     assert in_sequence(trace.of("dispatch")) and in_sequence(trace.of("command buffer"))
@@ -128,37 +85,37 @@ def test_every_execution_has_its_own_times(run_case, skew):
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
-def test_our_command_buffers_are_reused_and_replaced_without_a_wrong_time(run_case):
-    trace = run_case("many_shapes")
+def test_our_command_buffers_are_reused_and_replaced_without_a_wrong_time(run_vulkan):
+    trace = run_vulkan("many_shapes")
 
     assert Counter(s.submission for s in trace.of("dispatch")) == {
         n + 1: n % 100 + 1 for n in range(200)}
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
-def test_nothing_comes_between_the_programs_buffers(run_case):
-    program = "[ttDtbt] [ttDtbt] [ttDtbt]"
+def test_nothing_comes_between_the_programs_buffers(run_vulkan):
+    program = "[TDtbt] [TDtbt] [TDtbt]"
     copied = f"[zzz] {program} [cccbfb]"
 
-    assert run_case("batches", "").batches == [copied, program]
-    assert run_case("batches", "no-host-reset").batches == [copied, copied]
+    assert run_vulkan("batches", "").batches == [copied, program]
+    assert run_vulkan("batches", "no-host-reset").batches == [copied, copied]
 
 
-def test_a_repeat_costs_a_copy_and_a_reset_but_no_barrier(run_case):
-    assert run_case("resubmit", "").batches[0] == (
-        "[z] [ttDtbt] [cz] [ttDtbt] [cz] [ttDtbt] [cbfb]")
+def test_a_repeat_costs_a_copy_and_a_reset_but_no_barrier(run_vulkan):
+    assert run_vulkan("resubmit", "").batches[0] == (
+        "[z] [TDtbt] [cz] [TDtbt] [cz] [TDtbt] [cbfb]")
 
 
-def test_a_buffer_on_two_queues_is_timed_from_outside(run_case):
-    trace = run_case("two_queues", "", losses={"simultaneous-use": 2})
+def test_a_buffer_on_two_queues_is_timed_from_outside(run_vulkan):
+    trace = run_vulkan("two_queues", "", losses={"simultaneous-use": 2})
 
     assert [s.queue.split(" [")[0] for s in trace.slices] == [
         "Vulkan 0 graphics 0.0", "Vulkan 0 graphics 0.1: async"]
-    assert trace.batches == ["[t] [Db] [t]"] * 2
+    assert trace.batches == ["[T] [Db] [t]"] * 2
 
 
-def test_results_are_never_stale_and_submits_never_wait(run_case):
-    trace = run_case("wait_before_signal")
+def test_results_are_never_stale_and_submits_never_wait(run_vulkan):
+    trace = run_vulkan("wait_before_signal")
     blocked_until = trace.called("vkWaitSemaphores")[0].end
 
     assert len(trace.of("dispatch")) == 21 and in_sequence(trace.of("dispatch"))
@@ -174,102 +131,102 @@ def test_host_reads_never_wait_either(machine):
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
-def test_queries_may_run_out_inside_a_pass(run_case):
-    assert run_case("long_pass", flags=DRAWS).stages() == {
+def test_queries_may_run_out_inside_a_pass(run_vulkan):
+    assert run_vulkan("long_pass", flags=DRAWS).stages() == {
         "command buffer": 3, "pass": 2, "draw": 1200}
 
 
 @both_ways
-def test_secondaries_are_stamped_inside_a_pass_only_for_draws(run_case, skew):
+def test_secondaries_are_stamped_inside_a_pass_only_for_draws(run_vulkan, skew):
     outside = {"command buffer": 3, "dispatch": 2, "pass": 2}
-    assert run_case("secondaries", skew).stages() == outside
+    assert run_vulkan("secondaries", skew).stages() == outside
 
-    trace = run_case("secondaries", skew, DRAWS)
+    trace = run_vulkan("secondaries", skew, DRAWS)
     assert trace.stages() == outside | {"draw": 2, "label": 2}
     assert in_sequence(trace.of("dispatch")) and in_sequence(trace.of("draw"))
 
 
-def test_nested_secondaries(run_case):
-    dispatches = run_case("nested_secondaries", valid=False).of("dispatch")
+def test_nested_secondaries(run_vulkan):
+    dispatches = run_vulkan("nested_secondaries", valid=False).of("dispatch")
     assert [s.grid[0] for s in dispatches] == [1, 2, 3, 4, 5, 6] * 2 and in_sequence(dispatches)
 
 
-def test_a_secondary_that_runs_twice_has_no_inner_stamps(run_case):
-    trace = run_case("secondary_twice", flags=DRAWS, losses={"simultaneous-use": 4})
+def test_a_secondary_that_runs_twice_has_no_inner_stamps(run_vulkan):
+    trace = run_vulkan("secondary_twice", flags=DRAWS, losses={"simultaneous-use": 4})
     assert trace.stages() == {"command buffer": 2, "pass": 1}
 
 
 @both_ways
-def test_multiview(run_case, skew):
-    assert run_case("multiview", skew, DRAWS).stages() == {
+def test_multiview(run_vulkan, skew):
+    assert run_vulkan("multiview", skew, DRAWS).stages() == {
         "command buffer": 3, "pass": 3, "draw": 102, "label": 1}
 
 
-def test_a_suspended_pass_is_one_slice(run_case):
-    trace = run_case("suspended", "")
+def test_a_suspended_pass_is_one_slice(run_vulkan):
+    trace = run_vulkan("suspended", "")
     buffers = trace.of("command buffer", "command buffer")
 
     assert trace.stages() == {"command buffer": 7, "pass": 2, "label": 2, "dispatch": 2}
-    assert trace.batches[1:] == ["[zzz] [tt(tS] [RttSRtS] [Rt)tttDtbt] [cccbfb]"] * 2
+    assert trace.batches[1:] == ["[zzz] [T(tS] [RttSRtS] [Rt)tDtbt] [cccbfb]"] * 2
     for one_pass, first, last in zip(trace.of("pass"), buffers[::3], buffers[2::3]):
         assert first.start <= one_pass.start <= first.end <= last.start <= one_pass.end <= last.end
 
 
-def test_a_suspended_pass_is_never_split_for_a_repeat(run_case):
-    trace = run_case("suspended_twice", "", losses={"simultaneous-use": 2})
+def test_a_suspended_pass_is_never_split_for_a_repeat(run_vulkan):
+    trace = run_vulkan("suspended_twice", "", losses={"simultaneous-use": 2})
     assert len(trace.of("pass")) == 2 and in_sequence(trace.of("pass"))
 
 
-def test_a_pass_suspended_in_a_secondary(run_case):
-    trace = run_case("suspended_in_secondaries", "", losses={"no-place": 2})
+def test_a_pass_suspended_in_a_secondary(run_vulkan):
+    trace = run_vulkan("suspended_in_secondaries", "", losses={"no-place": 2})
     assert trace.stages() == {"command buffer": 1, "pass": 1}
 
 
-def test_transfer_queues_and_queues_without_timestamps(run_case):
-    trace = run_case("other_families", "", losses={"no-timestamps": 2})
+def test_transfer_queues_and_queues_without_timestamps(run_vulkan):
+    trace = run_vulkan("other_families", "", losses={"no-timestamps": 2})
 
     assert trace.stages() == {"command buffer": 20, "transfer": 20}
     assert in_sequence(trace.of("transfer")) and "transfer 1.0" in trace.slices[0].queue
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
-def test_a_transfer_queue_needs_host_reset(run_case):
-    assert not run_case("other_families", "no-host-reset", losses={"no-timestamps": 42}).slices
+def test_a_transfer_queue_needs_host_reset(run_vulkan):
+    assert not run_vulkan("other_families", "no-host-reset", losses={"no-timestamps": 42}).slices
 
 
-def test_protected_work_has_only_its_host_side(run_case):
-    trace = run_case("protected_work", "", losses={"protected": 1})
+def test_protected_work_has_only_its_host_side(run_vulkan):
+    trace = run_vulkan("protected_work", "", losses={"protected": 1})
 
     assert trace.batches[0] == "[b]" and len(trace.called("vkQueueSubmit")) == 2
     assert trace.stages() == {"command buffer": 1, "dispatch": 1}
 
 
-def test_device_masks_grow_with_the_batch(run_case):
-    assert len(run_case("device_masks").of("dispatch")) == 2
+def test_device_masks_grow_with_the_batch(run_vulkan):
+    assert len(run_vulkan("device_masks").of("dispatch")) == 2
 
 
-def test_a_group_of_gpus_has_only_its_host_side(run_case):
-    trace = run_case("device_group", valid=False, losses={"device-group": 2})
+def test_a_group_of_gpus_has_only_its_host_side(run_vulkan):
+    trace = run_vulkan("device_group", valid=False, losses={"device-group": 2})
     assert not trace.slices and trace.called("vkQueueSubmit")
 
 
-def test_features_are_enabled_in_a_copy(run_case):
-    assert run_case("feature_off", "").batches == ["[ttDtbt]"]
+def test_features_are_enabled_in_a_copy(run_vulkan):
+    assert run_vulkan("feature_off", "").batches == ["[TDtbt]"]
 
 
-def test_a_device_that_refuses_our_extensions_is_created_without(run_case):
-    trace = run_case("one_dispatch", "refuse-extensions")
+def test_a_device_that_refuses_our_extensions_is_created_without(run_vulkan):
+    trace = run_vulkan("one_dispatch", "refuse-extensions")
     assert len(trace.of("dispatch")) == 1 and trace.clocks[0].method == "fit to submits and waits"
 
 
 @both_ways
-def test_recordings_outlive_their_command_buffers(run_case, skew):
-    assert [s.grid[0] for s in run_case("lifetimes", skew).of("dispatch")] == list(range(1, 41))
+def test_recordings_outlive_their_command_buffers(run_vulkan, skew):
+    assert [s.grid[0] for s in run_vulkan("lifetimes", skew).of("dispatch")] == list(range(1, 41))
 
 
 @both_ways
-def test_labels_nest_and_span_command_buffers(run_case, skew):
-    trace = run_case("labels", skew)
+def test_labels_nest_and_span_command_buffers(run_vulkan, skew):
+    trace = run_vulkan("labels", skew)
     on_queue, = trace.of("label", "on the queue")
     dispatches = trace.of("dispatch")
 
@@ -281,8 +238,8 @@ def test_labels_nest_and_span_command_buffers(run_case, skew):
 
 
 @pytest.mark.parametrize("poll_first", [None, 1])
-def test_device_loss_names_what_was_in_flight(run_case, machine, poll_first):
-    trace = run_case("device_loss", "lose-device", losses={"device-lost": 4}, POLL_FIRST=poll_first)
+def test_device_loss_names_what_was_in_flight(run_vulkan, machine, poll_first):
+    trace = run_vulkan("device_loss", "lose-device", losses={"device-lost": 4}, POLL_FIRST=poll_first)
     unfinished = [s for s in trace.slices if "unfinished" in s.extras]
 
     assert sorted(s.name for s in unfinished) == ["culprit", "frame", "hangs"]
@@ -293,34 +250,34 @@ def test_device_loss_names_what_was_in_flight(run_case, machine, poll_first):
 @both_ways
 @pytest.mark.parametrize("name, status, dispatches", [
     ("no_clean_up", 0, 5), ("exit_handler", 0, 6), ("killed", -signal.SIGKILL, 5)])
-def test_every_way_of_ending_keeps_finished_work(run_case, skew, name, status, dispatches):
+def test_every_way_of_ending_keeps_finished_work(run_vulkan, skew, name, status, dispatches):
     # The validation layer crashes in an early exit handler, traced or not.
-    trace = run_case(name, skew, status=status, validate=name != "exit_handler")
+    trace = run_vulkan(name, skew, status=status, validate=name != "exit_handler")
     assert len(trace.of("dispatch")) == dispatches
 
 
-def test_forked_children_write_nothing_twice(run_case):
-    trace = run_case("forks")
+def test_forked_children_write_nothing_twice(run_vulkan):
+    trace = run_vulkan("forks")
     assert sorted(Counter(s.pid for s in trace.of("dispatch")).values()) == [1, 5]
 
 
 @both_ways
-def test_every_version_and_several_instances(run_case, skew):
-    trace = run_case("versions", skew)
+def test_every_version_and_several_instances(run_vulkan, skew):
+    trace = run_vulkan("versions", skew)
     assert sorted(Counter(s.queue for s in trace.of("dispatch")).values()) == [1] * 5 + [4]
 
 
 @both_ways
-def test_eight_threads(run_case, skew):
-    trace = run_case("threads", skew)
+def test_eight_threads(run_vulkan, skew):
+    trace = run_vulkan("threads", skew)
 
     assert Counter(s.grid[0] for s in trace.of("dispatch")) == dict.fromkeys(range(1, 9), 25)
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
-def test_commands_newer_than_the_headers(run_case):
+def test_commands_newer_than_the_headers(run_vulkan):
     # The validation layer is as old as the headers, and would not see the pass end.
-    trace = run_case("newer_commands", "", validate=False)
+    trace = run_vulkan("newer_commands", "", validate=False)
 
     assert [(s.stage, s.name) for s in trace.slices if s.stage != "command buffer"] == [
         ("pass", "64x64"), ("dispatch", "vkCmdDispatchIndirect2KHR"),
@@ -329,29 +286,29 @@ def test_commands_newer_than_the_headers(run_case):
 
 
 @pytest.mark.parametrize("skew", ["", "no-host-reset"])
-def test_calibrated_times_hold_across_a_wrap(run_case, machine, skew):
-    trace = run_case("steady", skew)
+def test_calibrated_times_hold_across_a_wrap(run_vulkan, machine, skew):
+    trace = run_vulkan("steady", skew)
 
     assert trace.clocks[0].method == "calibrated timestamps"
     assert max(misses(trace, machine.folder / "skew.log")) < 50_000
 
 
 @pytest.mark.parametrize("skew", ["no-calibration", "no-calibration,no-host-reset"])
-def test_fitted_times_are_within_the_stated_error(run_case, machine, skew):
+def test_fitted_times_are_within_the_stated_error(run_vulkan, machine, skew):
     # The error follows the machine's load. tests/bench/accuracy.py gives its size.
-    trace = run_case("steady", skew)
+    trace = run_vulkan("steady", skew)
 
     assert trace.clocks[0].method == "fit to submits and waits"
     assert max(misses(trace, machine.folder / "skew.log")) <= 2 * max(
         clock.error_ns for clock in trace.clocks)
 
 
-def test_a_file_switches_recording_on_and_off(run_case, machine):
-    trace = run_case("switched", "", ["--while-file", "switch"], SWITCH=machine.folder / "switch")
+def test_a_file_switches_recording_on_and_off(run_vulkan, machine):
+    trace = run_vulkan("switched", "", ["--while-file", "switch"], SWITCH=machine.folder / "switch")
 
     assert [s.grid[0] for s in trace.of("dispatch")] == [7, 1, 1, 1, 1]
     assert len(trace.called("vkQueueSubmit")) == 5
-    assert trace.batches[:5] == ["[z] [ttDtbt]"] + ["[Db]"] * 4
+    assert trace.batches[:5] == ["[z] [TDtbt]"] + ["[Db]"] * 4
 
 
 def test_delay_and_duration(machine):

@@ -98,16 +98,26 @@ static const struct {
 };
 
 static const struct gt_clock_reader *
-i915_choose(int fd)
+intel_reader(uint32_t id)
 {
-   int id = 0;
    unsigned row = 0;
 
-   if (!i915_parameter(fd, I915_PARAM_CHIPSET_ID, &id))
-      return NULL;
    while ((id & intel_ids[row].mask) != intel_ids[row].id)
       row++;
    return intel_ids[row].reader;
+}
+
+bool
+gt_intel_is_gen9(uint32_t pci_id)
+{
+   return intel_reader(pci_id) == &gen9 || intel_reader(pci_id) == &gen9_low_power;
+}
+
+static const struct gt_clock_reader *
+i915_choose(int fd)
+{
+   int id = 0;
+   return i915_parameter(fd, I915_PARAM_CHIPSET_ID, &id) ? intel_reader(id) : NULL;
 }
 
 /*

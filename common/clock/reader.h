@@ -35,6 +35,8 @@ void gt_counter_finish(struct gt_counter *counter);
 /* Cut to the counter's width. */
 bool gt_counter_read(const struct gt_counter *counter, uint64_t *ticks);
 
+bool gt_intel_is_gen9(uint32_t pci_id);
+
 /* Exact for any value: the product of ticks and 10^9 overflows long before a counter wraps. */
 static inline uint64_t
 gt_rescale(uint64_t value, uint64_t from_hz, uint64_t to_hz)

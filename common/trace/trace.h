@@ -31,6 +31,14 @@
 #include "util/macros.h"
 #include "util/options.h"
 
+/* Runs the statement the first time that any thread passes here. The others do not wait for it. */
+#define GT_ONCE(statement)                                                                         \
+   do {                                                                                            \
+      static atomic_bool done;                                                                     \
+      if (unlikely(!done) && !atomic_exchange(&done, true))                                        \
+         statement;                                                                                \
+   } while (0)
+
 /* Opens the file and starts the collector, once. False if this process is not traced. */
 GT_EXPORT bool gt_trace_start(void);
 
@@ -44,12 +52,7 @@ GT_EXPORT const struct gt_options *gt_trace_options(void);
 GT_EXPORT void gt_trace_outlive_driver(void);
 
 /* The same, for a place that is passed often. */
-#define GT_OUTLIVE_DRIVER_ONCE()                                                                   \
-   do {                                                                                            \
-      static atomic_bool done;                                                                     \
-      if (unlikely(!done) && !atomic_exchange(&done, true))                                        \
-         gt_trace_outlive_driver();                                                                \
-   } while (0)
+#define GT_OUTLIVE_DRIVER_ONCE() GT_ONCE(gt_trace_outlive_driver())
 
 /*
  * Creates a file beside the trace, named after it. NULL, with errno set, on failure.
@@ -120,6 +123,9 @@ GT_EXPORT void gt_record_counter(struct gt_name *track, uint64_t bytes);
 
 /* Something that the user should know when reading the trace. Kept once for each text. */
 GT_EXPORT void gt_record_note(const char *format, ...) GT_PRINTF(1, 2);
+
+/* The same, for a place that is passed often. */
+#define GT_NOTE_ONCE(text) GT_ONCE(gt_record_note(text))
 
 enum gt_loss {
    GT_LOSS_MEMORY,

@@ -99,4 +99,4 @@ void draw(struct target *target, VkCommandBuffer commands);
 #define FUNCTION(app, name) ((PFN_##name)vkGetInstanceProcAddr((app)->instance, #name))
 
 extern const struct test_case vk_command_cases[], vk_queue_cases[], vk_process_cases[],
-   vk_sqtt_cases[];
+   vk_sqtt_cases[], vk_timing_cases[];

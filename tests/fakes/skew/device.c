@@ -14,22 +14,16 @@
 #define TICKS_PER_NS (1.0001 / 52.083)
 #define WRAP (1ull << 36)
 #define WRAPS_AFTER_NS 400000000
-#define MAX_COPIES 1024
 
 /* What we know of a command buffer, a buffer, a memory object or a query pool. */
 struct object {
    uint64_t handle;
 
-   char *letters;
-   size_t letter_count;
+   struct step *steps;
+   size_t step_count;
    bool will_suspend;
 
-   /* Timestamps that it copies, and then a word that it sets. Both are done here, after it. */
-   struct span {
-      uint64_t *values;
-      uint32_t count;
-   } copies[MAX_COPIES];
-   unsigned copy_count;
+   /* A word that it sets. That is done here, once the timestamps that it copies are skewed. */
    uint32_t *word, word_value;
 
    uint64_t memory; /* a buffer's */
@@ -49,6 +43,7 @@ static uint64_t wraps_at;
 static _Atomic bool lost;
 static unsigned dispatching_submits;
 static FILE *log_file;
+static struct pipeline pipeline;
 
 static struct device {
    VkDevice handle;
@@ -150,10 +145,16 @@ CreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo *info,
    return VK_SUCCESS;
 }
 
+static uint64_t *
+query_in(VkQueryPool pool, uint32_t query)
+{
+   return (uint64_t *)object_of((uint64_t)pool)->mapped + query;
+}
+
 static void
 ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count)
 {
-   memset((uint64_t *)object_of((uint64_t)pool)->mapped + first, 0, count * sizeof(uint64_t));
+   memset(query_in(pool, first), 0, count * sizeof(uint64_t));
    PFN_vkVoidFunction real = below(device, "vkResetQueryPoolEXT");
    ((PFN_vkResetQueryPool)(real ? real : below(device, "vkResetQueryPool")))(device, pool, first,
                                                                              count);
@@ -163,7 +164,7 @@ static VkResult
 GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
                     void *data, VkDeviceSize stride, VkQueryResultFlags flags)
 {
-   const volatile uint64_t *shadow = (uint64_t *)object_of((uint64_t)pool)->mapped + first;
+   const volatile uint64_t *shadow = query_in(pool, first);
    uint64_t *values = data;
 
    if (flags != VK_QUERY_RESULT_64_BIT || stride != sizeof(uint64_t))
@@ -206,13 +207,18 @@ address_in(VkBuffer buffer, VkDeviceSize offset)
 
 /* Commands */
 
+#define foreach_step(step, commands)                                                               \
+   for (const struct step *step = object_of((uintptr_t)(commands))->steps,                         \
+                          *end = step + object_of((uintptr_t)(commands))->step_count;              \
+        step < end; step++)
+
 static struct object *
-note(VkCommandBuffer commands, const char *letters)
+note(VkCommandBuffer commands, struct step step)
 {
    struct object *object = object_of((uintptr_t)commands);
 
-   object->letters = realloc(object->letters, object->letter_count + strlen(letters) + 1);
-   object->letter_count = stpcpy(object->letters + object->letter_count, letters) - object->letters;
+   object->steps = reallocarray(object->steps, object->step_count + 1, sizeof(step));
+   object->steps[object->step_count++] = step;
    return object;
 }
 
@@ -230,9 +236,8 @@ BeginCommandBuffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo *inf
 {
    struct object *object = object_of((uintptr_t)commands);
 
-   object->letter_count = object->copy_count = 0;
+   object->step_count = 0;
    object->word = NULL;
-   note(commands, "");
    return BELOW(commands, BeginCommandBuffer)(commands, info);
 }
 
@@ -240,7 +245,8 @@ static void
 CmdWriteTimestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQueryPool pool,
                   uint32_t query)
 {
-   note(commands, "t");
+   note(commands, (struct step){stage == VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT ? 'T' : 't', 1,
+                                query_in(pool, query)});
    BELOW(commands, CmdWriteTimestamp)(commands, stage, pool, query);
    BELOW(commands, CmdCopyQueryPoolResults)
    (commands, pool, query, 1, object_of((uint64_t)pool)->shadow, query * sizeof(uint64_t),
@@ -250,7 +256,7 @@ CmdWriteTimestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQue
 static void
 CmdResetQueryPool(VkCommandBuffer commands, VkQueryPool pool, uint32_t first, uint32_t count)
 {
-   note(commands, "z");
+   note(commands, (struct step){'z'});
    BELOW(commands, CmdResetQueryPool)(commands, pool, first, count);
 }
 
@@ -259,13 +265,10 @@ CmdCopyQueryPoolResults(VkCommandBuffer commands, VkQueryPool pool, uint32_t fir
                         VkBuffer buffer, VkDeviceSize offset, VkDeviceSize stride,
                         VkQueryResultFlags flags)
 {
-   struct object *object = note(commands, "c");
-
-   if (flags != (VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT) ||
-       object->copy_count == MAX_COPIES)
+   if (flags != (VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT))
       fail("a copy of queries that does not wait for them");
 
-   object->copies[object->copy_count++] = (struct span){address_in(buffer, offset), count};
+   note(commands, (struct step){'c', count, query_in(pool, first), address_in(buffer, offset)});
    BELOW(commands, CmdCopyQueryPoolResults)
    (commands, pool, first, count, buffer, offset, stride, flags);
 }
@@ -274,7 +277,7 @@ static void
 CmdFillBuffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
               uint32_t value)
 {
-   struct object *object = note(commands, "f");
+   struct object *object = note(commands, (struct step){'f'});
 
    if (size == sizeof(value)) {
       object->word = address_in(buffer, offset);
@@ -290,45 +293,60 @@ CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags from, VkPipeli
                    uint32_t buffer_count, const VkBufferMemoryBarrier *buffers,
                    uint32_t image_count, const VkImageMemoryBarrier *images)
 {
-   note(commands, "b");
+   note(commands, (struct step){'b'});
    BELOW(commands, CmdPipelineBarrier)
    (commands, from, to, flags, memory_count, memory, buffer_count, buffers, image_count, images);
 }
 
 static void
+CmdWaitEvents(VkCommandBuffer commands, uint32_t count, const VkEvent *events,
+              VkPipelineStageFlags from, VkPipelineStageFlags to, uint32_t memory_count,
+              const VkMemoryBarrier *memory, uint32_t buffer_count,
+              const VkBufferMemoryBarrier *buffers, uint32_t image_count,
+              const VkImageMemoryBarrier *images)
+{
+   note(commands, (struct step){'w'});
+   BELOW(commands, CmdWaitEvents)
+   (commands, count, events, from, to, memory_count, memory, buffer_count, buffers, image_count,
+    images);
+}
+
+static void
 CmdDispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z)
 {
-   note(commands, "D");
+   note(commands, (struct step){'D', x * y * z});
    BELOW(commands, CmdDispatch)(commands, x, y, z);
 }
 
 static void
 CmdBeginRendering(VkCommandBuffer commands, const VkRenderingInfo *info)
 {
-   note(commands, info->flags & VK_RENDERING_RESUMING_BIT ? "R" : "(")->will_suspend =
-      info->flags & VK_RENDERING_SUSPENDING_BIT;
+   note(commands, (struct step){info->flags & VK_RENDERING_RESUMING_BIT ? 'R' : '('})
+      ->will_suspend = info->flags & VK_RENDERING_SUSPENDING_BIT;
    BELOW(commands, CmdBeginRendering)(commands, info);
 }
 
 static void
 CmdEndRendering(VkCommandBuffer commands)
 {
-   note(commands, note(commands, "")->will_suspend ? "S" : ")");
+   note(commands, (struct step){object_of((uintptr_t)commands)->will_suspend ? 'S' : ')'});
    BELOW(commands, CmdEndRendering)(commands);
 }
 
 static void
 CmdExecuteCommands(VkCommandBuffer commands, uint32_t count, const VkCommandBuffer *secondaries)
 {
-   for (uint32_t i = 0; i < count; i++)
-      note(commands, note(secondaries[i], "")->letters);
+   for (uint32_t i = 0; i < count; i++) {
+      foreach_step(step, secondaries[i])
+         note(commands, *step);
+   }
    BELOW(commands, CmdExecuteCommands)(commands, count, secondaries);
 }
 
 static void
 invented_command(VkCommandBuffer commands)
 {
-   note(commands, "X");
+   note(commands, (struct step){'X'});
 }
 
 /* Queues */
@@ -379,8 +397,12 @@ log_batch(const VkCommandBuffer *commands, uint32_t count)
    /* Host reads log their times from other threads. */
    flockfile(log_file);
    fputs("batch", log_file);
-   for (uint32_t i = 0; i < count; i++)
-      fprintf(log_file, " [%s]", object_of((uintptr_t)commands[i])->letters);
+   for (uint32_t i = 0; i < count; i++) {
+      fputs(" [", log_file);
+      foreach_step(step, commands[i])
+         fputc(step->letter, log_file);
+      fputc(']', log_file);
+   }
    fputc('\n', log_file);
    funlockfile(log_file);
 }
@@ -392,13 +414,11 @@ check_batch(const VkCommandBuffer *commands, uint32_t count)
 
    log_batch(commands, count);
    for (uint32_t i = 0; i < count; i++) {
-      const char *letters = object_of((uintptr_t)commands[i])->letters;
-
-      for (; *letters; letters++) {
-         if (suspended != (*letters == 'R'))
+      foreach_step(step, commands[i]) {
+         if (suspended != (step->letter == 'R'))
             fail("a command stands between a suspended pass and its resumption");
-         suspended = *letters == 'S';
-         has_dispatch |= *letters == 'D';
+         suspended = step->letter == 'S';
+         has_dispatch |= step->letter == 'D';
       }
    }
    if (suspended)
@@ -428,8 +448,12 @@ run_batch(const struct queue *queue, const VkCommandBuffer *commands, uint32_t c
    for (uint32_t i = 0; i < count; i++) {
       const struct object *object = object_of((uintptr_t)commands[i]);
 
-      for (unsigned copy = 0; copy < object->copy_count; copy++)
-         skew(object->copies[copy].values, object->copies[copy].count);
+      foreach_step(step, commands[i]) {
+         if (has_option("pipelined"))
+            pipeline_run(&pipeline, step);
+         if (step->copy)
+            skew(step->copy, step->count);
+      }
       if (object->word)
          __atomic_store_n(object->word, object->word_value, __ATOMIC_SEQ_CST);
    }
@@ -443,6 +467,7 @@ lock_queue(VkQueue handle)
    if (!queue->dispatch)
       fail("a queue has no dispatch pointer");
    pthread_mutex_lock(&lock);
+   pipeline = (struct pipeline){.processor = now()};
    return queue;
 }
 
@@ -451,6 +476,7 @@ unlock_queue(const struct queue *queue, uint32_t batch_count, VkFence fence)
 {
    if (!batch_count)
       run_batch(queue, NULL, 0, fence);
+   pipeline_drain(&pipeline);
    pthread_mutex_unlock(&lock);
    return VK_SUCCESS;
 }
@@ -520,6 +546,7 @@ const struct hook device_hooks[] = {
    HOOK(CmdCopyQueryPoolResults),
    HOOK(CmdFillBuffer),
    HOOK(CmdPipelineBarrier),
+   HOOK(CmdWaitEvents),
    HOOK(CmdDispatch),
    HOOK(CmdBeginRendering),
    HOOK(CmdEndRendering),

@@ -150,6 +150,14 @@ GetPhysicalDeviceProperties2(VkPhysicalDevice physical, VkPhysicalDeviceProperti
    BELOW(physical, GetPhysicalDeviceProperties2)(physical, properties);
    disguise(&properties->properties);
 
+   for (VkBaseOutStructure *item = properties->pNext; item && has_option("pose-as-turnip");
+        item = item->pNext) {
+      if (item->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES) {
+         VkPhysicalDeviceDriverProperties *driver = (void *)item;
+         driver->driverID = VK_DRIVER_ID_MESA_TURNIP;
+         strcpy(driver->driverName, "turnip Mesa");
+      }
+   }
    for (VkBaseOutStructure *item = properties->pNext; item && has_option("pose-as-radv");
         item = item->pNext) {
       if (item->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES)

@@ -12,7 +12,8 @@
  *
  * FAKE_SKEW lists more, with commas: no-calibration, no-host-reset,
  * refuse-extensions, lose-device (in the second submit that has a dispatch),
- * pose-as-radv (with command buffers that hold no PM4).
+ * pose-as-radv (with command buffers that hold no PM4), pose-as-turnip,
+ * pipelined and eager-barriers (see pipeline.c).
  *
  * With change-markers it sits above RADV instead, and does just one thing: once
  * descriptors have been bound, buffer markers write another value.
@@ -53,3 +54,19 @@ bool has_option(const char *name);
 _Noreturn void fail(const char *what);
 
 void device_created(VkDevice device);
+
+/* A command of interest. */
+struct step {
+   char letter;
+   uint32_t count; /* of workgroups or queries */
+   uint64_t *queries, *copy;
+};
+
+/* Nanoseconds at which each is next free. */
+struct pipeline {
+   uint64_t processor, shaders;
+   bool has_barrier;
+};
+
+void pipeline_run(struct pipeline *pipeline, const struct step *step);
+void pipeline_drain(const struct pipeline *pipeline);
