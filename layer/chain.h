@@ -14,8 +14,8 @@ const void *chain_find(const void *chain, VkStructureType type);
 
 /*
  * Returns a writable copy of `target`, and makes `*chain` lead to it through
- * copies of what precedes it. NULL, with nothing changed, if one of those is
- * of an unknown size or memory is short.
+ * copies of what precedes it. NULL, with nothing changed, if memory or file
+ * descriptors are short.
  */
 void *chain_edit(const void **chain, const void *target, chain_storage *storage);
 

@@ -61,15 +61,18 @@ calibrate(struct device *device)
 static bool
 find_time_domains(struct device *device)
 {
+   const struct instance_table *vk = &device->instance->vk;
+   const bool *usable = device->extras.usable;
+   const PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list =
+      usable[EXTRA_CALIBRATION_EXT]   ? vk->GetPhysicalDeviceCalibrateableTimeDomainsEXT
+      : usable[EXTRA_CALIBRATION_KHR] ? vk->GetPhysicalDeviceCalibrateableTimeDomainsKHR
+                                      : NULL;
    VkTimeDomainEXT domains[16];
    uint32_t count = ARRAY_SIZE(domains);
    bool knows_device = false;
 
-   if (!device->extras.usable[EXTRA_CALIBRATED_TIMESTAMPS] ||
-       !device->vk.GetCalibratedTimestampsEXT ||
-       !device->instance->vk.GetPhysicalDeviceCalibrateableTimeDomainsEXT ||
-       device->instance->vk.GetPhysicalDeviceCalibrateableTimeDomainsEXT(device->physical, &count,
-                                                                         domains) < 0)
+   if (!list || !device->vk.GetCalibratedTimestampsEXT ||
+       list(device->physical, &count, domains) < 0)
       return false;
 
    for (uint32_t i = 0; i < count; i++) {

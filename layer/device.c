@@ -246,7 +246,8 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
    VkResult result = create(physical, &request.info, allocator, handle);
    extras_request_finish(&request);
 
-   if (result == VK_SUCCESS) {
+   const bool was_refused = result != VK_SUCCESS;
+   if (!was_refused) {
       device->extras = request.extras;
    } else if (instance->traced) {
       link->u.pLayerInfo = ours->pNext;
@@ -273,8 +274,15 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
    }
 
    /* Again, because a forked child may use its parent's instance. */
-   if (device->traced && gt_trace_start())
-      start_tracing(device, info);
+   if (!device->traced || !gt_trace_start())
+      return VK_SUCCESS;
+
+   start_tracing(device, info);
+   if (was_refused || request.has_failed)
+      gt_record_note(
+         "a Vulkan device may lack host query reset and calibrated timestamps, because %s; "
+         "timing then costs more, is less exact, and leaves out transfer queues",
+         was_refused ? "the driver refused them" : "memory or file descriptors ran out");
    return VK_SUCCESS;
 }
 

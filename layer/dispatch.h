@@ -46,7 +46,7 @@ struct api_command {
    PFN_vkVoidFunction hook; /* NULL: not intercepted */
    enum hook_need need;
    PFN_vkVoidFunction mark; /* or NULL; see sqtt/marks.h */
-   unsigned slot;           /* offset in its table, which its aliases share */
+   unsigned slot;           /* offset in its table. The aliases of a device's command share it */
    bool on_device;
    bool is_alias;
 };

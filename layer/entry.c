@@ -33,11 +33,11 @@ instance_load_table(struct instance *instance, PFN_vkGetInstanceProcAddr next)
 {
    for (size_t i = 0; i < api_command_count; i++) {
       const struct api_command *command = &api_commands[i];
-
-      /* Here the loader answers for extensions that are off, too. */
-      if (!command->on_device && (!command->is_alias || instance->api_version < VK_API_VERSION_1_1))
+      if (!command->on_device)
          fill_slot(&instance->vk, command, next(instance->handle, command->name));
    }
+   if (instance->api_version < VK_API_VERSION_1_1)
+      instance->vk.GetPhysicalDeviceProperties2 = instance->vk.GetPhysicalDeviceProperties2KHR;
    instance->vk.GetInstanceProcAddr = next;
 }
 

@@ -10,8 +10,8 @@ static const struct {
    const char *functions[3];
 } extensions[EXTRA_COUNT] = {
    [EXTRA_HOST_QUERY_RESET] = {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, {"vkResetQueryPoolEXT"}},
-   [EXTRA_CALIBRATED_TIMESTAMPS] = {VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
-                                    {"vkGetCalibratedTimestampsEXT"}},
+   [EXTRA_CALIBRATION_EXT] = {"VK_EXT_calibrated_timestamps", {"vkGetCalibratedTimestampsEXT"}},
+   [EXTRA_CALIBRATION_KHR] = {"VK_KHR_calibrated_timestamps", {"vkGetCalibratedTimestampsKHR"}},
    [EXTRA_BUFFER_MARKER] = {VK_AMD_BUFFER_MARKER_EXTENSION_NAME,
                             {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"}},
    [EXTRA_PIPELINE_EXECUTABLES] = {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
@@ -67,28 +67,35 @@ add_extension(struct extras_request *request, const struct instance *instance,
    return true;
 }
 
+/* Switches on a feature in a copy of one of the program's structures. */
+static bool
+switch_on(struct extras_request *request, const void *structure, const VkBool32 *feature,
+          chain_storage *storage)
+{
+   if (*feature)
+      return true;
+
+   char *copy = chain_edit(&request->info.pNext, structure, storage);
+   if (copy)
+      *(VkBool32 *)(copy + ((const char *)feature - (const char *)structure)) = VK_TRUE;
+   request->has_failed |= !copy;
+   return copy != NULL;
+}
+
 /* A chain may hold the feature in either of two structures, but never in both. */
 static bool
 add_host_query_reset_feature(struct extras_request *request)
 {
    const void **chain = &request->info.pNext;
-   const void *core = chain_find(*chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
-   const void *single =
+   const VkPhysicalDeviceVulkan12Features *core =
+      chain_find(*chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+   const VkPhysicalDeviceHostQueryResetFeatures *single =
       chain_find(*chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES);
 
-   if (core) {
-      VkPhysicalDeviceVulkan12Features *copy = chain_edit(chain, core, &request->storage);
-      if (copy)
-         copy->hostQueryReset = VK_TRUE;
-      return copy != NULL;
-   }
-
-   if (single) {
-      VkPhysicalDeviceHostQueryResetFeatures *copy = chain_edit(chain, single, &request->storage);
-      if (copy)
-         copy->hostQueryReset = VK_TRUE;
-      return copy != NULL;
-   }
+   if (core)
+      return switch_on(request, core, &core->hostQueryReset, &request->storage);
+   if (single)
+      return switch_on(request, single, &single->hostQueryReset, &request->storage);
 
    request->host_query_reset = (VkPhysicalDeviceHostQueryResetFeatures){
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
@@ -125,17 +132,13 @@ add_executables_feature(struct extras_request *request)
    const VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR *given =
       chain_find(request->info.pNext, type);
 
-   if (!given) {
-      request->executables = (VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR){
-         type, (void *)request->info.pNext, VK_TRUE};
-      request->info.pNext = &request->executables;
-   } else if (!given->pipelineExecutableInfo) {
-      VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR *copy =
-         chain_edit(&request->info.pNext, given, &request->executables_storage);
-      if (!copy)
-         return false;
-      copy->pipelineExecutableInfo = VK_TRUE;
-   }
+   if (given)
+      return switch_on(request, given, &given->pipelineExecutableInfo,
+                       &request->executables_storage);
+
+   request->executables = (VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR){
+      type, (void *)request->info.pNext, VK_TRUE};
+   request->info.pNext = &request->executables;
    return true;
 }
 
@@ -190,15 +193,19 @@ extras_request_init(struct extras_request *request, const struct instance *insta
       .names =
          names_extend(info->ppEnabledExtensionNames, info->enabledExtensionCount, EXTRA_COUNT),
    };
+   request->has_failed = !request->names;
    if (!request->names || !instance->traced || !instance->has_properties2)
       return;
 
    bool *usable = request->extras.usable;
    request->info.ppEnabledExtensionNames = request->names;
    usable[EXTRA_HOST_QUERY_RESET] = add_host_query_reset(request, instance, physical);
-   usable[EXTRA_CALIBRATED_TIMESTAMPS] =
-      add_extension(request, instance, physical, EXTRA_CALIBRATED_TIMESTAMPS);
-   if (!usable[EXTRA_CALIBRATED_TIMESTAMPS])
+   usable[EXTRA_CALIBRATION_EXT] =
+      add_extension(request, instance, physical, EXTRA_CALIBRATION_EXT);
+   usable[EXTRA_CALIBRATION_KHR] =
+      !usable[EXTRA_CALIBRATION_EXT] &&
+      add_extension(request, instance, physical, EXTRA_CALIBRATION_KHR);
+   if (!usable[EXTRA_CALIBRATION_EXT] && !usable[EXTRA_CALIBRATION_KHR])
       add_private_queues(request, instance, physical);
    usable[EXTRA_BUFFER_MARKER] =
       gt_trace_options()->sqtt && add_extension(request, instance, physical, EXTRA_BUFFER_MARKER);

@@ -11,7 +11,8 @@
 
 enum extra {
    EXTRA_HOST_QUERY_RESET,
-   EXTRA_CALIBRATED_TIMESTAMPS,
+   EXTRA_CALIBRATION_EXT,
+   EXTRA_CALIBRATION_KHR,
    EXTRA_BUFFER_MARKER,
    EXTRA_PIPELINE_EXECUTABLES,
    EXTRA_COUNT,
@@ -29,6 +30,7 @@ struct extras {
 struct extras_request {
    VkDeviceCreateInfo info;
    struct extras extras;
+   bool has_failed; /* to add one that the device has */
 
    const char **names;
    chain_storage storage, executables_storage;

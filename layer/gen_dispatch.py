@@ -11,7 +11,7 @@ import argparse
 import re
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 INFO = "const void *pInfo"
@@ -36,6 +36,13 @@ NEWER_COMMANDS = [
     ("vkDestroyShaderEXT", "void",
      ["VkShaderEXT shader", "const VkAllocationCallbacks *pAllocator"], ""),
 ]
+
+# Later names of commands that older registries know.
+NEWER_ALIASES = {
+    "vkGetCalibratedTimestampsKHR": "vkGetCalibratedTimestampsEXT",
+    "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR":
+        "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT",
+}
 
 # The first match names a command's stage. The rest get no slice.
 STAGES = [
@@ -143,9 +150,18 @@ def read_commands(registry: ET.Element, available: set[str]) -> dict[str, Comman
                  for p in element.iterfind("param") if is_vulkan(p)],
                 element.get("renderpass", ""), element.get("tasks", "state") != "state")
 
-    for element in registry.iterfind("commands/command[@alias]"):
-        if element.attrib["alias"] in commands:
-            commands[element.attrib["alias"]].aliases.append(element.attrib["name"])
+    aliases = {name: old for name, old in NEWER_ALIASES.items() if name not in available}
+    aliases |= {element.attrib["name"]: element.attrib["alias"]
+                for element in registry.iterfind("commands/command[@alias]")}
+    for name, original in aliases.items():
+        if original not in commands:
+            continue
+        # The loader has a function for every name of an instance's command, and aborts in one whose
+        # extension the driver lacks. So the layer must say which it means.
+        if commands[original].on_device:
+            commands[original].aliases.append(name)
+        else:
+            commands[name] = replace(commands[original], name=name[2:])
 
     for name, result, parameters, render_pass in NEWER_COMMANDS:
         first = "VkCommandBuffer commandBuffer" if render_pass else "VkDevice device"

@@ -38,6 +38,18 @@ kind_of(const struct family *family)
                                                   : "queue";
 }
 
+/* Vulkan's index would repeat among a family's queues that were created with different flags. */
+static unsigned
+count_peers(const struct queue *queue)
+{
+   unsigned count = 0;
+
+   for (const struct queue *other = queue->device->queues; other < queue; other++)
+      count += other->family == queue->family && !other->is_private &&
+               other->may_be_protected == queue->may_be_protected;
+   return count;
+}
+
 static bool
 queue_init(struct queue *queue, struct device *device, const VkDeviceQueueCreateInfo *created,
            uint32_t index, unsigned device_number)
@@ -62,9 +74,10 @@ queue_init(struct queue *queue, struct device *device, const VkDeviceQueueCreate
    queue->clock = &device->clock.maps[info.queueFamilyIndex];
    queue->timeline.track.gpu = &device->gpu;
    scripts_init(&queue->scripts);
+   pthread_mutex_init(&queue->lock, NULL);
    pthread_mutex_init(&queue->harvest_lock, NULL);
    snprintf(queue->place, sizeof(queue->place), "Vulkan %u %s %u.%u%s", device_number,
-            kind_of(queue->family), info.queueFamilyIndex, index,
+            kind_of(queue->family), info.queueFamilyIndex, count_peers(queue),
             queue->may_be_protected ? " protected" : "");
 
    if (queue->family->timed) {
@@ -126,6 +139,7 @@ queue_finish(struct queue *queue)
    gt_array_finish(&queue->batches);
    gt_array_finish(&queue->infos);
    gt_array_finish(&queue->infos2);
+   pthread_mutex_destroy(&queue->lock);
    pthread_mutex_destroy(&queue->harvest_lock);
 }
 
@@ -250,18 +264,19 @@ queue_is_backed_up(const struct queue *queue)
 static void
 publish_label(struct queue *queue, enum execution_kind kind, const char *text)
 {
+   pthread_mutex_lock(&queue->lock);
    if (queue->device->sqtt)
       sqtt_queue_label(queue->device->sqtt, queue, kind == EXECUTION_LABEL_BEGIN ? text : NULL);
-   if (queue->device->detail == GT_DETAIL_SUBMIT)
-      return;
 
-   struct execution *execution = queue_acquire(queue, kind);
-   if (!execution) {
+   const bool is_wanted = queue->device->detail != GT_DETAIL_SUBMIT;
+   struct execution *execution = is_wanted ? queue_acquire(queue, kind) : NULL;
+   if (execution) {
+      snprintf(execution->label, sizeof(execution->label), "%s", text);
+      queue_publish(queue, execution);
+   } else if (is_wanted) {
       gt_record_loss(GT_LOSS_MEMORY, 1);
-      return;
    }
-   snprintf(execution->label, sizeof(execution->label), "%s", text);
-   queue_publish(queue, execution);
+   pthread_mutex_unlock(&queue->lock);
 }
 
 /* The loader takes these two from the instance, so they also see devices that are not traced. */

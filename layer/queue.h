@@ -7,7 +7,7 @@
  *
  * Nothing here waits for the GPU: a batch may depend on a signal that the
  * program has yet to give. Nor is the driver's queue touched from any thread
- * but the one that the program is using it on.
+ * but one that the program is using it on.
  */
 #pragma once
 
@@ -30,7 +30,12 @@ struct queue {
    bool is_private; /* the program does not have it: the collector probes the clock on it */
    _Atomic(struct gt_name *) name;
 
-   /* Synchronised by the program, as the queue is. */
+   /*
+    * Whoever holds it is "synchronised with the queue". Threads only meet here with
+    * VK_KHR_internally_synchronized_queues. A submit keeps it while the driver takes
+    * its own, so that executions are in the driver's order. No wait or present does.
+    */
+   pthread_mutex_t lock;
    VkCommandPool command_pool;
    struct command_pool *stamp_pool;
    struct readback readback;
@@ -40,7 +45,7 @@ struct queue {
    uint64_t serial, completed_serial;
    uint32_t unfenced;
    GT_ARRAY(struct own_fence) fences;
-   uint64_t last_id;
+   _Atomic uint64_t last_id;
    GT_ARRAY(struct execution *) batches; /* of the submit in progress */
    GT_ARRAY(VkSubmitInfo) infos;
    GT_ARRAY(VkSubmitInfo2) infos2;

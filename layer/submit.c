@@ -92,10 +92,12 @@ assign_ids(struct submit *submit)
    gt_array_foreach(execution, &queue->batches) {
       gt_array_foreach(run, &(*execution)->runs) {
          if (run->is_primary && !run->merged && (*execution)->reading != READ_NOTHING)
-            queue->last_id = run->id = id++;
+            run->id = id++;
       }
    }
    submit->call.caused_count = id - submit->call.first_caused;
+   if (submit->call.caused_count)
+      atomic_store_explicit(&queue->last_id, id - 1, memory_order_relaxed);
 }
 
 /* Returns the fence for the driver's call: ours rides along if the program has none. */
@@ -107,6 +109,7 @@ submit_hand_over(struct submit *submit, VkFence program_fence)
    return program_fence ? program_fence : submit->our_fence;
 }
 
+/* Unlocks the queue. */
 static VkResult
 submit_end(struct submit *submit, VkFence program_fence, VkResult result)
 {
@@ -135,6 +138,7 @@ submit_end(struct submit *submit, VkFence program_fence, VkResult result)
 
    if (device->sqtt)
       sqtt_after_submit(device->sqtt, queue, &submit->sqtt, result);
+   pthread_mutex_unlock(&queue->lock);
 
    submit->call.end = gt_now();
    gt_record_call(&submit->call);
@@ -259,6 +263,7 @@ hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, Vk
    struct device *device = queue->device;
    struct submit submit;
 
+   pthread_mutex_lock(&queue->lock);
    for (uint32_t i = 0; unlikely(device->sqtt) && i < count; i++) {
       for (uint32_t k = 0; k < batches[i].commandBufferCount; k++)
          sqtt_follow_labels(device->sqtt, queue, batches[i].pCommandBuffers[k]);
@@ -315,6 +320,7 @@ hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, 
    struct device *device = queue->device;
    struct submit submit;
 
+   pthread_mutex_lock(&queue->lock);
    for (uint32_t i = 0; unlikely(device->sqtt) && i < count; i++) {
       for (uint32_t k = 0; k < batches[i].commandBufferInfoCount; k++)
          sqtt_follow_labels(device->sqtt, queue, batches[i].pCommandBufferInfos[k].commandBuffer);

@@ -33,6 +33,17 @@ call_of(struct gt_name *name)
    return (struct gt_call){.name = name, .begin = gt_now()};
 }
 
+/* The stop of a thread trace may have to go ahead of the call. */
+static void
+prepare_sqtt(struct queue *queue, void (*prepare)(struct sqtt *sqtt, struct queue *queue))
+{
+   if (queue->device->sqtt) {
+      pthread_mutex_lock(&queue->lock);
+      prepare(queue->device->sqtt, queue);
+      pthread_mutex_unlock(&queue->lock);
+   }
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL
 hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
                    uint64_t timeout)
@@ -61,8 +72,7 @@ hook_QueueWaitIdle(VkQueue handle)
    struct gt_call call = call_of(GT_STATIC_NAME("vkQueueWaitIdle"));
 
    call.waited_for = queue->last_id;
-   if (queue->device->sqtt)
-      sqtt_stop_if_due(queue->device->sqtt, queue);
+   prepare_sqtt(queue, sqtt_stop_if_due);
    return after_wait(queue->device, call, queue->device->vk.QueueWaitIdle(handle));
 }
 
@@ -72,9 +82,8 @@ hook_DeviceWaitIdle(VkDevice handle)
    struct device *device = device_of(handle);
    const struct gt_call call = call_of(GT_STATIC_NAME("vkDeviceWaitIdle"));
 
-   /* The program has every queue to itself during this call. */
-   for (uint32_t i = 0; device->sqtt && i < device->queue_count; i++)
-      sqtt_stop_if_due(device->sqtt, &device->queues[i]);
+   for (uint32_t i = 0; i < device->queue_count; i++)
+      prepare_sqtt(&device->queues[i], sqtt_stop_if_due);
 
    pthread_mutex_lock(&device->clock.private_queues);
    const VkResult result = device->vk.DeviceWaitIdle(handle);
@@ -160,8 +169,7 @@ hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
    struct device *device = queue->device;
    const struct gt_call call = call_of(GT_STATIC_NAME("vkQueuePresentKHR"));
 
-   if (device->sqtt)
-      sqtt_before_present(device->sqtt, queue);
+   prepare_sqtt(queue, sqtt_before_present);
 
    const VkResult result = after_wait(device, call, device->vk.QueuePresentKHR(handle, info));
    gt_frame_end(gt_now());

@@ -14,13 +14,25 @@ from vulkan_cases import run_vulkan  # noqa: E402, F401
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
-BUILDS = {"plain": "build", "asan": "build-asan", "tsan": "build-tsan"}
+BUILDS = {"plain": "build", "asan": "build-asan", "tsan": "build-tsan",
+          "current": "build-current"}
 FUZZ_BUILD = ROOT / "build-fuzz"
 DRIVERS = Path("/usr/share/vulkan/icd.d")
+LAVAPIPE = f"lvp_icd.{platform.machine()}.json"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no reference data in ../shared")
-every_build = pytest.mark.parametrize("build", BUILDS, indirect=True)
+every_build = pytest.mark.parametrize("build", ["plain", "asan", "tsan"], indirect=True)
+every_build_and_release = pytest.mark.parametrize("build", BUILDS, indirect=True)
+both_releases = pytest.mark.parametrize("build", ["plain", "current"], indirect=True)
 checked_builds = pytest.mark.parametrize("build", ["plain", "asan"], indirect=True)
+
+
+def release(name):
+    """The folder in which ci/drivers has put it."""
+    folder = ROOT / "build-drivers" / name
+    if not folder.is_dir():
+        pytest.skip(f"ci/drivers could not install '{name}'")
+    return folder
 
 
 class Machine:
@@ -30,13 +42,20 @@ class Machine:
         self.build, self.folder = build, folder
         self.gputap = build / "tools/gputap"
         self.env = dict(base_environment)
+        self.validation_folder = "/usr/share/vulkan/explicit_layer.d"
+        self.synchronisation_checks = {
+            "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"}
+        self.is_current = build.name == BUILDS["current"]
+        if self.is_current:
+            release("headers")
+            self.use_current_releases()
 
     def app(self, name):
         return self.build / "tests" / name
 
     def run(self, *command, status=0, **env):
         # GCC 12's sanitizers crash at random under the address randomisation of newer kernels.
-        fixed_addresses = ["setarch", "-R"] if self.build.name != BUILDS["plain"] else []
+        fixed_addresses = ["setarch", "-R"] if self.build.name.endswith("san") else []
         result = subprocess.run(
             [*fixed_addresses, *map(str, command)], cwd=self.folder, timeout=240,
             env={k: str(v) for k, v in (self.env | env).items() if v is not None},
@@ -57,6 +76,16 @@ class Machine:
     def report(self, path="gputap.pftrace"):
         return self.run(self.gputap, "report", path).stdout
 
+    def use_current_releases(self):
+        vulkan = release("vulkan")
+        self.validation_folder = vulkan / "share/vulkan/explicit_layer.d"
+        self.synchronisation_checks = {"VK_LAYER_VALIDATE_SYNC": 1}
+        self.env |= {
+            "LD_LIBRARY_PATH": release("loaders"),
+            "VK_ICD_FILENAMES": vulkan / "share/vulkan/icd.d" / LAVAPIPE,
+            "OCL_ICD_VENDORS": release("pocl") / "etc/OpenCL/vendors/pocl.icd",
+        }
+
     def use_amd(self, chip):
         self.env |= {
             "VK_ICD_FILENAMES": DRIVERS / f"radeon_icd.{platform.machine()}.json",
@@ -76,7 +105,7 @@ def base_environment(tmp_path_factory):
         "LC_ALL": "C.UTF-8",
         "HOME": home,
         "XDG_RUNTIME_DIR": home,
-        "VK_ICD_FILENAMES": DRIVERS / f"lvp_icd.{platform.machine()}.json",
+        "VK_ICD_FILENAMES": DRIVERS / LAVAPIPE,
         "OCL_ICD_VENDORS": "pocl.icd",
         # The drivers leak, and are not built with the sanitizers.
         "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:use_sigaltstack=0",

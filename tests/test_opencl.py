@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from conftest import every_build
+from conftest import every_build_and_release
 from perfetto import assert_between_submit_and_wait, in_sequence, inside
 
 WAITS = {"clFinish", "clWaitForEvents"}
@@ -23,7 +23,7 @@ def run_case(machine):
     return run
 
 
-@every_build
+@every_build_and_release
 def test_every_command_with_its_size(run_case):
     trace = run_case("every_command")
     sizes = {s.name.removeprefix("clEnqueue"): int(s.extras.get("bytes", 0))
@@ -48,19 +48,19 @@ def test_every_command_with_its_size(run_case):
     assert trace.called("clBuildProgram") and trace.called("clEnqueueBarrier")
 
 
-@every_build
+@every_build_and_release
 def test_a_command_buffer_is_one_slice(run_case):
     trace = run_case("command_buffer")
     assert_between_submit_and_wait(
         trace, trace.of("command buffer", "clEnqueueCommandBufferKHR"), WAITS)
 
 
-@every_build
+@every_build_and_release
 def test_the_program_sees_what_it_sees_untraced(run_case):
     assert len(run_case("queries").of("kernel")) == 8
 
 
-@every_build
+@every_build_and_release
 def test_out_of_order_queues_and_dependencies(run_case):
     trace = run_case("out_of_order")
     held, *others = (call.caused[0] for call in trace.called("clEnqueueNDRangeKernel"))
@@ -70,19 +70,19 @@ def test_out_of_order_queues_and_dependencies(run_case):
     assert trace.of("other")[0].waited == [held, *others]
 
 
-@every_build
+@every_build_and_release
 @pytest.mark.parametrize("name", ["polling", "callbacks", "silent"])
 def test_programs_that_never_wait(run_case, name):
     assert len(run_case(name).of("kernel")) == 50
 
 
-@every_build
+@every_build_and_release
 def test_work_that_never_runs_is_counted(run_case):
     trace = run_case("never_runs", losses={"unfinished": 1})
     assert ["unfinished" in s.extras for s in trace.slices] == [False, True]
 
 
-@every_build
+@every_build_and_release
 def test_eight_threads_on_shared_and_own_queues(run_case):
     trace = run_case("threads")
 
@@ -90,7 +90,7 @@ def test_eight_threads_on_shared_and_own_queues(run_case):
     assert_between_submit_and_wait(trace, trace.of("kernel"), WAITS)
 
 
-@every_build
+@every_build_and_release
 def test_children_leave_the_trace_alone(run_case):
     trace = run_case("children")
     assert len(trace.of("kernel")) == 5 and len(trace.called("clEnqueueNDRangeKernel")) == 5
@@ -111,7 +111,7 @@ def test_20000_kernels_under_load_never_overlap(machine):
     assert_between_submit_and_wait(trace, kernels, WAITS)
 
 
-@every_build
+@every_build_and_release
 def test_the_extension(machine):
     result = machine.record(machine.app("cl_cases"), "extension")
     clock, times, _ = result.stdout.splitlines()

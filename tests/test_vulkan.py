@@ -6,18 +6,18 @@ import signal
 from collections import Counter
 
 import pytest
-from conftest import every_build
+from conftest import DRIVERS, LAVAPIPE, every_build_and_release
 from perfetto import assert_between_submit_and_wait, in_sequence, inside, misses
 from vulkan_cases import DRAWS, WAITS, both_ways
 
-pytestmark = every_build
+pytestmark = every_build_and_release
 
 
 def test_validation_sees_what_the_layer_adds(run_vulkan, machine):
     run_vulkan("one_dispatch", "")
     log = machine.record(machine.app("vk_cases"), "one_dispatch", VK_LOADER_DEBUG="layer").stderr
 
-    assert re.findall(r"^LAYER: +VK_LAYER_(\w+)$", log, re.MULTILINE)[-3:] == [
+    assert re.findall(r"LAYER: +VK_LAYER_(\w+)$", log, re.MULTILINE)[-3:] == [
         "GPUTAP_trace", "KHRONOS_validation", "FAKE_skew"]
 
 
@@ -217,6 +217,7 @@ def test_features_are_enabled_in_a_copy(run_vulkan):
 def test_a_device_that_refuses_our_extensions_is_created_without(run_vulkan):
     trace = run_vulkan("one_dispatch", "refuse-extensions")
     assert len(trace.of("dispatch")) == 1 and trace.clocks[0].method == "fit to submits and waits"
+    assert "the driver refused them" in trace.notes[0]
 
 
 @both_ways
@@ -273,6 +274,38 @@ def test_eight_threads(run_vulkan, skew):
 
     assert Counter(s.grid[0] for s in trace.of("dispatch")) == dict.fromkeys(range(1, 9), 25)
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
+
+
+def test_threads_share_an_internally_synchronised_queue(run_vulkan):
+    trace = run_vulkan("threads_without_a_lock", "", validate=False)
+
+    assert Counter(s.grid[0] for s in trace.of("dispatch")) == dict.fromkeys(range(1, 9), 100)
+    assert in_sequence(trace.of("dispatch")) and trace.of("label")
+    assert_between_submit_and_wait(trace, trace.of("dispatch"), WAITS)
+
+
+def test_structures_newer_than_the_headers_hide_nothing_behind_them(run_vulkan):
+    trace = run_vulkan("newer_structures", "", validate=False)
+
+    assert trace.batches == ["[TDtbt]", "[z] [TDtbt] [cbfb]"] and not trace.notes
+    assert len(trace.of("dispatch")) == 2
+
+
+def test_either_calibration_extension_is_enough(run_vulkan, machine):
+    khr_only = run_vulkan("one_dispatch", "khr-calibration", validate=False)
+    ext_only = run_vulkan("one_dispatch", validate=False, VK_ICD_FILENAMES=DRIVERS / LAVAPIPE)
+
+    assert khr_only.clocks[0].method == ext_only.clocks[0].method == "calibrated timestamps"
+
+
+@pytest.mark.parametrize("value", ["", "/nowhere"])
+def test_a_path_of_implicit_layers_gains_ours_and_no_other(machine, value):
+    result = machine.record("sh", "-c", 'echo "$VK_IMPLICIT_LAYER_PATH"; "$0" one_dispatch',
+                            machine.app("vk_cases"), VK_IMPLICIT_LAYER_PATH=value)
+    ours, *others = result.stdout.splitlines()[0].split(":")
+
+    assert len(result.trace.of("dispatch")) == 1
+    assert ours.endswith("/VkLayer_gputap.json") and others == [value] * bool(value)
 
 
 def test_commands_newer_than_the_headers(run_vulkan):

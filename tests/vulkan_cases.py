@@ -25,11 +25,10 @@ def run_vulkan(machine):
     def run(name, skew=None, flags=(), status=0, valid=True, validate=True, losses=None, **env):
         layers = ["VK_LAYER_KHRONOS_validation"] * validate
         layers += ["VK_LAYER_FAKE_skew"] * (skew is not None)
-        machine.env |= env | {
+        machine.env |= env | machine.synchronisation_checks | {
             "VK_INSTANCE_LAYERS": ":".join(layers),
-            "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
             # Debian 12's loader stacks them in the order in which it finds them.
-            "VK_LAYER_PATH": f"/usr/share/vulkan/explicit_layer.d:{machine.build}/tests",
+            "VK_LAYER_PATH": f"{machine.validation_folder}:{machine.build}/tests",
             "FAKE_SKEW": skew,
         }
         log = machine.folder / "skew.log"

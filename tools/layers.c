@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "layers.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,8 @@
 #include "tool.h"
 
 #define VULKAN_LAYER "VK_LAYER_GPUTAP_trace"
-#define MANIFEST "/vulkan/implicit_layer.d/VkLayer_gputap.json"
+#define MANIFESTS "/vulkan/implicit_layer.d"
+#define MANIFEST MANIFESTS "/VkLayer_gputap.json"
 #define OPENCL_LAYER "/libgputap_cl.so"
 
 /* The folder that holds `file`: the first of two places, both relative to the command. */
@@ -56,6 +59,27 @@ is_usable(const char *folder, const char *api)
    return folder && !strchr(folder, ':');
 }
 
+/*
+ * The variable replaces every other place, even when it is empty. It gets our
+ * manifests, one for each width, and not their folder, whose other layers it is there to keep out.
+ */
+static void
+extend_implicit_layer_path(const char *data)
+{
+   char *folder = format("%s" MANIFESTS, data);
+   DIR *listing = getenv("VK_IMPLICIT_LAYER_PATH") ? opendir(folder) : NULL;
+
+   for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+      char *path = format("%s/%s", folder, entry->d_name);
+      if (fnmatch("VkLayer_gputap*.json", entry->d_name, 0) == 0)
+         prepend("VK_IMPLICIT_LAYER_PATH", path, ':', NULL);
+      free(path);
+   }
+   if (listing)
+      closedir(listing);
+   free(folder);
+}
+
 static bool
 enable_vulkan(void)
 {
@@ -65,6 +89,7 @@ enable_vulkan(void)
    if (usable) {
       /* Debian 12's loader looks for implicit layers nowhere else that we can name. */
       prepend("XDG_DATA_DIRS", data, ':', "/usr/local/share:/usr/share");
+      extend_implicit_layer_path(data);
       need_memory(setenv("GPUTAP", "1", true) == 0);
 
       /* Only where needed: Debian 12's loader then sorts us among the explicit layers. */

@@ -18,8 +18,9 @@ const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
    [GT_LOSS_NO_PLACE] = {"no-place", "work that begins or ends where Vulkan allows no timestamp"},
    [GT_LOSS_BEFORE_WINDOW] = {"before-window", "work recorded or begun before the window opened"},
    [GT_LOSS_OVERWRITTEN] = {"overwritten", "work submitted again before its times were read"},
-   [GT_LOSS_UNKNOWN_STRUCTURE] = {"unknown-structure",
-                                  "submits with a structure that is newer than this build"},
+   [GT_LOSS_UNKNOWN_STRUCTURE] =
+      {"unknown-structure",
+       "submits whose structures could not be copied, for lack of memory or file descriptors"},
    [GT_LOSS_THREAD_TRACE] = {"thread-trace", "work in a thread trace, which timing would distort"},
    [GT_LOSS_NO_PROFILING] = {"no-profiling", "commands for which the runtime gives no times"},
    [GT_LOSS_FAILED_COMMAND] = {"failed", "commands that ended in an error"},

@@ -21,6 +21,22 @@ create_instance(struct app *app, struct app_options options)
    app->group[0] = app->group[1] = app->physical;
 }
 
+bool
+device_offers(const char *extension)
+{
+   static VkExtensionProperties offered[1024];
+   uint32_t count = COUNT(offered);
+   struct app app;
+
+   create_instance(&app, (struct app_options){.minor = 1});
+   OK(vkEnumerateDeviceExtensionProperties(app.physical, NULL, &count, offered));
+   vkDestroyInstance(app.instance, NULL);
+
+   while (count && strcmp(offered[count - 1].extensionName, extension) != 0)
+      count--;
+   return count > 0;
+}
+
 static void
 create_device(struct app *app, struct app_options options)
 {
@@ -43,11 +59,15 @@ create_device(struct app *app, struct app_options options)
    for (uint32_t i = 0; i < count; i++)
       queues[i] = (VkDeviceQueueCreateInfo){
          TYPE(DEVICE_QUEUE_CREATE_INFO),
-         .flags = options.is_protected ? VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT : 0,
+         .flags = options.queue_flags,
          .queueFamilyIndex = i,
          .queueCount = options.all_queues && families[i].queueCount > 1 ? 2 : 1,
          .pQueuePriorities = priorities,
       };
+
+   uint32_t extension_count = 0;
+   while (extension_count < COUNT(options.extensions) && options.extensions[extension_count])
+      extension_count++;
 
    const VkDeviceCreateInfo info = {
       TYPE(DEVICE_CREATE_INFO),
@@ -56,12 +76,12 @@ create_device(struct app *app, struct app_options options)
                            : NULL,
       .queueCreateInfoCount = options.all_queues ? count : 1,
       .pQueueCreateInfos = queues,
-      .enabledExtensionCount = options.extension != NULL,
-      .ppEnabledExtensionNames = &options.extension,
+      .enabledExtensionCount = extension_count,
+      .ppEnabledExtensionNames = options.extensions,
    };
    OK(vkCreateDevice(app->physical, &info, NULL, &app->device));
 
-   if (options.is_protected)
+   if (options.queue_flags)
       vkGetDeviceQueue2(app->device,
                         &(VkDeviceQueueInfo2){TYPE(DEVICE_QUEUE_INFO_2), .flags = queues[0].flags},
                         &app->queue);
@@ -170,8 +190,8 @@ app_init(struct app *app, struct app_options options)
    *app = (struct app){0};
    create_instance(app, options);
    create_device(app, options);
-   create_counter(app, options.extension &&
-                          !strcmp(options.extension, VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME));
+   create_counter(app, *options.extensions && !strcmp(*options.extensions,
+                                                      VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME));
    create_descriptors(app);
    create_layout(app);
    app->pipeline = app_pipeline(app, 4);

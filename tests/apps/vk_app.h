@@ -18,9 +18,9 @@ struct app_options {
    unsigned minor; /* of the API version. From 3 on, the features that the cases use are on. */
    bool no_extensions;
    bool all_queues;
-   bool is_protected;
-   const char *extension;    /* of the device */
-   const void *device_chain; /* instead of the usual features */
+   VkDeviceQueueCreateFlags queue_flags;
+   const char *extensions[4]; /* of the device */
+   const void *device_chain;  /* instead of the usual features */
 };
 
 struct app {
@@ -51,6 +51,8 @@ struct target {
    VkPipeline pipeline;
    uint32_t view_mask;
 };
+
+bool device_offers(const char *extension);
 
 void app_init(struct app *app, struct app_options options);
 void app_finish(struct app *app);

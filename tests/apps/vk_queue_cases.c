@@ -2,6 +2,7 @@
 
 /* Cases about submission. */
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "vk_app.h"
@@ -87,7 +88,9 @@ protected_work(void)
 {
    static const VkPhysicalDeviceProtectedMemoryFeatures feature = {
       TYPE(PHYSICAL_DEVICE_PROTECTED_MEMORY_FEATURES), .protectedMemory = true};
-   app_init(&app, (struct app_options){.minor = 1, .is_protected = true, .device_chain = &feature});
+   app_init(&app, (struct app_options){.minor = 1,
+                                       .queue_flags = VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT,
+                                       .device_chain = &feature});
 
    VkCommandPool pool = app_pool(&app, 0, VK_COMMAND_POOL_CREATE_PROTECTED_BIT);
    VkCommandBuffer commands = begin_in(&app, pool, 0, NULL);
@@ -218,18 +221,96 @@ record_and_submit(void *number)
 }
 
 static void
-threads(void)
+run_threads(void *(*work)(void *number))
 {
    pthread_t workers[THREADS];
    uint32_t numbers[THREADS];
 
-   app_init(&app, (struct app_options){.minor = 2});
    for (uint32_t i = 0; i < THREADS; i++) {
       numbers[i] = i + 1;
-      OK(pthread_create(&workers[i], NULL, record_and_submit, &numbers[i]));
+      OK(pthread_create(&workers[i], NULL, work, &numbers[i]));
    }
    for (unsigned i = 0; i < THREADS; i++)
       OK(pthread_join(workers[i], NULL));
+}
+
+static void
+threads(void)
+{
+   app_init(&app, (struct app_options){.minor = 2});
+   run_threads(record_and_submit);
+   app_finish(&app);
+}
+
+static void *
+submit_without_a_lock(void *number)
+{
+   const VkDebugUtilsLabelEXT label = {TYPE(DEBUG_UTILS_LABEL_EXT), .pLabelName = "turn"};
+   VkCommandPool pool = app_pool(&app, 0, 0);
+
+   for (unsigned i = 0; i < 100; i++) {
+      VkCommandBuffer commands = dispatching(pool, i % 2 ? ONCE : 0, *(uint32_t *)number);
+      const VkSubmitInfo batch = {TYPE(SUBMIT_INFO), .commandBufferCount = 1,
+                                  .pCommandBuffers = &commands};
+
+      FUNCTION(&app, vkQueueBeginDebugUtilsLabelEXT)(app.queue, &label);
+      OK(vkQueueSubmit(app.queue, 1, &batch, VK_NULL_HANDLE));
+      FUNCTION(&app, vkQueueEndDebugUtilsLabelEXT)(app.queue);
+      if (i % 10 == 9)
+         OK(vkQueueWaitIdle(app.queue));
+   }
+   vkDestroyCommandPool(app.device, pool, NULL);
+   return NULL;
+}
+
+/* VK_KHR_internally_synchronized_queues, which Debian 12's headers lack. */
+static void
+threads_without_a_lock(void)
+{
+   const struct {
+      VkBaseInStructure base;
+      VkBool32 is_on;
+   } feature = {{1000504000}, true};
+   struct app_options options = {.minor = 2, .queue_flags = 1 << 2};
+
+   /* The skewing layer's queues are so anyway. */
+   if (device_offers("VK_KHR_internally_synchronized_queues")) {
+      options.extensions[0] = "VK_KHR_internally_synchronized_queues";
+      options.device_chain = &feature;
+   }
+   app_init(&app, options);
+   run_threads(submit_without_a_lock);
+   app_finish(&app);
+}
+
+/* A structure that no header knows. The page after the one that it ends in cannot be read. */
+static const void *
+newer_structure(size_t gap_after, const void *next)
+{
+   const size_t page = sysconf(_SC_PAGESIZE), size = 200;
+   char *pages = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+   VkBaseInStructure *item = memset(pages + 2 * page - gap_after - size, (int)size, size);
+
+   *item = (VkBaseInStructure){1000999000, next};
+   OK(mprotect(pages, 2 * page, PROT_READ));
+   OK(mprotect(pages + 2 * page, page, PROT_NONE));
+   return item;
+}
+
+/* Before the structures that a layer would change: at a mapping's end, and across two pages. */
+static void
+newer_structures(void)
+{
+   static const VkPhysicalDeviceVulkan12Features features = {
+      TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)};
+   static const uint32_t mask = 1;
+   static const VkDeviceGroupSubmitInfo group = {
+      TYPE(DEVICE_GROUP_SUBMIT_INFO), .commandBufferCount = 1, .pCommandBufferDeviceMasks = &mask};
+
+   app_init(&app, (struct app_options){.minor = 2, .device_chain = newer_structure(0, &features)});
+   run_one_dispatch(&app, 0);
+   run_on(&app, app.queue, newer_structure(sysconf(_SC_PAGESIZE) - 104, &group), 1,
+          (VkCommandBuffer[]){dispatching(app.pool, 0, 1)});
    app_finish(&app);
 }
 
@@ -299,11 +380,12 @@ many_shapes(void)
 }
 
 const struct test_case vk_queue_cases[] = {
-   CASE(resubmit),       CASE(batches),
-   CASE(two_queues),     CASE(other_families),
-   CASE(protected_work), CASE(device_masks),
-   CASE(device_group),   CASE(wait_before_signal),
-   CASE(lifetimes),      CASE(threads),
-   CASE(device_loss),    CASE(steady),
-   CASE(many_shapes),    {0},
+   CASE(resubmit),         CASE(batches),
+   CASE(two_queues),       CASE(other_families),
+   CASE(protected_work),   CASE(device_masks),
+   CASE(device_group),     CASE(wait_before_signal),
+   CASE(lifetimes),        CASE(threads),
+   CASE(device_loss),      CASE(steady),
+   CASE(many_shapes),      CASE(threads_without_a_lock),
+   CASE(newer_structures), {0},
 };

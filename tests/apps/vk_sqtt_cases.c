@@ -144,9 +144,10 @@ every_marker(void)
    struct target target;
    VkQueryPool queries;
 
-   app_init(&app, (struct app_options){.minor = 1,
-                                       .device_chain = &features,
-                                       .extension = VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME});
+   app_init(&app,
+            (struct app_options){.minor = 1,
+                                 .device_chain = &features,
+                                 .extensions = {VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME}});
    target_init(&target, &app, true, 0);
    app_name(&app, VK_OBJECT_TYPE_PIPELINE, (uint64_t)app.pipeline, "counter");
    OK(vkCreateQueryPool(app.device, &query_info, NULL, &queries));
@@ -283,8 +284,8 @@ two_devices(void)
 static void
 performance_query(void)
 {
-   app_init(&app,
-            (struct app_options){.minor = 1, .extension = VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME});
+   app_init(&app, (struct app_options){.minor = 1,
+                                       .extensions = {VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME}});
    run_one_dispatch(&app, 0);
    app_finish(&app);
 }

@@ -486,9 +486,11 @@ QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence 
 {
    const struct queue *real = lock_queue(queue);
 
-   for (uint32_t i = 0; i < count; i++)
+   for (uint32_t i = 0; i < count; i++) {
+      check_newer_structure(batches[i].pNext);
       run_batch(real, batches[i].pCommandBuffers, batches[i].commandBufferCount,
                 i + 1 == count ? fence : VK_NULL_HANDLE);
+   }
    return unlock_queue(real, count, fence);
 }
 

@@ -7,6 +7,9 @@
 
 #include "skew.h"
 
+#define NEWER_TYPE 1000999000
+#define NEWER_SIZE 200
+
 static const VkQueueFamilyProperties families[] = {
    {VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT | VK_QUEUE_PROTECTED_BIT,
     2,
@@ -95,6 +98,18 @@ CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *al
    return result;
 }
 
+/* The test programs' structure from the future holds its own size in every byte of its body. */
+void
+check_newer_structure(const void *chain)
+{
+   for (const VkBaseInStructure *item = chain; item; item = item->pNext) {
+      for (unsigned i = sizeof(*item); item->sType == NEWER_TYPE && i < NEWER_SIZE; i++) {
+         if (((const uint8_t *)item)[i] != NEWER_SIZE)
+            fail("a structure has not arrived whole");
+      }
+   }
+}
+
 static VkResult
 CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
              const VkAllocationCallbacks *allocator, VkDevice *device)
@@ -110,8 +125,10 @@ CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
    if (has_option("refuse-extensions") && info->enabledExtensionCount)
       return VK_ERROR_INITIALIZATION_FAILED;
 
+   check_newer_structure(info->pNext);
+
    /* lavapipe would refuse protected memory, and that case needs no other feature. */
-   if (info->pQueueCreateInfos[0].flags)
+   if (info->pQueueCreateInfos[0].flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT)
       real.pNext = NULL;
    real.queueCreateInfoCount = 1;
    real.pQueueCreateInfos = &one_queue;
@@ -196,6 +213,8 @@ EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
       if ((has_option("no-calibration") && strstr(all[i].extensionName, "calibrated_timestamps")) ||
           (has_option("no-host-reset") && strstr(all[i].extensionName, "host_query_reset")))
          continue;
+      if (has_option("khr-calibration") && strstr(all[i].extensionName, "_calibrated_timestamps"))
+         memcpy(all[i].extensionName, "VK_KHR", strlen("VK_KHR"));
       if (properties)
          properties[kept] = all[i];
       kept++;
@@ -204,7 +223,27 @@ EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
    return VK_SUCCESS;
 }
 
+static VkResult
+GetPhysicalDeviceCalibrateableTimeDomainsEXT(VkPhysicalDevice physical, uint32_t *count,
+                                             VkTimeDomainEXT *domains)
+{
+   if (has_option("khr-calibration"))
+      fail("a function of VK_EXT_calibrated_timestamps, which the device lacks");
+   return BELOW(physical, GetPhysicalDeviceCalibrateableTimeDomainsEXT)(physical, count, domains);
+}
+
+static VkResult
+GetPhysicalDeviceCalibrateableTimeDomainsKHR(VkPhysicalDevice physical, uint32_t *count,
+                                             VkTimeDomainEXT *domains)
+{
+   if (!has_option("khr-calibration"))
+      fail("a function of VK_KHR_calibrated_timestamps, which the layer did not enable");
+   return BELOW(physical, GetPhysicalDeviceCalibrateableTimeDomainsEXT)(physical, count, domains);
+}
+
 const struct hook physical_hooks[] = {
+   HOOK(GetPhysicalDeviceCalibrateableTimeDomainsEXT),
+   HOOK(GetPhysicalDeviceCalibrateableTimeDomainsKHR),
    HOOK(CreateInstance),
    HOOK(CreateDevice),
    HOOK(GetPhysicalDeviceProperties),
@@ -250,6 +289,9 @@ GetDeviceProcAddr(VkDevice device, const char *name)
 {
    if (strcmp(name, "vkGetDeviceProcAddr") == 0)
       return (PFN_vkVoidFunction)GetDeviceProcAddr;
+
+   if (has_option("khr-calibration") && strstr(name, "vkGetCalibratedTimestamps"))
+      return strstr(name, "KHR") ? find_hook(device_hooks, "vkGetCalibratedTimestampsEXT") : NULL;
 
    /* An alias of a hooked command would go round the hook. */
    char core[256];

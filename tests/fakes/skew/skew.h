@@ -13,7 +13,7 @@
  * FAKE_SKEW lists more, with commas: no-calibration, no-host-reset,
  * refuse-extensions, lose-device (in the second submit that has a dispatch),
  * pose-as-radv (with command buffers that hold no PM4), pose-as-turnip,
- * pipelined and eager-barriers (see pipeline.c).
+ * khr-calibration (in place of the EXT), pipelined and eager-barriers (see pipeline.c).
  *
  * With change-markers it sits above RADV instead, and does just one thing: once
  * descriptors have been bound, buffer markers write another value.
@@ -22,7 +22,7 @@
  * interest, and "time" lines with the true time of each timestamp in the program's buffers.
  * It ends the process with status 99 on what validation 1.3.239 lets through.
  *
- * A submit returns when its work is done.
+ * Its queues are internally synchronised, and a submit returns when its work is done.
  */
 #pragma once
 
@@ -53,6 +53,7 @@ PFN_vkVoidFunction below(const void *handle, const char *name);
 bool has_option(const char *name);
 _Noreturn void fail(const char *what);
 
+void check_newer_structure(const void *chain);
 void device_created(VkDevice device);
 
 /* A command of interest. */
