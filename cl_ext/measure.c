@@ -284,7 +284,7 @@ device_clock_init(struct device_clock *clock, cl_device_id device, cl_context co
    } else {
       clock->run = (struct domain){.method = METHOD_NONE};
       clock->hz = clock->bits = 0;
-      snprintf(clock->name, sizeof(clock->name), "none: the runtime gives no real times");
+      snprintf(clock->name, sizeof(clock->name), GT_NO_CLOCK "the runtime gives no real times");
    }
 
    if (own)

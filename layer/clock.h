@@ -5,6 +5,9 @@
  * where the driver has them, and otherwise by fitting a line through the
  * host's times around each batch. The program's batches give wide brackets, so
  * empty ones are added: at the start, and on a spare queue if there is one.
+ *
+ * Neither is taken on trust. Calibrated timestamps give way to the fit if work
+ * falls outside the host's times around it, and a counter may stand still.
  * Collector only, after init.
  */
 #pragma once
@@ -17,27 +20,39 @@ struct device;
 struct execution;
 struct queue;
 
+/*
+ * Families may differ in valid bits, and only the calibration extension promises
+ * that they share a counter.
+ */
+struct family_clock {
+   struct gt_clock_map map;
+   uint64_t last_ticks, first_seen; /* the latest reading, and when it was first seen, or 0 */
+};
+
 struct device_clock {
-   const char *method;
    bool is_calibrated;
    bool knows_monotonic;
    uint64_t last_calibration;
+   unsigned patience; /* how many more batches in a row may disagree with the calibration */
+   bool is_described;
 
    /* Held while probing. vkDeviceWaitIdle needs every queue to itself, ours too. */
    pthread_mutex_t private_queues;
 
-   /*
-    * One for each queue family. Families may differ in valid bits, and only
-    * the calibration extension promises that they share a counter.
-    */
-   struct gt_clock_map *maps;
+   struct family_clock *families;
 };
 
 /* Call it before the program has a queue. */
 void device_clock_init(struct device *device);
 
-/* Takes a new reading if there are times to convert, or the last one is getting old. */
-void device_clock_calibrate(struct device *device, bool needed_now);
+/*
+ * Learns from what the queues are about to replay. Takes a new reading if there
+ * are times to convert, or the last one is getting old.
+ */
+void device_clock_update(struct device *device, bool has_times, bool may_call_driver);
 
-/* Learns from an execution that has results. */
-void device_clock_observe(struct queue *queue, const struct execution *execution);
+/* Fits to an execution that has results, or takes them away if they are no times. */
+void device_clock_observe(struct queue *queue, struct execution *execution);
+
+/* Writes the device, with the method and error of this queue's clock. */
+void device_clock_describe(const struct queue *queue);

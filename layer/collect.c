@@ -8,11 +8,8 @@
 #include "queue.h"
 #include "sqtt/sqtt.h"
 
-static struct execution *
-execution_of(struct gt_link *link)
-{
-   return container_of(link, struct execution, link);
-}
+/* Keeps a wait cheap however deep the queue is. Our own fences cover the rest. */
+#define MAX_SEARCH 256
 
 /* Appends a chain of links. */
 static void
@@ -26,8 +23,43 @@ append(struct execution_list *list, struct gt_link *chain)
       list->last = list->last->next;
 }
 
+static bool
+has_seen(const struct wait_proof *proof, struct signal signal)
+{
+   for (uint32_t i = 0; i < proof->count; i++) {
+      if (proof->fences ? !signal.value && signal.handle == (uint64_t)proof->fences[i]
+                        : signal.value && signal.handle == (uint64_t)proof->semaphores[i] &&
+                             signal.value <= proof->values[i])
+         return true;
+   }
+   return false;
+}
+
+/* The serial up to which the proof shows the queue complete, or 0. Needs the harvest lock. */
+static uint64_t
+proven_serial(const struct queue *queue, const struct wait_proof *proof)
+{
+   const bool is_idle = proof->all_idle || proof->idle_queue == queue;
+   struct gt_link *link = queue->pending.first;
+   uint64_t serial = 0;
+
+   for (unsigned i = 0; link && (is_idle || i < MAX_SEARCH); i++, link = link->next) {
+      const struct execution *execution = execution_of(link);
+      if (execution->submitted > proof->began)
+         break;
+
+      if (is_idle)
+         serial = execution->serial;
+      gt_array_foreach(signal, &execution->signals) {
+         if (has_seen(proof, *signal))
+            serial = execution->serial;
+      }
+   }
+   return serial;
+}
+
 static void
-harvest(struct queue *queue, enum gt_poll mode)
+harvest(struct queue *queue, enum gt_poll mode, const struct wait_proof *proof)
 {
    struct device *device = queue->device;
    if (!queue->unharvested)
@@ -36,14 +68,26 @@ harvest(struct queue *queue, enum gt_poll mode)
    pthread_mutex_lock(&queue->harvest_lock);
    append(&queue->pending, gt_stack_take(&queue->published));
 
+   /* Known before the results are looked for, or they could arrive in between. */
+   uint64_t complete = queue->completed_serial;
+
    while (queue->pending.first) {
       struct execution *execution = execution_of(queue->pending.first);
 
       if (!execution_harvest(execution, device, mode == GT_POLL_RUNNING && !device->lost)) {
-         if (mode != GT_POLL_LAST)
+         if (proof && execution->serial > complete) {
+            complete = proven_serial(queue, proof);
+            proof = NULL;
+         }
+
+         if (execution->serial <= complete && mode == GT_POLL_RUNNING && !device->lost) {
+            execution_give_up(execution);
+         } else if (mode == GT_POLL_LAST) {
+            execution->unfinished = true;
+            execution->why_unread = device->lost ? GT_LOSS_DEVICE_LOST : GT_LOSS_UNFINISHED;
+         } else {
             break;
-         execution->unfinished = true;
-         execution->why_unread = device->lost ? GT_LOSS_DEVICE_LOST : GT_LOSS_UNFINISHED;
+         }
       }
 
       queue->pending.first = execution->link.next;
@@ -55,10 +99,10 @@ harvest(struct queue *queue, enum gt_poll mode)
 }
 
 void
-queues_harvest(struct device *device)
+queues_harvest(struct device *device, const struct wait_proof *proof)
 {
    for (uint32_t i = 0; i < device->queue_count; i++)
-      harvest(&device->queues[i], GT_POLL_RUNNING);
+      harvest(&device->queues[i], GT_POLL_RUNNING, proof);
 }
 
 /* Moves what is harvested to the collector's side. Returns whether any of it has times. */
@@ -71,13 +115,8 @@ take_harvest(struct queue *queue)
    pthread_mutex_unlock(&queue->harvest_lock);
 
    bool has_times = false;
-   for (struct gt_link *link = queue->replaying.first; link; link = link->next) {
-      const struct execution *execution = execution_of(link);
-      if (execution->results) {
-         device_clock_observe(queue, execution);
-         has_times = true;
-      }
-   }
+   for (struct gt_link *link = queue->replaying.first; link; link = link->next)
+      has_times |= execution_of(link)->results != NULL;
    return has_times;
 }
 
@@ -121,7 +160,7 @@ queues_collect(struct device *device, enum gt_poll mode)
    bool has_times = false;
 
    for (uint32_t i = 0; i < device->queue_count; i++) {
-      harvest(&device->queues[i], mode);
+      harvest(&device->queues[i], mode, NULL);
       has_times |= take_harvest(&device->queues[i]);
    }
 
@@ -129,14 +168,12 @@ queues_collect(struct device *device, enum gt_poll mode)
    if (has_times && mode == GT_POLL_RUNNING)
       GT_OUTLIVE_DRIVER_ONCE();
 
-   if (mode == GT_POLL_RUNNING && !device->lost)
-      device_clock_calibrate(device, has_times);
+   device_clock_update(device, has_times, mode == GT_POLL_RUNNING && !device->lost);
 
    for (uint32_t i = 0; i < device->queue_count; i++) {
       struct queue *queue = &device->queues[i];
 
-      if (has_times && queue->replaying.first && queue->clock->calibrated)
-         gt_write_clock(&device->gpu, device->clock.method, queue->clock->estimate.error);
+      device_clock_describe(queue);
       replay_harvest(queue);
       if (mode == GT_POLL_LAST)
          timeline_close(&queue->timeline);

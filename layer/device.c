@@ -101,8 +101,8 @@ init_families(struct device *device, const VkDeviceCreateInfo *info)
    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, NULL);
    VkQueueFamilyProperties *properties = calloc(device->family_count, sizeof(*properties));
    device->families = calloc(device->family_count, sizeof(*device->families));
-   device->clock.maps = calloc(device->family_count, sizeof(*device->clock.maps));
-   if (!properties || !device->families || !device->clock.maps) {
+   device->clock.families = calloc(device->family_count, sizeof(*device->clock.families));
+   if (!properties || !device->families || !device->clock.families) {
       free(properties);
       return false;
    }
@@ -206,7 +206,7 @@ device_destroy(struct device *device, const VkAllocationCallbacks *allocator)
    if (unlist(device, NULL)) {
       if (device->sqtt)
          sqtt_finish_captures(device->sqtt);
-      queues_harvest(device);
+      queues_harvest(device, NULL);
       gt_source_remove(&device->source);
       gt_record_counter(device->memory_track, 0);
    }
@@ -220,7 +220,7 @@ device_destroy(struct device *device, const VkAllocationCallbacks *allocator)
       find_unmapped(device->handle, true);
    device->vk.DestroyDevice(device->handle, allocator);
    free(device->families);
-   free(device->clock.maps);
+   free(device->clock.families);
    spare_free(&spare, device);
 }
 

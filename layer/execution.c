@@ -176,6 +176,17 @@ execution_harvest(struct execution *execution, struct device *device, bool may_c
 }
 
 void
+execution_give_up(struct execution *execution)
+{
+   execution->why_unread = GT_LOSS_NO_RESULTS;
+
+   /* At once: a program that resubmits would need a new one each time until the collector comes. */
+   if (execution->script)
+      execution->script->busy = false;
+   execution->script = NULL;
+}
+
+void
 execution_consume(struct execution *execution)
 {
    if (unlikely(execution->code.count))
@@ -206,6 +217,7 @@ execution_destroy(struct execution *execution)
    gt_array_finish(&execution->chain);
    gt_array_finish(&execution->host_results);
    gt_array_finish(&execution->code);
+   gt_array_finish(&execution->signals);
    free(execution);
 }
 
@@ -220,7 +232,7 @@ execution_reset(struct execution *execution, enum execution_kind kind)
    execution->outside = NULL;
    execution->results = NULL;
    execution->script = NULL;
-   execution->result_count = 0;
+   execution->submitted = execution->result_count = 0;
    execution->runs.count = execution->units.count = execution->placed.count = 0;
-   execution->handles.count = 0;
+   execution->handles.count = execution->signals.count = 0;
 }

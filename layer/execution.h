@@ -69,8 +69,14 @@ struct placed {
 enum execution_kind {
    EXECUTION_BATCH,
    EXECUTION_PROBE, /* only two stamps, to calibrate the clock */
+   EXECUTION_FENCE, /* a submit of no batches */
    EXECUTION_LABEL_BEGIN,
    EXECUTION_LABEL_END,
+};
+
+/* A fence, with the value 0, or a point on a timeline semaphore. */
+struct signal {
+   uint64_t handle, value;
 };
 
 struct execution {
@@ -88,6 +94,7 @@ struct execution {
    uint32_t submission;
    uint64_t submitted;
    char label[128];
+   GT_ARRAY(struct signal) signals; /* of the program's, once all of it is done */
 
    GT_ARRAY(struct run) runs;
    struct recording *outside;
@@ -117,6 +124,12 @@ struct execution {
    bool unfinished;
 };
 
+static inline struct execution *
+execution_of(struct gt_link *link)
+{
+   return container_of(link, struct execution, link);
+}
+
 /*
  * Planning, in this order. All of it is synchronised with the queue.
  * An execution that could not be planned can still be published or discarded.
@@ -139,6 +152,9 @@ bool execution_plan_queries(struct execution *execution, struct queue *queue);
 
 /* Whether the results are in. One thread at a time. Reads on the host only if it may. */
 bool execution_harvest(struct execution *execution, struct device *device, bool may_call_driver);
+
+/* For one that is known to be complete, and has no results all the same. */
+void execution_give_up(struct execution *execution);
 
 /* Lets go of the recordings, and allows the queue to reuse it. */
 void execution_consume(struct execution *execution);

@@ -226,7 +226,7 @@ reset_on_host(struct execution *execution, struct device *device)
 
       const bool ran_before = recording->generation > 0;
       if (ran_before && !harvested)
-         queues_harvest(device);
+         queues_harvest(device, NULL);
       harvested |= ran_before;
 
       run->generation = ++recording->generation;

@@ -9,6 +9,7 @@
 #include "sqtt/sqtt.h"
 
 #define FENCE_INTERVAL 8
+#define SUSPICIOUS_DEPTH 32
 #define WAKE_ABOVE_RESULTS (32u << 10)
 #define MAX_BACKLOG_RESULTS (8u << 20)
 #define FENCE_PATIENCE (2 * GT_SECOND)
@@ -71,7 +72,7 @@ queue_init(struct queue *queue, struct device *device, const VkDeviceQueueCreate
    queue->is_private = index == created->queueCount;
    queue->family = &device->families[info.queueFamilyIndex];
    queue->may_be_protected = info.flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT;
-   queue->clock = &device->clock.maps[info.queueFamilyIndex];
+   queue->clock = &device->clock.families[info.queueFamilyIndex].map;
    queue->timeline.track.gpu = &device->gpu;
    scripts_init(&queue->scripts);
    pthread_mutex_init(&queue->lock, NULL);
@@ -155,9 +156,35 @@ queues_finish(struct device *device)
 
 /* Fences */
 
+/* Asks about the oldest fence only, and so costs one call however deep the queue is. */
+static bool
+check_oldest_fence(struct queue *queue)
+{
+   struct device *device = queue->device;
+   struct own_fence *oldest = NULL;
+
+   gt_array_foreach(fence, &queue->fences) {
+      if (fence->serial && (!oldest || fence->serial < oldest->serial))
+         oldest = fence;
+   }
+
+   if (!oldest || device->vk.GetFenceStatus(device->handle, oldest->handle) != VK_SUCCESS ||
+       device->vk.ResetFences(device->handle, 1, &oldest->handle) != VK_SUCCESS)
+      return false;
+
+   queue->completed_serial = oldest->serial;
+   oldest->serial = 0;
+   return true;
+}
+
 VkFence
 queue_take_due_fence(struct queue *queue)
 {
+   if (unlikely(queue->unharvested > SUSPICIOUS_DEPTH) && queue->unfenced++ >= FENCE_INTERVAL - 1) {
+      queue->unfenced = FENCE_INTERVAL;
+      while (check_oldest_fence(queue))
+         continue;
+   }
    if (queue->unfenced < FENCE_INTERVAL)
       return VK_NULL_HANDLE;
 
@@ -190,25 +217,6 @@ queue_return_fence(struct queue *queue, VkFence unsubmitted)
    gt_array_foreach(fence, &queue->fences) {
       if (fence->handle == unsubmitted)
          fence->serial = 0;
-   }
-}
-
-/* Asks about the oldest fence only, and so costs one call however deep the queue is. */
-static void
-check_oldest_fence(struct queue *queue)
-{
-   struct device *device = queue->device;
-   struct own_fence *oldest = NULL;
-
-   gt_array_foreach(fence, &queue->fences) {
-      if (fence->serial && (!oldest || fence->serial < oldest->serial))
-         oldest = fence;
-   }
-
-   if (oldest && device->vk.GetFenceStatus(device->handle, oldest->handle) == VK_SUCCESS &&
-       device->vk.ResetFences(device->handle, 1, &oldest->handle) == VK_SUCCESS) {
-      queue->completed_serial = oldest->serial;
-      oldest->serial = 0;
    }
 }
 

@@ -42,7 +42,8 @@ struct queue {
    struct scripts scripts;
    GT_ARRAY(struct step) steps; /* of the batch that is being planned */
    struct execution *oldest, *newest;
-   uint64_t serial, completed_serial;
+   uint64_t serial;
+   _Atomic uint64_t completed_serial; /* as our fences show. The harvest reads it too */
    uint32_t unfenced;
    GT_ARRAY(struct own_fence) fences;
    _Atomic uint64_t last_id;
@@ -82,7 +83,8 @@ bool queue_is_backed_up(const struct queue *queue);
 
 /*
  * Our command buffers may only be recorded anew once a fence has shown them complete,
- * and the program's fences are not ours to read. Returns a fence for the next
+ * and the program's fences are not ours to read. A deep backlog needs one too, to
+ * tell whether its results will ever come. Returns a fence for the next
  * submit to signal if one is due, and VK_NULL_HANDLE otherwise.
  */
 VkFence queue_take_due_fence(struct queue *queue);
@@ -95,8 +97,24 @@ bool queue_has_completed(struct queue *queue, uint64_t serial);
  */
 bool queue_probe(struct queue *queue, uint64_t deadline);
 
-/* Takes the results that are in. Thread safe. */
-void queues_harvest(struct device *device);
+/* What a wait of the program's has shown to be complete, of the work submitted before it began. */
+struct wait_proof {
+   uint64_t began;
+   bool all_idle;
+   const struct queue *idle_queue;
+
+   uint32_t count;
+   const VkFence *fences; /* or else: */
+   const VkSemaphore *semaphores;
+   const uint64_t *values;
+};
+
+/*
+ * Takes the results that are in. A driver may also complete work and never
+ * deliver them: such work is given up once our fences or the proof, which may be
+ * NULL, show it complete. Thread safe.
+ */
+void queues_harvest(struct device *device, const struct wait_proof *proof);
 
 /* Collector only. */
 struct gt_queue *queue_track(struct queue *queue);

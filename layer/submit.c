@@ -100,10 +100,33 @@ assign_ids(struct submit *submit)
       atomic_store_explicit(&queue->last_id, id - 1, memory_order_relaxed);
 }
 
+/* Without memory for it, work whose results never come is only given up later. */
+static void
+note_signal(struct submit *submit, uint64_t handle, uint64_t value)
+{
+   if (submit->queue->batches.count)
+      (void)gt_array_push(&(*gt_array_last(&submit->queue->batches))->signals,
+                          (struct signal){handle, value});
+}
+
+static void
+note_fence(struct submit *submit, VkFence fence)
+{
+   struct queue *queue = submit->queue;
+
+   if (!submit->batch_count && queue->unharvested && gt_array_reserve(&queue->batches, 1)) {
+      queue->batches.items[0] = queue_acquire(queue, EXECUTION_FENCE);
+      queue->batches.count = queue->batches.items[0] != NULL;
+   }
+   note_signal(submit, (uint64_t)fence, 0);
+}
+
 /* Returns the fence for the driver's call: ours rides along if the program has none. */
 static VkFence
 submit_hand_over(struct submit *submit, VkFence program_fence)
 {
+   if (program_fence)
+      note_fence(submit, program_fence);
    submit->our_fence = queue_take_due_fence(submit->queue);
    submit->handed_over = gt_now();
    return program_fence ? program_fence : submit->our_fence;
@@ -256,6 +279,23 @@ rewrite_batch(struct submit *submit, VkSubmitInfo *batch, uint32_t index)
    }
 }
 
+static void
+note_timeline_signals(struct submit *submit, const VkSubmitInfo *batch)
+{
+   const VkTimelineSemaphoreSubmitInfo *timeline =
+      chain_find(batch->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+   const uint32_t count =
+      timeline && timeline->pSignalSemaphoreValues
+         ? MIN2(batch->signalSemaphoreCount, timeline->signalSemaphoreValueCount)
+         : 0;
+
+   for (uint32_t i = 0; i < count; i++) {
+      if (timeline->pSignalSemaphoreValues[i])
+         note_signal(submit, (uint64_t)batch->pSignalSemaphores[i],
+                     timeline->pSignalSemaphoreValues[i]);
+   }
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL
 hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
 {
@@ -273,6 +313,7 @@ hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, Vk
       for (uint32_t i = 0; i < count; i++) {
          queue->infos.items[i] = batches[i];
          rewrite_batch(&submit, &queue->infos.items[i], i);
+         note_timeline_signals(&submit, &batches[i]);
       }
       batches = queue->infos.items;
    }
@@ -313,6 +354,18 @@ rewrite_batch2(struct submit *submit, VkSubmitInfo2 *batch, uint32_t index)
    confirm_turn(submit, execution);
 }
 
+/* One that waits for some stages only may come before our timestamps. */
+static void
+note_timeline_signals2(struct submit *submit, const VkSubmitInfo2 *batch)
+{
+   for (uint32_t i = 0; i < batch->signalSemaphoreInfoCount; i++) {
+      const VkSemaphoreSubmitInfo *signal = &batch->pSignalSemaphoreInfos[i];
+
+      if (signal->value && (signal->stageMask & VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT))
+         note_signal(submit, (uint64_t)signal->semaphore, signal->value);
+   }
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL
 hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, VkFence fence)
 {
@@ -330,6 +383,7 @@ hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, 
       for (uint32_t i = 0; i < count; i++) {
          queue->infos2.items[i] = batches[i];
          rewrite_batch2(&submit, &queue->infos2.items[i], i);
+         note_timeline_signals2(&submit, &batches[i]);
       }
       batches = queue->infos2.items;
    }

@@ -10,21 +10,29 @@
 #include "queue.h"
 #include "sqtt/sqtt.h"
 
+/* `proof` is what the call shows if it has succeeded, or NULL. */
 static VkResult
-after_poll(struct device *device, VkResult result, bool saw_progress)
+after_poll(struct device *device, VkResult result, const struct wait_proof *proof)
 {
-   if (saw_progress)
-      queues_harvest(device);
+   if (result == VK_SUCCESS || result == VK_EVENT_SET)
+      queues_harvest(device, proof);
    return device_check(device, result);
+}
+
+static VkResult
+after_proving_wait(struct device *device, struct gt_call call, VkResult result,
+                   const struct wait_proof *proof)
+{
+   call.end = gt_now();
+   after_poll(device, result, proof);
+   gt_record_call(&call);
+   return result;
 }
 
 static VkResult
 after_wait(struct device *device, struct gt_call call, VkResult result)
 {
-   call.end = gt_now();
-   after_poll(device, result, result == VK_SUCCESS);
-   gt_record_call(&call);
-   return result;
+   return after_proving_wait(device, call, result, NULL);
 }
 
 static struct gt_call
@@ -51,9 +59,12 @@ hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences, VkBoo
    struct device *device = device_of(handle);
    const struct gt_call call = call_of(GT_STATIC_NAME("vkWaitForFences"));
    const VkResult result = device->vk.WaitForFences(handle, count, fences, all, timeout);
+   const struct wait_proof proof = {call.begin, .count = all || count == 1 ? count : 0,
+                                    .fences = fences};
 
    /* A program that spins on a timeout of zero would fill the trace. */
-   return !timeout && result == VK_TIMEOUT ? result : after_wait(device, call, result);
+   return !timeout && result == VK_TIMEOUT ? result
+                                           : after_proving_wait(device, call, result, &proof);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -62,7 +73,12 @@ hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t t
    struct device *device = device_of(handle);
    const struct gt_call call = call_of(GT_STATIC_NAME("vkWaitSemaphores"));
    const VkResult result = device->vk.WaitSemaphores(handle, info, timeout);
-   return !timeout && result == VK_TIMEOUT ? result : after_wait(device, call, result);
+   const bool all = !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT) || info->semaphoreCount == 1;
+   const struct wait_proof proof = {call.begin, .count = all ? info->semaphoreCount : 0,
+                                    .semaphores = info->pSemaphores, .values = info->pValues};
+
+   return !timeout && result == VK_TIMEOUT ? result
+                                           : after_proving_wait(device, call, result, &proof);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -73,7 +89,8 @@ hook_QueueWaitIdle(VkQueue handle)
 
    call.waited_for = queue->last_id;
    prepare_sqtt(queue, sqtt_stop_if_due);
-   return after_wait(queue->device, call, queue->device->vk.QueueWaitIdle(handle));
+   return after_proving_wait(queue->device, call, queue->device->vk.QueueWaitIdle(handle),
+                             &(struct wait_proof){call.begin, .idle_queue = queue});
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -88,7 +105,8 @@ hook_DeviceWaitIdle(VkDevice handle)
    pthread_mutex_lock(&device->clock.private_queues);
    const VkResult result = device->vk.DeviceWaitIdle(handle);
    pthread_mutex_unlock(&device->clock.private_queues);
-   return after_wait(device, call, result);
+   return after_proving_wait(device, call, result,
+                             &(struct wait_proof){call.begin, .all_idle = true});
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -103,24 +121,24 @@ VKAPI_ATTR VkResult VKAPI_CALL
 hook_GetFenceStatus(VkDevice handle, VkFence fence)
 {
    struct device *device = device_of(handle);
-   const VkResult result = device->vk.GetFenceStatus(handle, fence);
-   return after_poll(device, result, result == VK_SUCCESS);
+   const struct wait_proof proof = {gt_now(), .count = 1, .fences = &fence};
+   return after_poll(device, device->vk.GetFenceStatus(handle, fence), &proof);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
 hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, uint64_t *value)
 {
    struct device *device = device_of(handle);
-   const VkResult result = device->vk.GetSemaphoreCounterValue(handle, semaphore, value);
-   return after_poll(device, result, result == VK_SUCCESS);
+   const struct wait_proof proof = {gt_now(), .count = 1, .semaphores = &semaphore,
+                                    .values = value};
+   return after_poll(device, device->vk.GetSemaphoreCounterValue(handle, semaphore, value), &proof);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
 hook_GetEventStatus(VkDevice handle, VkEvent event)
 {
    struct device *device = device_of(handle);
-   const VkResult result = device->vk.GetEventStatus(handle, event);
-   return after_poll(device, result, result == VK_EVENT_SET);
+   return after_poll(device, device->vk.GetEventStatus(handle, event), NULL);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -132,7 +150,7 @@ hook_GetQueryPoolResults(VkDevice handle, VkQueryPool pool, uint32_t first, uint
    const VkResult result =
       device->vk.GetQueryPoolResults(handle, pool, first, count, size, data, stride, flags);
    return flags & VK_QUERY_RESULT_WAIT_BIT ? after_wait(device, call, result)
-                                           : after_poll(device, result, result == VK_SUCCESS);
+                                           : after_poll(device, result, NULL);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL

@@ -18,6 +18,7 @@ BUILDS = {"plain": "build", "asan": "build-asan", "tsan": "build-tsan",
           "current": "build-current"}
 FUZZ_BUILD = ROOT / "build-fuzz"
 DRIVERS = Path("/usr/share/vulkan/icd.d")
+LIBRARIES = f"usr/lib/{platform.machine()}-linux-gnu"
 LAVAPIPE = f"lvp_icd.{platform.machine()}.json"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no reference data in ../shared")
@@ -86,9 +87,23 @@ class Machine:
             "OCL_ICD_VENDORS": release("pocl") / "etc/OpenCL/vendors/pocl.icd",
         }
 
-    def use_amd(self, chip):
+    def use_driver(self, name, is_backport):
+        """One of Mesa's Vulkan drivers."""
+        self.env["VK_ICD_FILENAMES"] = DRIVERS / f"{name}_icd.{platform.machine()}.json"
+        if is_backport:
+            mesa = release("backports")
+            self.env |= {"VK_ICD_FILENAMES": mesa / f"usr/share/vulkan/icd.d/{name}_icd.json",
+                         "LD_LIBRARY_PATH": mesa / LIBRARIES}
+
+    def use_radv_shim(self, is_backport=False):
+        """Mesa's own stand-in for the kernel. It runs nothing, and every wait returns at once."""
+        self.use_driver("radeon", is_backport)
+        self.env |= {"LD_PRELOAD": release("backports") / LIBRARIES / "libamdgpu_noop_drm_shim.so",
+                     "AMDGPU_GPU_ID": "navi21"}
+
+    def use_amd(self, chip, is_backport=False):
+        self.use_driver("radeon", is_backport)
         self.env |= {
-            "VK_ICD_FILENAMES": DRIVERS / f"radeon_icd.{platform.machine()}.json",
             "LD_PRELOAD": self.app("libfake_amdgpu.so"),
             "FAKE_AMDGPU": chip,
             "FAKE_AMDGPU_LOG": self.folder / "packets.log",

@@ -27,7 +27,7 @@ static const struct api apis[] = {
       "vulkan",
       "no device; install your GPU's driver, or mesa-vulkan-drivers",
       "the loader did not load the layer; VK_LOADER_DEBUG=layer shows why",
-      "use a queue family that has timestamps, or a newer driver",
+      "try a newer driver, or report this to its makers",
       .is_built = GT_WITH_VULKAN,
       .has_thread_traces = true,
    },
@@ -75,10 +75,16 @@ print_device(const struct api *api, const struct probe *probe)
           figure_for_people(VALUE_NS, NUMBER_VALUE(device->error_ns)).chars);
    say("    timestamps: %s", probe->timestamps);
 
-   gt_array_foreach(row, &summary->losses.rows)
-      say("    left out: %s", ((const struct missing *)*row)->key.name);
+   const char *remedy = api->when_untimed;
+   gt_array_foreach(row, &summary->losses.rows) {
+      const struct missing *loss = *row;
+
+      say("    left out: %s", loss->key.name);
+      if (strcmp(loss->reason, GT_REASON_NO_TIMESTAMPS) == 0)
+         remedy = "use a queue family that has timestamps, or a newer driver";
+   }
    if (!is_timed)
-      say("    its work cannot be timed; %s", api->when_untimed);
+      say("    its work cannot be timed; %s", remedy);
    return is_timed;
 }
 

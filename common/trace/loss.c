@@ -10,7 +10,12 @@ const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
    [GT_LOSS_UNFINISHED] = {"unfinished", "work that had not finished when the program ended"},
    [GT_LOSS_DEVICE_LOST] = {"device-lost", "work in flight when the device was lost"},
    [GT_LOSS_IMPOSSIBLE_TIME] = {"impossible-time", "work whose reported times cannot be true"},
-   [GT_LOSS_NO_TIMESTAMPS] = {"no-timestamps", "work on a queue that has no usable timestamps"},
+   [GT_LOSS_NO_TIMESTAMPS] = {GT_REASON_NO_TIMESTAMPS,
+                              "work on a queue that has no usable timestamps"},
+   [GT_LOSS_NO_RESULTS] = {"no-results",
+                           "work that finished, but whose timestamps the driver never delivered"},
+   [GT_LOSS_STOPPED_CLOCK] = {"stopped-clock", "work on a device whose timestamps never change"},
+   [GT_LOSS_LABEL_DEPTH] = {"label-depth", "labels that held more open labels than are followed"},
    [GT_LOSS_PROTECTED] = {"protected", "protected work, which may not be timed"},
    [GT_LOSS_DEVICE_GROUP] = {"device-group", "work on a group of GPUs, each with its own clock"},
    [GT_LOSS_SIMULTANEOUS_USE] = {"simultaneous-use", "the inside of simultaneous-use command "

@@ -40,6 +40,9 @@ gt_stage_name(enum gt_stage stage)
 #define GT_EXTRA_UNTIMED "untimed"
 #define GT_EXTRA_BYTES "bytes"
 
+/* The reason for a loss that the program could avoid, by using another queue. */
+#define GT_REASON_NO_TIMESTAMPS "no-timestamps"
+
 /* The slice that stands for a thread trace, and its extra data. */
 #define GT_THREAD_TRACE_SLICE "thread trace"
 #define GT_EXTRA_FILE "file"
@@ -47,6 +50,9 @@ gt_stage_name(enum gt_stage stage)
 
 /* How a note begins that says why there is none. */
 #define GT_NO_CAPTURE "no thread trace: "
+
+/* How the method of a clock begins that has given no times. */
+#define GT_NO_CLOCK "none: "
 
 /* A part is this and the number of its process, counted from 0. */
 #define GT_PART_PREFIX "part-"

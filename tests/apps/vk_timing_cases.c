@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Cases about whose time is whose. A dispatch's grid says how much work it is. */
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "vk_app.h"
 
 #define HEAVY 4000
@@ -134,10 +137,84 @@ copy_then_dispatches(void)
    app_finish(&app);
 }
 
+/* It ends without clean-up, so only the wait says that the work is complete. WAIT picks one. */
+static void
+wait_and_exit(void)
+{
+   const VkSemaphoreTypeCreateInfo type = {TYPE(SEMAPHORE_TYPE_CREATE_INFO), NULL,
+                                           VK_SEMAPHORE_TYPE_TIMELINE};
+   const char *wait = getenv("WAIT");
+   VkSemaphore semaphore;
+   uint64_t value = 0;
+
+   EXPECT(wait);
+   app_init(&app, (struct app_options){.minor = 3});
+   OK(vkCreateSemaphore(app.device, &(VkSemaphoreCreateInfo){TYPE(SEMAPHORE_CREATE_INFO), &type},
+                        NULL, &semaphore));
+
+   while (value < 300) {
+      const VkTimelineSemaphoreSubmitInfo timeline = {TYPE(TIMELINE_SEMAPHORE_SUBMIT_INFO),
+                                                      .signalSemaphoreValueCount = 1,
+                                                      .pSignalSemaphoreValues = &value};
+      const VkSubmitInfo batch = {
+         TYPE(SUBMIT_INFO),         &timeline,
+         .commandBufferCount = 1,   .pCommandBuffers = (VkCommandBuffer[]){alone(1)},
+         .signalSemaphoreCount = 1, .pSignalSemaphores = &semaphore};
+      value++;
+      OK(vkQueueSubmit(app.queue, 1, &batch, VK_NULL_HANDLE));
+   }
+   OK(vkQueueSubmit(app.queue, 0, NULL, app.fence));
+
+   if (!strcmp(wait, "fence"))
+      OK(vkWaitForFences(app.device, 1, &app.fence, true, UINT64_MAX));
+   if (!strcmp(wait, "queue"))
+      OK(vkQueueWaitIdle(app.queue));
+   if (!strcmp(wait, "device"))
+      OK(vkDeviceWaitIdle(app.device));
+   if (!strcmp(wait, "semaphore"))
+      OK(vkWaitSemaphores(
+         app.device,
+         &(VkSemaphoreWaitInfo){TYPE(SEMAPHORE_WAIT_INFO), NULL, 0, 1, &semaphore, &value},
+         UINT64_MAX));
+   while (!strcmp(wait, "status") && vkGetFenceStatus(app.device, app.fence) == VK_NOT_READY)
+      continue;
+}
+
+/* Prints its peak memory after SUBMITS, with a wait for each unless NO_WAITS is set. */
+static void
+resubmit_for_long(void)
+{
+   struct rusage used;
+
+   app_init(&app, (struct app_options){.minor = 2});
+   VkCommandBuffer commands = begin(&app, SIMULTANEOUS);
+   launch(commands, 1);
+   end(commands);
+
+   const VkSubmitInfo batch = {TYPE(SUBMIT_INFO), .commandBufferCount = 1,
+                               .pCommandBuffers = &commands};
+   const char *submits = getenv("SUBMITS");
+   EXPECT(submits);
+   for (unsigned long i = strtoul(submits, NULL, 10); i > 0; i--) {
+      if (getenv("NO_WAITS")) {
+         OK(vkQueueSubmit(app.queue, 1, &batch, VK_NULL_HANDLE));
+         usleep(200);
+      } else {
+         RUN(&app, commands);
+      }
+   }
+   OK(vkQueueWaitIdle(app.queue));
+   OK(getrusage(RUSAGE_SELF, &used));
+   printf("peak %ld KiB\n", used.ru_maxrss);
+   app_finish(&app);
+}
+
 const struct test_case vk_timing_cases[] = {
    CASE(heavy_and_light),
    CASE(after_untimed_work),
    CASE(labelled_chain),
    CASE(copy_then_dispatches),
+   CASE(wait_and_exit),
+   CASE(resubmit_for_long),
    {0},
 };

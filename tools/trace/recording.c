@@ -172,9 +172,10 @@ describe_unfinished(struct document *document, const struct summary *summary)
 
       table_add_row(table, (struct value[]){TEXT_VALUE(stage), TEXT_VALUE(work->key.name),
                                             NUMBER_VALUE(work->count)});
+      const bool is_named = strcmp(work->key.name, stage) != 0;
       if (work->key.index < MAX_LISTED)
-         document_add_caveat(document, "unfinished: %" PRIu64 " x %s %s", work->count, stage,
-                             work->key.name);
+         document_add_caveat(document, "unfinished: %" PRIu64 " x %s%s%s", work->count, stage,
+                             is_named ? " " : "", is_named ? work->key.name : "");
    }
    if (summary->unfinished.rows.count > MAX_LISTED)
       document_add_caveat(document, "unfinished: %u more, which --csv --table unfinished lists",

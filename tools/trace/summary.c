@@ -182,7 +182,9 @@ add_clock(void *data, const struct gt_read_clock *clock)
    struct device *device =
       tally_get_within(&summary->devices, clock->gpu, clock->device, sizeof(*device));
 
-   if (device) {
+   /* That one process had no times says nothing of the others'. */
+   if (device &&
+       (!device->method || strncmp(clock->method, GT_NO_CLOCK, strlen(GT_NO_CLOCK)) != 0)) {
       replace(&device->api, clock->api);
       replace(&device->driver, clock->driver);
       replace(&device->method, clock->method);

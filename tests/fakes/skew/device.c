@@ -86,6 +86,8 @@ now(void)
 static uint64_t
 ticks_at(uint64_t ns)
 {
+   if (has_option("stopped-counter"))
+      return 1234;
    return (uint64_t)((double)WRAP + (double)(int64_t)(ns - wraps_at) * TICKS_PER_NS) % WRAP;
 }
 
@@ -96,7 +98,7 @@ skew(uint64_t *values, uint32_t count)
       /* A lone pair is around nothing of the program's. */
       if (log_file && count > 2)
          fprintf(log_file, "time %" PRIu64 " %" PRIu64 "\n", values[i], ticks_at(values[i]));
-      values[i] = ticks_at(values[i]);
+      values[i] = has_option("stopped-queries") ? 0 : ticks_at(values[i]);
    }
 }
 
@@ -106,11 +108,15 @@ GetCalibratedTimestampsEXT(VkDevice device, uint32_t count,
                            uint64_t *deviation)
 {
    const uint64_t time = now();
+   const bool is_wrong =
+      has_option("wrong-calibration") && (!has_option("late-") || time > wraps_at);
 
    if (has_option("no-calibration"))
       fail("vkGetCalibratedTimestampsEXT without its extension");
    for (uint32_t i = 0; i < count; i++)
-      values[i] = infos[i].timeDomain == VK_TIME_DOMAIN_DEVICE_EXT ? ticks_at(time) : time;
+      values[i] = infos[i].timeDomain == VK_TIME_DOMAIN_DEVICE_EXT
+                     ? ticks_at(time + is_wrong * 1000000000ull)
+                     : time;
    *deviation = 53;
    return VK_SUCCESS;
 }
@@ -174,7 +180,7 @@ GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t 
 
    for (uint32_t i = 0; i < count; i++) {
       values[i] = shadow[i];
-      if (!values[i])
+      if (!values[i] || has_option("no-results"))
          return VK_NOT_READY;
    }
    skew(values, count);
@@ -454,7 +460,7 @@ run_batch(const struct queue *queue, const VkCommandBuffer *commands, uint32_t c
          if (step->copy)
             skew(step->copy, step->count);
       }
-      if (object->word)
+      if (object->word && !has_option("no-results"))
          __atomic_store_n(object->word, object->word_value, __ATOMIC_SEQ_CST);
    }
 }

@@ -13,6 +13,8 @@
  * FAKE_SKEW lists more, with commas: no-calibration, no-host-reset,
  * refuse-extensions, lose-device (in the second submit that has a dispatch),
  * pose-as-radv (with command buffers that hold no PM4), pose-as-turnip,
+ * wrong-calibration (a second off), late-wrong-calibration (after the wrap),
+ * no-results (work completes, and no query does), stopped-counter, stopped-queries,
  * khr-calibration (in place of the EXT), pipelined and eager-barriers (see pipeline.c).
  *
  * With change-markers it sits above RADV instead, and does just one thing: once
