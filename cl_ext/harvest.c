@@ -226,6 +226,10 @@ void
 queue_poll(struct gt_source *source, enum gt_poll mode)
 {
    struct queue *queue = container_of(source, struct queue, source);
+
+   /* The lock may be this very thread's, if it is exiting from a signal handler. */
+   if (mode == GT_POLL_LAST && !queue->enqueue_lock)
+      queue_abandon_labels(queue);
    if (!queue->backlog)
       return;
 

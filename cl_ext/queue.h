@@ -18,6 +18,7 @@ struct track {
 struct label {
    struct label *parent;
    atomic_uint references; /* its commands, its children, and being open */
+   bool is_abandoned;      /* set before its last reference goes */
 
    /* The collector's. */
    uint64_t start, end;
@@ -78,7 +79,7 @@ struct queue {
    /* Only threads that share this queue meet here. */
    atomic_bool enqueue_lock;
    struct gt_fifo enqueued;
-   struct label *label;
+   _Atomic(struct label *) label;
    uint64_t next_id, end_id; /* a block, to spare each command a call into the trace */
    _Atomic uint64_t last_id;
    atomic_bool has_dependencies;
@@ -106,6 +107,9 @@ uint64_t queue_add(struct queue *queue, const struct command *command);
 
 cl_int queue_push_label(struct queue *queue, const char *text);
 cl_int queue_pop_label(struct queue *queue);
+
+/* Names the labels that are still open, and ends them without a slice. */
+void queue_abandon_labels(struct queue *queue);
 
 /* Harvests on the program's thread, after it has learnt that something is complete. */
 void queue_harvest(struct queue *queue);

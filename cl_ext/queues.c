@@ -69,9 +69,9 @@ add_locked(struct queue *queue, const struct command *command, uint64_t id)
    *room = *command;
    room->id = id;
    room->track = queue->track;
-   room->label = queue->label;
-   if (queue->label && command->event)
-      queue->label->references++;
+   room->label = atomic_load_explicit(&queue->label, memory_order_relaxed);
+   if (room->label && command->event)
+      room->label->references++;
 
    queue->unharvested++;
    gt_fifo_commit(&queue->enqueued);
@@ -122,20 +122,37 @@ queue_push_label(struct queue *queue, const char *text)
    return CL_SUCCESS;
 }
 
-cl_int
-queue_pop_label(struct queue *queue)
+static bool
+end_label(struct queue *queue, bool is_abandoned)
 {
    lock_enqueues(queue);
-   const bool is_open = queue->label != NULL;
-   if (is_open) {
+   struct label *label = queue->label;
+   if (label) {
       /* The collector may free the label as soon as it has this. */
-      struct label *parent = queue->label->parent;
+      struct label *parent = label->parent;
+
+      label->is_abandoned = is_abandoned;
+      if (is_abandoned)
+         gt_record_open_label(label->text);
       if (!add_locked(queue, &(struct command){.outcome = OUTCOME_LABEL_POPPED}, 0))
          gt_record_loss(GT_LOSS_BACKLOG, 1);
       queue->label = parent;
    }
    unlock_enqueues(queue);
-   return is_open ? CL_SUCCESS : CL_INVALID_OPERATION;
+   return label != NULL;
+}
+
+cl_int
+queue_pop_label(struct queue *queue)
+{
+   return end_label(queue, false) ? CL_SUCCESS : CL_INVALID_OPERATION;
+}
+
+void
+queue_abandon_labels(struct queue *queue)
+{
+   while (queue->label && end_label(queue, true))
+      continue;
 }
 
 /* Creation */
@@ -190,8 +207,7 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
    track->output.gpu = &device->gpu;
    snprintf(track->output.name, sizeof(track->output.name), "OpenCL queue %u", queues_seen++);
 
-   while (queue_pop_label(queue) == CL_SUCCESS)
-      continue;
+   queue_abandon_labels(queue);
 
    pthread_mutex_lock(&queue->harvest_lock);
    queue->track = track;

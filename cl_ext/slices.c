@@ -9,10 +9,19 @@
 #define CONVERSION_BATCH 64
 
 static void
+widen_label(struct label *label, uint64_t start, uint64_t end)
+{
+   if (label) {
+      label->start = label->end ? MIN2(label->start, start) : start;
+      label->end = MAX2(label->end, end);
+   }
+}
+
+static void
 release_label(struct label *label, struct track *track)
 {
    for (struct label *parent; label && --label->references == 0; label = parent) {
-      if (label->end)
+      if (label->end && !label->is_abandoned)
          gt_write_slice(&(struct gt_slice){
             .queue = &track->output,
             .stage = GT_STAGE_LABEL,
@@ -22,16 +31,9 @@ release_label(struct label *label, struct track *track)
          });
 
       parent = label->parent;
+      if (label->end)
+         widen_label(parent, label->start, label->end);
       free(label);
-   }
-}
-
-static void
-widen_labels(struct label *label, const struct host_times *times)
-{
-   for (; label; label = label->parent) {
-      label->start = label->end ? MIN2(label->start, times->start) : times->start;
-      label->end = MAX2(label->end, times->end);
    }
 }
 
@@ -88,7 +90,7 @@ write_command(const struct command *command, const struct host_times *times)
       slice.start = times->start;
       slice.end = times->end;
       fields[slice.field_count++] = (struct gt_field){"wait_ns", .number = times->waited};
-      widen_labels(command->label, times);
+      widen_label(command->label, times->start, times->end);
    } else {
       /* It stands at its enqueue, with no length. */
       slice.start = slice.end = command->times.enqueue_ended;

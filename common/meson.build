@@ -55,7 +55,8 @@ if with_layers
       'gputap',
       files(
         'trace/collector.c', 'trace/file.c', 'trace/gpu_events.c', 'trace/host_events.c',
-        'trace/loss.c', 'trace/name.c', 'trace/thread.c', 'trace/window.c', 'trace/writer.c',
+        'trace/label.c', 'trace/loss.c', 'trace/name.c', 'trace/thread.c', 'trace/window.c',
+        'trace/writer.c',
       ),
       dependencies: dep_util,
       gnu_symbol_visibility: 'hidden',

@@ -7,8 +7,8 @@
 #include "clock/host.h"
 #include "queue.h"
 
-/* Some programs begin labels that they never end. */
-#define MAX_LABEL_DEPTH 256
+/* Some programs begin labels that they never end. At twice this depth the older half goes. */
+#define LABEL_DEPTH 256
 
 /* How far a time may lie outside its batch's life, beyond the clock's error, and be believed. */
 #define TOLERANCE (10 * GT_MS)
@@ -130,13 +130,36 @@ label_slice(const struct replay *replay, const struct label_stack *stack,
 }
 
 static void
+forget_oldest_labels(struct label_stack *stack, uint32_t count)
+{
+   struct open_label *labels = stack->labels.items;
+   const uint32_t text_size = count < stack->labels.count ? labels[count].text : stack->text.count;
+
+   for (uint32_t i = 0; i < count; i++) {
+      if (labels[i].start.state == MOMENT_TIMED)
+         gt_record_open_label(stack->text.items + labels[i].text);
+   }
+
+   stack->forgotten += count;
+   stack->labels.count -= count;
+   stack->text.count -= text_size;
+   memmove(labels, labels + count, stack->labels.count * sizeof(*labels));
+   memmove(stack->text.items, stack->text.items + text_size, stack->text.count);
+   gt_array_foreach(label, &stack->labels)
+      label->text -= text_size;
+}
+
+static void
 push_label(struct label_stack *stack, const char *text, struct moment start, uint32_t submission)
 {
+   if (stack->labels.count == 2 * LABEL_DEPTH)
+      forget_oldest_labels(stack, LABEL_DEPTH);
+
    const size_t size = strlen(text) + 1;
    const struct open_label label = {start, stack->text.count, submission};
 
-   if (stack->untracked || stack->labels.count == MAX_LABEL_DEPTH ||
-       !gt_array_reserve(&stack->text, size) || !gt_array_push(&stack->labels, label)) {
+   if (stack->untracked || !gt_array_reserve(&stack->text, size) ||
+       !gt_array_push(&stack->labels, label)) {
       stack->untracked++;
       gt_record_loss(GT_LOSS_MEMORY, 1);
       return;
@@ -156,6 +179,9 @@ pop_label(const struct replay *replay, struct label_stack *stack, struct moment 
 
       emit(&slice, label->start, end);
       stack->text.count = label->text;
+   } else if (stack->forgotten) {
+      stack->forgotten--;
+      gt_record_loss(GT_LOSS_LABEL_DEPTH, 1);
    }
 }
 
@@ -318,12 +344,9 @@ timeline_replay(struct timeline *timeline, struct queue *queue, const struct exe
 static void
 close_labels(struct label_stack *stack)
 {
-   gt_array_foreach(label, &stack->labels) {
-      if (label->start.state == MOMENT_TIMED) {
-         gt_record_loss(GT_LOSS_UNFINISHED, 1);
-         label->start.state = MOMENT_UNWANTED;
-      }
-   }
+   if (stack->labels.count)
+      forget_oldest_labels(stack, stack->labels.count);
+   stack->forgotten = 0;
 }
 
 void

@@ -31,7 +31,8 @@ struct open_label {
 struct label_stack {
    GT_ARRAY(struct open_label) labels;
    GT_ARRAY(char) text;
-   uint64_t untracked; /* begun beyond the greatest depth */
+   uint64_t forgotten; /* below these, to make room */
+   uint64_t untracked; /* above these, for lack of memory */
 };
 
 struct timeline {
@@ -48,7 +49,7 @@ struct timeline {
 void timeline_replay(struct timeline *timeline, struct queue *queue,
                      const struct execution *execution);
 
-/* Counts the labels that will never end. */
+/* Names the labels that will never end. */
 void timeline_close(struct timeline *timeline);
 
 void timeline_finish(struct timeline *timeline);

@@ -127,6 +127,14 @@ def test_the_extension(machine):
     assert outer.start == first.start and inside(inner, outer)
 
 
+@every_build_and_release
+def test_a_label_that_never_ends_is_named(machine):
+    trace = machine.record(machine.app("cl_cases"), "leaked_labels").trace
+
+    assert Counter(s.name for s in trace.of("label")) == {"good": 1000} and not trace.losses
+    assert [note.split('"')[1] for note in trace.notes] == ["leaked"]
+
+
 def test_rusticls_constants_are_shown_as_untimed(machine):
     result = machine.record(machine.app("cl_cases"), "few",
                             OCL_ICD_VENDORS="rusticl.icd", RUSTICL_ENABLE="llvmpipe", LP_CL=1)

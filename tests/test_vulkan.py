@@ -238,6 +238,23 @@ def test_labels_nest_and_span_command_buffers(run_vulkan, skew):
         assert inside(second, across) and not inside(second, inner)
 
 
+def test_a_label_that_never_ends_is_named_and_is_not_unfinished_work(run_vulkan):
+    trace = run_vulkan("leaked_labels", ONE_FRAME=1)
+    assert [note.split('"')[1] for note in trace.notes] == ["leaked", "frame 0"]
+
+
+def test_leaked_labels_do_not_silence_the_others(run_vulkan, machine):
+    trace = run_vulkan("leaked_labels", validate=False)
+
+    assert Counter(s.name for s in trace.of("label")) == {"good": 1000}
+    assert 'the label "leaked" was begun and never ended' in machine.report()
+    assert len(trace.notes) == 9 and trace.notes[-1].startswith("more labels")
+
+
+def test_labels_beyond_the_depth_are_counted_as_that(run_vulkan):
+    assert len(run_vulkan("deep_labels", losses={"label-depth": 256}).of("label")) == 600 - 256
+
+
 @pytest.mark.parametrize("poll_first", [None, 1])
 def test_device_loss_names_what_was_in_flight(run_vulkan, machine, poll_first):
     trace = run_vulkan("device_loss", "lose-device", losses={"device-lost": 4}, POLL_FIRST=poll_first)

@@ -13,6 +13,7 @@
 #include <sys/auxv.h>
 
 #include "clock/host.h"
+#include "trace/label.h"
 #include "trace/loss.h"
 #include "trace/name.h"
 #include "trace/thread.h"
@@ -237,6 +238,7 @@ start(void)
    gt_window_init(&trace.options);
    gt_threads_init(trace.file.part);
    gt_losses_init();
+   gt_labels_init();
    gt_writer_init(&trace.file);
    gt_writer_drain(WRITE_PATIENCE);
 

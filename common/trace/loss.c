@@ -15,7 +15,8 @@ const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
    [GT_LOSS_NO_RESULTS] = {"no-results",
                            "work that finished, but whose timestamps the driver never delivered"},
    [GT_LOSS_STOPPED_CLOCK] = {"stopped-clock", "work on a device whose timestamps never change"},
-   [GT_LOSS_LABEL_DEPTH] = {"label-depth", "labels that held more open labels than are followed"},
+   [GT_LOSS_LABEL_DEPTH] =
+      {"label-depth", "labels taken for never ended, because hundreds more were begun inside them"},
    [GT_LOSS_PROTECTED] = {"protected", "protected work, which may not be timed"},
    [GT_LOSS_DEVICE_GROUP] = {"device-group", "work on a group of GPUs, each with its own clock"},
    [GT_LOSS_SIMULTANEOUS_USE] = {"simultaneous-use", "the inside of simultaneous-use command "

@@ -127,6 +127,9 @@ GT_EXPORT void gt_record_note(const char *format, ...) GT_PRINTF(1, 2);
 /* The same, for a place that is passed often. */
 #define GT_NOTE_ONCE(text) GT_ONCE(gt_record_note(text))
 
+/* A label that has no slice, because the program never ended it. The first few are named. */
+GT_EXPORT void gt_record_open_label(const char *text);
+
 enum gt_loss {
    GT_LOSS_MEMORY,
    GT_LOSS_BACKLOG,

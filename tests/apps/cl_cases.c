@@ -410,6 +410,20 @@ extension(void)
    cl_app_finish(&app);
 }
 
+/* Needs the layer. */
+static void
+leaked_labels(void)
+{
+   cl_app_init(&app, 0);
+   for (unsigned i = 0; i < 1000; i++) {
+      OK(FUNCTION(clPushLabelGPUTAP)(app.queue, "leaked"));
+      OK(FUNCTION(clPushLabelGPUTAP)(app.queue, "good"));
+      bump(&app, app.queue, NULL, NULL);
+      OK(FUNCTION(clPopLabelGPUTAP)(app.queue));
+   }
+   cl_app_finish(&app);
+}
+
 /* Kernels with pauses between them. Prints their profiling times. */
 static void
 steady(void)
@@ -453,6 +467,7 @@ main(int argc, char **argv)
       CASE(threads),
       CASE(children),
       CASE(extension),
+      CASE(leaked_labels),
       CASE(steady),
       {0},
    };

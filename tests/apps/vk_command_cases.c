@@ -269,6 +269,45 @@ labels(void)
    finish();
 }
 
+/* Each frame leaves a label open in its command buffer, and one on the queue. */
+static void
+leaked_labels(void)
+{
+   app_init(&app, (struct app_options){.minor = 1});
+   VkCommandBuffer commands = begin(&app, 0);
+
+   push_label(&app, commands, "leaked");
+   push_label(&app, commands, "good");
+   barrier(commands);
+   pop_label(&app, commands);
+   end(commands);
+
+   const unsigned frames = getenv("ONE_FRAME") ? 1 : 1000;
+   for (unsigned frame = 0; frame < frames; frame++) {
+      char text[32];
+      snprintf(text, sizeof(text), "frame %u", frame);
+      FUNCTION(&app, vkQueueBeginDebugUtilsLabelEXT)
+      (app.queue, &(VkDebugUtilsLabelEXT){TYPE(DEBUG_UTILS_LABEL_EXT), .pLabelName = text});
+      RUN(&app, commands);
+   }
+   app_finish(&app);
+}
+
+static void
+deep_labels(void)
+{
+   app_init(&app, (struct app_options){.minor = 1});
+   VkCommandBuffer commands = begin(&app, ONCE);
+
+   for (unsigned i = 0; i < 600; i++)
+      push_label(&app, commands, "deep");
+   dispatch(&app, commands, 1, 0);
+   for (unsigned i = 0; i < 600; i++)
+      pop_label(&app, commands);
+   RUN(&app, end(commands));
+   app_finish(&app);
+}
+
 /* Commands that only the skewing layer offers: some newer than the headers, one unknown to all. */
 static void
 newer_commands(void)
@@ -365,6 +404,8 @@ const struct test_case vk_command_cases[] = {
    CASE(suspended_twice),
    CASE(suspended_in_secondaries),
    CASE(labels),
+   CASE(leaked_labels),
+   CASE(deep_labels),
    CASE(newer_commands),
    {0},
 };

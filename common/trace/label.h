@@ -1,0 +1,5 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+/* Forgets which labels the last trace named. */
+void gt_labels_init(void);
