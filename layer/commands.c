@@ -223,21 +223,18 @@ hook_EndCommandBuffer(VkCommandBuffer handle)
 
 /* Pipelines */
 
+/* `object` may be NULL. */
 static void
-bind(struct command_buffer *buffer, enum bind_point bind_point, enum object_kind kind,
-     uint64_t handle)
+bind(struct command_buffer *buffer, enum bind_point bind_point, const struct object *object)
 {
    if (!buffer->recording || bind_point == BIND_NONE)
       return;
 
-   const struct object *object = object_find(&buffer->device->objects, kind, handle);
    struct binding *bound = &buffer->at.bound[bind_point];
 
-   *bound = (struct binding){0};
-   if (object) {
-      bound->name = object->name;
-      memcpy(bound->workgroup, object->workgroup, sizeof(bound->workgroup));
-   }
+   *bound = (struct binding){object_name(object)};
+   if (object)
+      memcpy(bound->workgroup, object->shaders.workgroup, sizeof(bound->workgroup));
    if (bind_point == BIND_GRAPHICS)
       pass_note_pipeline(buffer, bound->name);
 }
@@ -247,8 +244,25 @@ hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeli
 {
    struct command_buffer *buffer = command_buffer_of(handle);
 
-   bind(buffer, bind_point_of(point), OBJECT_PIPELINE, (uint64_t)pipeline);
+   bind(buffer, bind_point_of(point),
+        object_find(&buffer->device->objects, OBJECT_PIPELINE, (uint64_t)pipeline));
    buffer->device->vk.CmdBindPipeline(handle, point, pipeline);
+}
+
+/* Draws are named after the first of these that is bound. */
+static const VkShaderStageFlagBits naming_stages[NAMING_STAGES] = {
+   VK_SHADER_STAGE_FRAGMENT_BIT, VK_SHADER_STAGE_MESH_BIT_EXT, VK_SHADER_STAGE_VERTEX_BIT};
+
+static bool
+note_shader(struct command_buffer *buffer, VkShaderStageFlagBits stage, const struct object *shader)
+{
+   for (unsigned i = 0; i < NAMING_STAGES; i++) {
+      if (stage == naming_stages[i]) {
+         buffer->at.shader_names[i] = object_name(shader);
+         return true;
+      }
+   }
+   return false;
 }
 
 VKAPI_ATTR void VKAPI_CALL
@@ -256,14 +270,22 @@ hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderSta
                        const VkShaderEXT *shaders)
 {
    struct command_buffer *buffer = command_buffer_of(handle);
+   bool renames_draws = false;
 
-   /* Draws are named after the fragment shader. */
-   for (uint32_t i = 0; i < count; i++) {
-      bind(buffer,
-           stages[i] == VK_SHADER_STAGE_FRAGMENT_BIT  ? BIND_GRAPHICS
-           : stages[i] == VK_SHADER_STAGE_COMPUTE_BIT ? BIND_COMPUTE
-                                                      : BIND_NONE,
-           OBJECT_SHADER, shaders ? (uint64_t)shaders[i] : 0);
+   for (uint32_t i = 0; buffer->recording && i < count; i++) {
+      const struct object *shader =
+         object_find(&buffer->device->objects, OBJECT_SHADER, shaders ? (uint64_t)shaders[i] : 0);
+
+      if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT)
+         bind(buffer, BIND_COMPUTE, shader);
+      renames_draws |= note_shader(buffer, stages[i], shader);
+   }
+
+   if (renames_draws) {
+      struct gt_name *name = NULL;
+      for (unsigned i = 0; !name && i < NAMING_STAGES; i++)
+         name = buffer->at.shader_names[i];
+      bind(buffer, BIND_GRAPHICS, &(struct object){.default_name = name});
    }
    buffer->device->vk.CmdBindShadersEXT(handle, count, stages, shaders);
 }

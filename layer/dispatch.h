@@ -31,6 +31,50 @@ typedef struct VkShaderCreateInfoEXT {
    const VkSpecializationInfo *pSpecializationInfo;
 } VkShaderCreateInfoEXT;
 #endif
+#ifndef VK_KHR_pipeline_binary
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkPipelineBinaryKHR)
+#define VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR 1000483002
+#define VK_STRUCTURE_TYPE_PIPELINE_BINARY_KEY_KHR 1000483003
+#define VK_STRUCTURE_TYPE_PIPELINE_BINARY_DATA_INFO_KHR 1000483006
+typedef struct VkPipelineBinaryKeyKHR {
+   VkStructureType sType;
+   void *pNext;
+   uint32_t keySize;
+   uint8_t key[32];
+} VkPipelineBinaryKeyKHR;
+typedef struct VkPipelineBinaryCreateInfoKHR {
+   VkStructureType sType;
+   const void *pNext;
+   const void *pKeysAndDataInfo;
+   VkPipeline pipeline;
+   const VkBaseInStructure *pPipelineCreateInfo;
+} VkPipelineBinaryCreateInfoKHR;
+typedef struct VkPipelineBinaryInfoKHR {
+   VkStructureType sType;
+   const void *pNext;
+   uint32_t binaryCount;
+   const VkPipelineBinaryKHR *pPipelineBinaries;
+} VkPipelineBinaryInfoKHR;
+typedef struct VkPipelineBinaryDataInfoKHR {
+   VkStructureType sType;
+   void *pNext;
+   VkPipelineBinaryKHR pipelineBinary;
+} VkPipelineBinaryDataInfoKHR;
+typedef struct VkPipelineBinaryHandlesInfoKHR {
+   VkStructureType sType;
+   const void *pNext;
+   uint32_t pipelineBinaryCount;
+   VkPipelineBinaryKHR *pPipelineBinaries;
+} VkPipelineBinaryHandlesInfoKHR;
+#endif
+#ifndef VK_KHR_maintenance5
+#define VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR 1000470005
+typedef struct VkPipelineCreateFlags2CreateInfoKHR {
+   VkStructureType sType;
+   const void *pNext;
+   VkFlags64 flags;
+} VkPipelineCreateFlags2CreateInfoKHR;
+#endif
 #ifndef VK_EXT_nested_command_buffer
 #define VK_RENDERING_CONTENTS_INLINE_BIT_EXT 0x10
 #endif

@@ -35,6 +35,14 @@ NEWER_COMMANDS = [
       "const VkAllocationCallbacks *pAllocator", "VkShaderEXT *pShaders"], ""),
     ("vkDestroyShaderEXT", "void",
      ["VkShaderEXT shader", "const VkAllocationCallbacks *pAllocator"], ""),
+    ("vkGetShaderBinaryDataEXT", "VkResult",
+     ["VkShaderEXT shader", "size_t *pDataSize", "void *pData"], ""),
+    ("vkCreatePipelineBinariesKHR", "VkResult",
+     ["const VkPipelineBinaryCreateInfoKHR *pCreateInfo", "const VkAllocationCallbacks *pAllocator",
+      "VkPipelineBinaryHandlesInfoKHR *pBinaries"], ""),
+    ("vkGetPipelineBinaryDataKHR", "VkResult",
+     ["const VkPipelineBinaryDataInfoKHR *pInfo", "VkPipelineBinaryKeyKHR *pKey",
+      "size_t *pDataSize", "void *pData"], ""),
 ]
 
 # Later names of commands that older registries know.

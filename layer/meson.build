@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 layer_sources = files(
   'chain.c', 'clock.c', 'collect.c', 'commands.c', 'device.c', 'driver.c', 'entry.c',
-  'execution.c', 'extras.c', 'instance.c', 'objects.c', 'passes.c', 'pipelines.c', 'pools.c', 'queries.c',
-  'queue.c', 'readback.c', 'recording.c', 'resources.c', 'scripts.c', 'shader.c', 'submit.c',
-  'timeline.c', 'transfers.c', 'waits.c',
+  'execution.c', 'extras.c', 'instance.c', 'naming.c', 'objects.c', 'passes.c', 'pipelines.c',
+  'pools.c', 'queries.c', 'queue.c', 'readback.c', 'recording.c', 'resources.c', 'scripts.c',
+  'shader.c', 'stand_ins.c', 'submit.c', 'timeline.c', 'transfers.c', 'waits.c',
 )
 if with_amd
   layer_sources += files(

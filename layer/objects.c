@@ -40,7 +40,9 @@ name_object(struct device *device, enum object_kind kind, uint64_t handle, struc
    if (!object && name)
       object = object_add(&device->objects, kind, handle, 0);
    if (object)
-      object->name = name;
+      object->debug_name = name;
+   if (object && object->stand_in)
+      object->stand_in->debug_name = name;
 }
 
 static void

@@ -19,15 +19,28 @@ enum object_kind {
    OBJECT_IMAGE_VIEW,
    OBJECT_MEMORY,
    OBJECT_IMAGE,
+   OBJECT_STAND_IN, /* by a hash, and for as long as the device; see stand_ins.c */
    OBJECT_KIND_COUNT,
 };
 
-struct object {
-   _Atomic(struct gt_name *) name; /* may be NULL */
-
-   uint64_t hash;         /* of its shader code */
+/* The shaders of a module, a shader object or a pipeline, summed up. Their order does not matter.
+ */
+struct shaders {
+   uint64_t hash;
    uint32_t workgroup[3]; /* zeroes if unknown */
-   uint64_t bytes;        /* of memory */
+
+   /* Of the stage that says most about the work. Either may be NULL. */
+   uint32_t rank;
+   struct gt_name *entry_point, *debug_name;
+};
+
+struct object {
+   _Atomic(struct gt_name *) debug_name; /* may be NULL */
+   struct gt_name *default_name;         /* while it is */
+
+   struct shaders shaders;
+   _Atomic(struct object *) stand_in; /* a module's, which shares its debug name */
+   uint64_t bytes;                    /* of memory */
 
    /* A module's first words of SPIR-V, the view mask of each subpass, or an image's format. */
    uint32_t word_count;
@@ -35,6 +48,7 @@ struct object {
 };
 
 struct objects {
+   pthread_mutex_t stand_in_lock; /* for adding one */
    struct gt_map maps[OBJECT_KIND_COUNT];
 };
 
@@ -51,9 +65,10 @@ object_find(struct objects *objects, enum object_kind kind, uint64_t handle)
    return gt_map_get(&objects->maps[kind], handle);
 }
 
+/* Accepts NULL. */
 static inline struct gt_name *
-object_name(struct objects *objects, enum object_kind kind, uint64_t handle)
+object_name(const struct object *object)
 {
-   struct object *object = object_find(objects, kind, handle);
-   return object ? object->name : NULL;
+   struct gt_name *debug_name = object ? object->debug_name : NULL;
+   return debug_name || !object ? debug_name : object->default_name;
 }

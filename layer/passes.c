@@ -109,9 +109,9 @@ begin_render_pass(struct command_buffer *buffer, const VkRenderPassBeginInfo *in
 
    struct objects *objects = &buffer->device->objects;
    const struct object *pass = object_find(objects, OBJECT_RENDER_PASS, (uint64_t)info->renderPass);
-   struct gt_name *name = pass ? pass->name : NULL;
+   struct gt_name *name = object_name(pass);
    if (!name)
-      name = object_name(objects, OBJECT_FRAMEBUFFER, (uint64_t)info->framebuffer);
+      name = object_name(object_find(objects, OBJECT_FRAMEBUFFER, (uint64_t)info->framebuffer));
 
    begin_pass(buffer, name, info->renderArea.extent);
    buffer->at.render_pass = pass;
@@ -160,7 +160,8 @@ name_of_target(struct device *device, const VkRenderingInfo *info)
 {
    const VkRenderingAttachmentInfo *target =
       info->colorAttachmentCount ? info->pColorAttachments : info->pDepthAttachment;
-   return target ? object_name(&device->objects, OBJECT_IMAGE_VIEW, (uint64_t)target->imageView)
+   return target ? object_name(
+                      object_find(&device->objects, OBJECT_IMAGE_VIEW, (uint64_t)target->imageView))
                  : NULL;
 }
 

@@ -158,6 +158,8 @@ bind_point_of(VkPipelineBindPoint point)
                                                             : BIND_NONE;
 }
 
+#define NAMING_STAGES 3
+
 struct binding {
    struct gt_name *name;
    uint32_t workgroup[3];
@@ -186,6 +188,7 @@ struct position {
    const struct object *render_pass;
    uint32_t subpass;
    struct binding bound[BIND_NONE + 1];
+   struct gt_name *shader_names[NAMING_STAGES]; /* of shader objects */
 };
 
 struct command_buffer {

@@ -15,6 +15,10 @@ shaders = []
 foreach shader : ['count.comp', 'triangle.vert', 'triangle.frag', 'patch.tesc', 'patch.tese', 'patch.geom']
   shaders += spirv.process('apps' / shader, extra_args: shader.underscorify())
 endforeach
+ray_shaders = []
+foreach shader : ['empty.rgen', 'empty.rmiss']
+  ray_shaders += spirv.process('apps' / shader, extra_args: [shader.underscorify(), '--target-env', 'vulkan1.2'])
+endforeach
 
 dep_vk_app = declare_dependency(
   dependencies: [dep_vulkan, dep_threads],
@@ -29,7 +33,8 @@ dep_cl_app = declare_dependency(
 executable(
   'vk_cases',
   'apps/vk_command_cases.c', 'apps/vk_process_cases.c', 'apps/vk_queue_cases.c',
-  'apps/vk_sqtt_cases.c', 'apps/vk_timing_cases.c',
+  'apps/vk_name_cases.c', 'apps/vk_ray_cases.c', 'apps/vk_sqtt_cases.c', 'apps/vk_timing_cases.c',
+  ray_shaders,
   dependencies: dep_vk_app,
 )
 executable('vk_load', 'apps/vk_load.c', dependencies: dep_vk_app)

@@ -149,7 +149,8 @@ code_get(struct sqtt *sqtt, VkPipeline pipeline, bool is_ray_tracing)
    }
    if (code) {
       code->references++;
-      code->name = object_name(&sqtt->device->objects, OBJECT_PIPELINE, (uint64_t)pipeline);
+      code->name =
+         object_name(object_find(&sqtt->device->objects, OBJECT_PIPELINE, (uint64_t)pipeline));
    }
    return code;
 }

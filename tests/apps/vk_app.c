@@ -5,6 +5,8 @@
 
 #define MAX_FAMILIES 8
 
+const VkShaderModuleCreateInfo counter_code = MODULE(count_comp);
+
 static void
 create_instance(struct app *app, struct app_options options)
 {

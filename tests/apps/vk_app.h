@@ -13,6 +13,10 @@
 #define SIMULTANEOUS VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
 #define IN_PASS VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT
 #define SIDE 64
+#define MODULE(words)                                                                              \
+   {                                                                                               \
+      TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = sizeof(words), .pCode = (words)                 \
+   }
 
 struct app_options {
    unsigned minor; /* of the API version. From 3 on, the features that the cases use are on. */
@@ -48,9 +52,11 @@ struct target {
    VkImageView view;
    VkRenderPass pass;
    VkFramebuffer framebuffer;
-   VkPipeline pipeline;
+   VkPipeline pipeline, libraries[4];
    uint32_t view_mask;
 };
+
+extern const VkShaderModuleCreateInfo counter_code, vertex_code, fragment_code;
 
 bool device_offers(const char *extension);
 
@@ -92,6 +98,7 @@ void run_on(struct app *app, VkQueue queue, const void *chain, uint32_t count,
 void run_one_dispatch(struct app *app, uint32_t spin);
 
 void target_init(struct target *target, struct app *app, bool with_pass, uint32_t view_mask);
+void target_link_libraries(struct target *target, struct app *app, const char *fragment_name);
 void target_use_every_stage(struct target *target, struct app *app);
 void target_finish(struct target *target, struct app *app);
 void begin_pass(struct target *target, VkCommandBuffer commands, VkSubpassContents contents);
@@ -101,4 +108,4 @@ void draw(struct target *target, VkCommandBuffer commands);
 #define FUNCTION(app, name) ((PFN_##name)vkGetInstanceProcAddr((app)->instance, #name))
 
 extern const struct test_case vk_command_cases[], vk_queue_cases[], vk_process_cases[],
-   vk_sqtt_cases[], vk_timing_cases[];
+   vk_sqtt_cases[], vk_timing_cases[], vk_name_cases[], vk_ray_cases[];

@@ -150,6 +150,7 @@ main(int argc, char **argv)
    EXPECT(argc == 2);
    EXPECT(run_case(vk_command_cases, argv[1]) || run_case(vk_queue_cases, argv[1]) ||
           run_case(vk_process_cases, argv[1]) || run_case(vk_sqtt_cases, argv[1]) ||
-          run_case(vk_timing_cases, argv[1]));
+          run_case(vk_timing_cases, argv[1]) || run_case(vk_name_cases, argv[1]) ||
+          run_case(vk_ray_cases, argv[1]));
    return 0;
 }

@@ -9,6 +9,9 @@
 
 #define LAYERS 3
 
+const VkShaderModuleCreateInfo vertex_code = MODULE(triangle_vert),
+                               fragment_code = MODULE(triangle_frag);
+
 static const VkFormat format = VK_FORMAT_R8G8B8A8_UNORM;
 static const VkRect2D area = {.extent = {SIDE, SIDE}};
 static const VkImageSubresourceRange whole = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, LAYERS};
@@ -80,10 +83,14 @@ create_pass(struct target *target, struct app *app)
          app_shader(app, code, sizeof(code)), "main"                                               \
    }
 
+/* With `part`, that part of a library. */
 static void
 create_pipeline(struct target *target, struct app *app,
-                const VkPipelineShaderStageCreateInfo *stages, uint32_t count)
+                const VkPipelineShaderStageCreateInfo *stages, uint32_t count,
+                VkGraphicsPipelineLibraryFlagsEXT part)
 {
+   const VkGraphicsPipelineLibraryCreateInfoEXT library = {
+      TYPE(GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT), NULL, part};
    const VkPipelineTessellationStateCreateInfo patches = {
       TYPE(PIPELINE_TESSELLATION_STATE_CREATE_INFO), .patchControlPoints = 3};
    const VkPipelineRenderingCreateInfo rendering = {TYPE(PIPELINE_RENDERING_CREATE_INFO), NULL,
@@ -105,8 +112,10 @@ create_pipeline(struct target *target, struct app *app,
       TYPE(PIPELINE_COLOR_BLEND_STATE_CREATE_INFO), .attachmentCount = 1,
       .pAttachments = &(VkPipelineColorBlendAttachmentState){.colorWriteMask = 0xf}};
    const VkGraphicsPipelineCreateInfo info = {TYPE(GRAPHICS_PIPELINE_CREATE_INFO),
-                                              target->pass ? NULL : &rendering,
-                                              0,
+                                              part           ? &library
+                                              : target->pass ? NULL
+                                                             : (const void *)&rendering,
+                                              part ? VK_PIPELINE_CREATE_LIBRARY_BIT_KHR : 0,
                                               count,
                                               stages,
                                               &input,
@@ -136,7 +145,7 @@ target_init(struct target *target, struct app *app, bool with_pass, uint32_t vie
 
    const VkPipelineShaderStageCreateInfo stages[] = {STAGE(VERTEX, triangle_vert),
                                                      STAGE(FRAGMENT, triangle_frag)};
-   create_pipeline(target, app, stages, COUNT(stages));
+   create_pipeline(target, app, stages, COUNT(stages), 0);
 }
 
 void
@@ -151,13 +160,38 @@ target_use_every_stage(struct target *target, struct app *app)
    };
 
    vkDestroyPipeline(app->device, target->pipeline, NULL);
-   create_pipeline(target, app, stages, COUNT(stages));
+   create_pipeline(target, app, stages, COUNT(stages), 0);
+}
+
+/* Needs a render pass. */
+void
+target_link_libraries(struct target *target, struct app *app, const char *fragment_name)
+{
+   const VkPipelineShaderStageCreateInfo stages[4] = {
+      [1] = STAGE(VERTEX, triangle_vert), [2] = STAGE(FRAGMENT, triangle_frag)};
+   VkPipeline parts[COUNT(stages)];
+
+   app_name(app, VK_OBJECT_TYPE_SHADER_MODULE, (uint64_t)stages[2].module, fragment_name);
+   vkDestroyPipeline(app->device, target->pipeline, NULL);
+   for (unsigned i = 0; i < COUNT(parts); i++) {
+      create_pipeline(target, app, &stages[i], stages[i].stage != 0, 1u << i);
+      parts[i] = target->pipeline;
+   }
+
+   const VkPipelineLibraryCreateInfoKHR link = {TYPE(PIPELINE_LIBRARY_CREATE_INFO_KHR), NULL,
+                                                COUNT(parts), parts};
+   const VkGraphicsPipelineCreateInfo info = {TYPE(GRAPHICS_PIPELINE_CREATE_INFO), &link,
+                                              .layout = app->layout, .renderPass = target->pass};
+   OK(vkCreateGraphicsPipelines(app->device, VK_NULL_HANDLE, 1, &info, NULL, &target->pipeline));
+   memcpy(target->libraries, parts, sizeof(parts));
 }
 
 void
 target_finish(struct target *target, struct app *app)
 {
    vkDestroyPipeline(app->device, target->pipeline, NULL);
+   for (unsigned i = 0; i < COUNT(target->libraries); i++)
+      vkDestroyPipeline(app->device, target->libraries[i], NULL);
    vkDestroyFramebuffer(app->device, target->framebuffer, NULL);
    vkDestroyRenderPass(app->device, target->pass, NULL);
    vkDestroyImageView(app->device, target->view, NULL);
