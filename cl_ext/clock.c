@@ -7,6 +7,9 @@
 /* Far less than any timer takes to wrap. */
 #define NEAR GT_SECOND
 
+#define HOST_CLOCK_SLACK (20 * GT_US)
+#define MISSES_IN_A_ROW 8
+
 bool
 domain_read(void *data, struct gt_clock_sample *sample)
 {
@@ -64,7 +67,8 @@ calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age,
    /* A timer that was assumed to wrap has just shown that it does not. */
    if (domain->method == METHOD_DEVICE_TIMER && sample.ticks > domain->map.mask)
       domain->map.mask = UINT64_MAX;
-   gt_clock_map_observe(&domain->map, sample);
+   if (domain->method != METHOD_FIT)
+      gt_clock_map_observe(&domain->map, sample);
    domain->calibrated_at = sample.latest;
    pthread_mutex_unlock(&clock->lock);
 }
@@ -118,30 +122,95 @@ device_clock_unlock(struct device_clock *clock)
    pthread_mutex_unlock(&clock->lock);
 }
 
+/* These need the lock. */
+
+static void
+fit(const struct device_clock *clock, struct domain *domain, const struct raw_times *raw)
+{
+   if (!clock->queued_is_on_run_clock)
+      gt_clock_map_observe_work(&domain->map, raw->start, raw->end, raw->enqueue_began,
+                                raw->seen_done);
+   else if (raw->queued && raw->queued <= raw->end)
+      gt_clock_map_observe(&domain->map, (struct gt_clock_sample){raw->queued, raw->enqueue_began,
+                                                                  raw->enqueue_ended});
+}
+
+static GT_INLINE bool
+lies_within(const struct raw_times *raw, const struct host_times *host, uint64_t slack)
+{
+   return host->start + slack >= raw->enqueue_began && host->end <= raw->seen_done + slack;
+}
+
+static GT_INLINE bool
+method_agrees(const struct device_clock *clock, const struct raw_times *raw,
+              const struct host_times *host, uint64_t queued)
+{
+   const struct domain *run = &clock->run;
+   const uint64_t slack = run->map.estimate.error +
+                          (run->method == METHOD_HOST_CLOCK ? HOST_CLOCK_SLACK : AGREEMENT_SLACK);
+
+   return clock->queued_is_on_run_clock
+             ? queued + slack >= raw->enqueue_began && queued <= raw->enqueue_ended + slack
+             : lies_within(raw, host, slack);
+}
+
+/*
+ * One miss may be the event's fault, or the counter's step, so the method stays for a
+ * while. Meanwhile a fit learns from the misses. Returns whether it should place this one.
+ */
+static GT_COLD bool
+note_miss(struct device_clock *clock, const struct raw_times *raw, const struct host_times *host)
+{
+   struct domain *run = &clock->run, *fallback = &clock->fallback;
+
+   if (!clock->misses++) {
+      fallback->method = METHOD_FIT;
+      gt_clock_map_init(&fallback->map, 1, 64);
+   }
+   fit(clock, fallback, raw);
+   if (!fallback->map.calibrated)
+      return false;
+
+   if (clock->misses < MISSES_IN_A_ROW)
+      return clock->queued_is_on_run_clock &&
+             !lies_within(raw, host, run->map.estimate.error + HOST_CLOCK_SLACK);
+
+   run->map = fallback->map;
+   run->method = METHOD_FIT;
+   clock->name = FIT_NAME;
+   return true;
+}
+
 bool
 device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
                      struct host_times *host)
 {
    struct domain *run = &clock->run;
-   if (run->method == METHOD_NONE)
+   const enum clock_method method = run->method;
+   if (method == METHOD_NONE)
       return false;
-
-   if (run->method == METHOD_FIT && raw->queued && raw->queued <= raw->end)
-      gt_clock_map_observe(
-         &run->map, (struct gt_clock_sample){raw->queued, raw->enqueue_began, raw->enqueue_ended});
+   if (method == METHOD_FIT)
+      fit(clock, run, raw);
 
    const uint64_t enqueued = is_rebased(clock, raw->queued) ? raw->enqueue_began : 0;
    host->start = to_host(run, raw->start, enqueued, raw->seen_done);
    host->end = to_host(run, raw->end, enqueued, raw->seen_done);
-   const uint64_t queued = host_queued(clock, raw, host->start, enqueued);
-   const uint64_t slack = run->map.estimate.error + TOLERANCE;
+   uint64_t queued = host_queued(clock, raw, host->start, enqueued);
+
+   if (method == METHOD_FIT || likely(method_agrees(clock, raw, host, queued))) {
+      clock->misses = 0;
+   } else if (note_miss(clock, raw, host)) {
+      run = run->method == METHOD_FIT ? run : &clock->fallback;
+      host->start = to_host(run, raw->start, 0, raw->seen_done);
+      host->end = to_host(run, raw->end, 0, raw->seen_done);
+      queued = raw->enqueue_began;
+   }
 
    /* Some runtimes give a START a little before QUEUED. The command still ran then. */
    const uint64_t since = MAX2(queued, raw->enqueue_began);
    host->waited = host->start > since ? host->start - since : 0;
 
-   return host->start <= host->end && host->start + slack >= raw->enqueue_began &&
-          host->end <= raw->seen_done + slack;
+   return host->start <= host->end && lies_within(raw, host, run->map.estimate.error + TOLERANCE);
 }
 
 void

@@ -12,6 +12,10 @@
  *  3. They are a counter that the kernel can read, perhaps cut and misscaled.
  *  4. A line is fitted through QUEUED and the host's times around each enqueue.
  *
+ * Eight commands cannot tell a host clock from one that was set by it and then
+ * drifts. So every later command is checked too, and the fit takes over from a
+ * method that keeps missing.
+ *
  * Thread safe.
  */
 #pragma once
@@ -32,7 +36,7 @@ enum clock_method {
 
 /* One clock that a runtime uses. */
 struct domain {
-   enum clock_method method;
+   _Atomic enum clock_method method;
    cl_device_id device;
    clockid_t host_clock;
    struct gt_counter counter;
@@ -46,12 +50,18 @@ struct domain {
 
 struct device_clock {
    pthread_mutex_t lock;
-   char name[64];
+   _Atomic(const char *) name;
+   char first_name[64];
    uint64_t hz;
    unsigned bits;
 
    /* ROCm takes QUEUED and SUBMIT from one host clock, and START and END from another. */
    struct domain run, separate, *queued;
+   bool queued_is_on_run_clock;
+
+   /* Since the last command that agreed with the method. */
+   unsigned misses;
+   struct domain fallback;
 
    struct rebased_event {
       cl_event event;
@@ -96,6 +106,11 @@ void device_clock_note_event(struct device_clock *clock, cl_event event,
 uint64_t device_clock_error(struct device_clock *clock);
 
 /* For measure.c. */
+#define FIT_NAME "fit to enqueues"
+
+/* Runtimes estimate the device's time from a recent reading, so they are a little off. */
+#define AGREEMENT_SLACK (500 * GT_US)
+
 bool domain_read(void *domain, struct gt_clock_sample *sample);
 uint64_t domain_ticks(const struct domain *domain, cl_ulong nanoseconds);
 

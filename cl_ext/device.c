@@ -2,6 +2,7 @@
 #include "device.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/map.h"
 
@@ -17,16 +18,30 @@ root_of(cl_device_id handle)
    return parent && parent != handle ? root_of(parent) : handle;
 }
 
+static cl_platform_id
+platform_of(cl_device_id handle)
+{
+   cl_platform_id platform = NULL;
+   below.clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+   return platform;
+}
+
+static bool
+is_rusticl(cl_device_id handle)
+{
+   char name[256] = "";
+   below.clGetPlatformInfo(platform_of(handle), CL_PLATFORM_NAME, sizeof(name) - 1, name, NULL);
+   return strcmp(name, "rusticl") == 0;
+}
+
 /* Its place among its platform's devices, which every process sees alike. */
 static uint64_t
 identity_of(cl_device_id handle)
 {
-   cl_platform_id platform = NULL;
    cl_device_id all[64];
    cl_uint count = 0, index = 0;
 
-   below.clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-   below.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, ARRAY_SIZE(all), all, &count);
+   below.clGetDeviceIDs(platform_of(handle), CL_DEVICE_TYPE_ALL, ARRAY_SIZE(all), all, &count);
    while (index < MIN2(count, ARRAY_SIZE(all)) && all[index] != handle)
       index++;
    return index;
@@ -46,6 +61,10 @@ device_create(cl_device_id handle, cl_context context)
    below.clGetDeviceInfo(handle, CL_DEVICE_NAME, sizeof(gpu->name) - 1, gpu->name, NULL);
    below.clGetDeviceInfo(handle, CL_DRIVER_VERSION, sizeof(gpu->driver) - 1, gpu->driver, NULL);
    device_clock_init(&device->clock, handle, context);
+
+   /* It reads a command's two queries at once, and blocks for them. Releases without times do not.
+    */
+   device->profiling_serialises = device->clock.hz && is_rusticl(handle);
 
    if (!gt_map_put(&devices, (uintptr_t)handle, device)) {
       free(device);

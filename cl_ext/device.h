@@ -7,6 +7,7 @@
 struct device {
    struct gt_gpu gpu;
    struct device_clock clock;
+   bool profiling_serialises;
 };
 
 /* Measures the clock of a device that is new to us. `context` may be NULL. NULL on failure. */

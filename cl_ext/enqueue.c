@@ -1,23 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 
-/* A hook for each clEnqueue function. They differ only in what they know of their command. */
-#include "queue.h"
+/* A hook for each clEnqueue function of the dispatch table. */
+#include "enqueue.h"
+
+#include <string.h>
+
+#include "by_name.h"
 
 typedef void(CL_CALLBACK *native_function)(void *arguments);
 typedef void(CL_CALLBACK *svm_free_function)(cl_command_queue queue, cl_uint count, void **pointers,
                                              void *data);
-
-#define EVENTS cl_uint wait_count, const cl_event *waits, cl_event *event
-
-#define BEGIN(function, stage)                                                                     \
-   struct enqueue enqueue;                                                                         \
-   enqueue_begin(&enqueue, queue, GT_STATIC_NAME(#function), stage, wait_count, waits, event)
-
-/* The size is worked out only after the runtime has accepted the arguments. */
-#define END(error, blocking, length)                                                               \
-   (enqueue.is_blocking = (blocking),                                                              \
-    enqueue.command.size.bytes = !(error) && enqueue.is_timed ? (length) : 0,                      \
-    enqueue_end(&enqueue, error))
 
 #define FORWARD(function, stage, blocking, size, ...)                                              \
    BEGIN(function, stage);                                                                         \
@@ -313,42 +305,67 @@ wait_for_events(cl_command_queue queue, cl_uint wait_count, const cl_event *wait
    return error;
 }
 
+/* The conditional has the compiler compare the two types. */
+#define HOOK(name, hook)                                                                           \
+   {                                                                                               \
+#name, offsetof(cl_icd_dispatch, name), true ? (hook) : (__typeof__(below.name))NULL         \
+   }
+
+static const struct {
+   const char *name;
+   size_t offset;
+   void *hook;
+} table[] = {
+   HOOK(clEnqueueNDRangeKernel, enqueue_kernel),
+   HOOK(clEnqueueTask, task),
+   HOOK(clEnqueueMapBuffer, map_buffer),
+   HOOK(clEnqueueMapImage, map_image),
+   HOOK(clEnqueueReadBuffer, read_buffer),
+   HOOK(clEnqueueWriteBuffer, write_buffer),
+   HOOK(clEnqueueCopyBuffer, copy_buffer),
+   HOOK(clEnqueueFillBuffer, fill_buffer),
+   HOOK(clEnqueueReadBufferRect, read_buffer_rect),
+   HOOK(clEnqueueWriteBufferRect, write_buffer_rect),
+   HOOK(clEnqueueCopyBufferRect, copy_buffer_rect),
+   HOOK(clEnqueueReadImage, read_image),
+   HOOK(clEnqueueWriteImage, write_image),
+   HOOK(clEnqueueFillImage, fill_image),
+   HOOK(clEnqueueCopyImage, copy_image),
+   HOOK(clEnqueueCopyImageToBuffer, copy_image_to_buffer),
+   HOOK(clEnqueueCopyBufferToImage, copy_buffer_to_image),
+   HOOK(clEnqueueUnmapMemObject, unmap_mem_object),
+   HOOK(clEnqueueMigrateMemObjects, migrate_mem_objects),
+   HOOK(clEnqueueSVMMemcpy, svm_memcpy),
+   HOOK(clEnqueueSVMMemFill, svm_mem_fill),
+   HOOK(clEnqueueSVMMap, svm_map),
+   HOOK(clEnqueueSVMUnmap, svm_unmap),
+   HOOK(clEnqueueSVMMigrateMem, svm_migrate_mem),
+   HOOK(clEnqueueSVMFree, svm_free),
+   HOOK(clEnqueueNativeKernel, native_kernel),
+   HOOK(clEnqueueAcquireGLObjects, acquire_gl_objects),
+   HOOK(clEnqueueReleaseGLObjects, release_gl_objects),
+   HOOK(clEnqueueAcquireEGLObjectsKHR, acquire_egl_objects),
+   HOOK(clEnqueueReleaseEGLObjectsKHR, release_egl_objects),
+   HOOK(clEnqueueMarkerWithWaitList, marker_with_wait_list),
+   HOOK(clEnqueueBarrierWithWaitList, barrier_with_wait_list),
+   HOOK(clEnqueueMarker, marker),
+   HOOK(clEnqueueBarrier, barrier),
+   HOOK(clEnqueueWaitForEvents, wait_for_events),
+};
+
 void
 enqueue_install(cl_icd_dispatch *hooks)
 {
-   hooks->clEnqueueNDRangeKernel = enqueue_kernel;
-   hooks->clEnqueueTask = task;
-   hooks->clEnqueueMapBuffer = map_buffer;
-   hooks->clEnqueueMapImage = map_image;
-   hooks->clEnqueueReadBuffer = read_buffer;
-   hooks->clEnqueueWriteBuffer = write_buffer;
-   hooks->clEnqueueCopyBuffer = copy_buffer;
-   hooks->clEnqueueFillBuffer = fill_buffer;
-   hooks->clEnqueueReadBufferRect = read_buffer_rect;
-   hooks->clEnqueueWriteBufferRect = write_buffer_rect;
-   hooks->clEnqueueCopyBufferRect = copy_buffer_rect;
-   hooks->clEnqueueReadImage = read_image;
-   hooks->clEnqueueWriteImage = write_image;
-   hooks->clEnqueueFillImage = fill_image;
-   hooks->clEnqueueCopyImage = copy_image;
-   hooks->clEnqueueCopyImageToBuffer = copy_image_to_buffer;
-   hooks->clEnqueueCopyBufferToImage = copy_buffer_to_image;
-   hooks->clEnqueueUnmapMemObject = unmap_mem_object;
-   hooks->clEnqueueMigrateMemObjects = migrate_mem_objects;
-   hooks->clEnqueueSVMMemcpy = svm_memcpy;
-   hooks->clEnqueueSVMMemFill = svm_mem_fill;
-   hooks->clEnqueueSVMMap = svm_map;
-   hooks->clEnqueueSVMUnmap = svm_unmap;
-   hooks->clEnqueueSVMMigrateMem = svm_migrate_mem;
-   hooks->clEnqueueSVMFree = svm_free;
-   hooks->clEnqueueNativeKernel = native_kernel;
-   hooks->clEnqueueAcquireGLObjects = acquire_gl_objects;
-   hooks->clEnqueueReleaseGLObjects = release_gl_objects;
-   hooks->clEnqueueAcquireEGLObjectsKHR = acquire_egl_objects;
-   hooks->clEnqueueReleaseEGLObjectsKHR = release_egl_objects;
-   hooks->clEnqueueMarkerWithWaitList = marker_with_wait_list;
-   hooks->clEnqueueBarrierWithWaitList = barrier_with_wait_list;
-   hooks->clEnqueueMarker = marker;
-   hooks->clEnqueueBarrier = barrier;
-   hooks->clEnqueueWaitForEvents = wait_for_events;
+   for (unsigned i = 0; i < ARRAY_SIZE(table); i++)
+      memcpy((char *)hooks + table[i].offset, &table[i].hook, sizeof(void *));
+}
+
+void *
+enqueue_find_hook(const char *name)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(table); i++) {
+      if (strcmp(table[i].name, name) == 0)
+         return table[i].hook;
+   }
+   return NULL;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "by_name.h"
 #include "queue.h"
 
 #define EXTENSION CL_GPUTAP_DEVICE_CLOCK_EXTENSION_NAME
@@ -31,7 +32,7 @@ choose_function(const char *name, void *real)
       return push_label;
    if (name && strcmp(name, "clPopLabelGPUTAP") == 0)
       return pop_label;
-   return name && real ? command_buffer_wrap(name, real) : real;
+   return name && real ? by_name_wrap(name, real) : real;
 }
 
 static void *CL_API_CALL

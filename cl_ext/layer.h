@@ -53,6 +53,3 @@ call_end(struct gt_call *call)
 
 /* NULL if it is not known. */
 struct gt_name *kernel_name(cl_kernel kernel);
-
-/* Our wrapper of a cl_khr_command_buffer function, or `real` itself. */
-void *command_buffer_wrap(const char *name, void *real);

@@ -8,8 +8,6 @@
 
 #define PROBES 8
 #define RESOLUTION_SLACK (2 * GT_US)
-/* Runtimes estimate the device's time from a recent reading, so they are a little off. */
-#define AGREEMENT_SLACK (500 * GT_US)
 
 #define FIRST_RENDER_NODE 128
 #define RENDER_NODES 16
@@ -144,11 +142,12 @@ try_host_clocks(struct device_clock *clock, const struct probes *probes)
       run = queued;
 
    use_host_clock(&clock->run, run);
+   clock->queued_is_on_run_clock = queued == run;
    if (queued >= 0 && queued != run) {
       clock->queued = &clock->separate;
       use_host_clock(clock->queued, queued);
    }
-   snprintf(clock->name, sizeof(clock->name), "host clock %s", host_clocks[run].name);
+   snprintf(clock->first_name, sizeof(clock->first_name), "host clock %s", host_clocks[run].name);
    return true;
 }
 
@@ -195,7 +194,7 @@ try_device_timer(struct device_clock *clock, const struct probes *probes)
        !agrees(&clock->run, probes, 1, may_wrap ? SHORT_TIMER_BITS : 64))
       return false;
 
-   snprintf(clock->name, sizeof(clock->name), "clGetDeviceAndHostTimer");
+   snprintf(clock->first_name, sizeof(clock->first_name), "clGetDeviceAndHostTimer");
    return true;
 }
 
@@ -213,7 +212,8 @@ try_scale(struct device_clock *clock, const struct probes *probes, uint64_t assu
 
    clock->hz = counter->hz;
    clock->bits = bits;
-   snprintf(clock->name, sizeof(clock->name), "kernel reader %s", counter->reader->name);
+   snprintf(clock->first_name, sizeof(clock->first_name), "kernel reader %s",
+            counter->reader->name);
    return true;
 }
 
@@ -258,7 +258,7 @@ try_fit(struct device_clock *clock, const struct probes *probes)
                                                times->enqueue_ended,
                                             });
    }
-   snprintf(clock->name, sizeof(clock->name), "fit to enqueues");
+   snprintf(clock->first_name, sizeof(clock->first_name), FIT_NAME);
    return true;
 }
 
@@ -275,6 +275,8 @@ device_clock_init(struct device_clock *clock, cl_device_id device, cl_context co
    pthread_mutex_init(&clock->lock, NULL);
    clock->run.device = device;
    clock->queued = &clock->run;
+   clock->queued_is_on_run_clock = true;
+   clock->name = clock->first_name;
    clock->hz = GT_SECOND;
    clock->bits = 64;
 
@@ -284,7 +286,8 @@ device_clock_init(struct device_clock *clock, cl_device_id device, cl_context co
    } else {
       clock->run = (struct domain){.method = METHOD_NONE};
       clock->hz = clock->bits = 0;
-      snprintf(clock->name, sizeof(clock->name), GT_NO_CLOCK "the runtime gives no real times");
+      snprintf(clock->first_name, sizeof(clock->first_name),
+               GT_NO_CLOCK "the runtime gives no real times");
    }
 
    if (own)

@@ -12,6 +12,8 @@ struct track {
    struct device *device;
    struct gt_queue output;
    uint64_t id_base; /* the bits that all ids of this process share */
+   bool in_order;
+   struct host_times previous; /* the collector's */
 };
 
 /* Spans the commands that were enqueued while it was open. */

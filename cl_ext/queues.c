@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "by_name.h"
 #include "queue.h"
 #include "util/map.h"
 
@@ -204,6 +205,7 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
    reserve_ids(queue);
    track->id_base = queue->next_id >> GT_ID_BITS << GT_ID_BITS;
    track->device = device;
+   track->in_order = !(asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
    track->output.gpu = &device->gpu;
    snprintf(track->output.name, sizeof(track->output.name), "OpenCL queue %u", queues_seen++);
 
@@ -217,6 +219,10 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
    queue->properties_differ = false;
    queue->last_id = 0;
    pthread_mutex_unlock(&queue->harvest_lock);
+
+   if (added_profiling && device->profiling_serialises)
+      GT_NOTE_ONCE("timing changes the run: with profiling on, rusticl waits for each command "
+                   "before it sends the next, so the GPU idles between them");
    return queue;
 }
 
@@ -252,9 +258,9 @@ create_queue(cl_context context, cl_device_id device, cl_command_queue_propertie
    return handle;
 }
 
-static cl_command_queue CL_API_CALL
-create_queue_with_properties(cl_context context, cl_device_id device,
-                             const cl_queue_properties *asked, cl_int *error)
+static cl_command_queue
+create_through(__typeof__(below.clCreateCommandQueueWithProperties) create, cl_context context,
+               cl_device_id device, const cl_queue_properties *asked, cl_int *error)
 {
    cl_queue_properties given[MAX_PROPERTIES + 2] = {0};
    cl_command_queue_properties flags = 0;
@@ -274,7 +280,7 @@ create_queue_with_properties(cl_context context, cl_device_id device,
          given[i] = asked[i];
       given[MIN2(flags_at, count)] = CL_QUEUE_PROPERTIES;
       given[MIN2(flags_at, count) + 1] = flags | CL_QUEUE_PROFILING_ENABLE;
-      handle = below.clCreateCommandQueueWithProperties(context, device, given, error);
+      handle = create(context, device, given, error);
    }
 
    struct queue *queue = track_profiled_queue(handle, context, device, flags);
@@ -286,11 +292,33 @@ create_queue_with_properties(cl_context context, cl_device_id device,
       return handle;
    }
 
-   handle = below.clCreateCommandQueueWithProperties(context, device, asked, error);
+   handle = create(context, device, asked, error);
    if (handle)
       track_queue(handle, context, device, flags, false);
    return handle;
 }
+
+static cl_command_queue CL_API_CALL
+create_queue_with_properties(cl_context context, cl_device_id device,
+                             const cl_queue_properties *asked, cl_int *error)
+{
+   return create_through(below.clCreateCommandQueueWithProperties, context, device, asked, error);
+}
+
+static struct named_function khr_creation;
+
+/* cl_khr_create_command_queue, for runtimes whose dispatch table may end before the above. */
+static cl_command_queue CL_API_CALL
+create_queue_khr(cl_context context, cl_device_id device, const cl_queue_properties *asked,
+                 cl_int *error)
+{
+   return create_through(by_name_for_device(&khr_creation, device), context, device, asked, error);
+}
+
+static struct named_function khr_creation = {"clCreateCommandQueueWithPropertiesKHR",
+                                             create_queue_khr};
+
+struct named_function *const queue_functions[] = {&khr_creation, NULL};
 
 /* What the program sees */
 

@@ -121,6 +121,25 @@ write_command(const struct command *command, const struct host_times *times)
    gt_write_slice(&slice);
 }
 
+/* In order, a command cannot run before the last has ended, though its START may say so. */
+static void
+follow_previous(struct track *track, struct host_times *times)
+{
+   const struct host_times *previous = &track->previous;
+
+   /* Two threads may have left theirs out of turn. */
+   if (unlikely(times->start < previous->end) && track->in_order &&
+       times->start >= previous->start && times->end >= previous->end) {
+      const struct host_times own = *times;
+
+      times->waited += previous->end - times->start;
+      times->start = previous->end;
+      track->previous = own;
+   } else {
+      track->previous = *times;
+   }
+}
+
 /* Writes the first few commands, all of one device, and returns how many. */
 static uint32_t
 write_batch(struct command *commands, uint32_t count, struct device *device)
@@ -134,9 +153,14 @@ write_batch(struct command *commands, uint32_t count, struct device *device)
    for (; taken < MIN2(count, CONVERSION_BATCH) && commands[taken].track->device == device; taken++)
       is_timed[taken] = commands[taken].outcome == OUTCOME_TIMED &&
                         device_clock_convert(&device->clock, &commands[taken].times, &times[taken]);
+   const char *method = device->clock.name;
+   const uint64_t error = device->clock.run.map.estimate.error;
    device_clock_unlock(&device->clock);
 
+   gt_write_clock(&device->gpu, method, error);
    for (uint32_t i = 0; i < taken; i++) {
+      if (is_timed[i])
+         follow_previous(commands[i].track, &times[i]);
       if (commands[i].outcome != OUTCOME_LABEL_POPPED)
          write_command(&commands[i], is_timed[i] ? &times[i] : NULL);
       release_label(commands[i].label, commands[i].track);
@@ -156,7 +180,6 @@ commands_write(command_array *commands, enum gt_poll mode)
       if (first->track->device != device) {
          device = first->track->device;
          device_clock_calibrate(&device->clock, GT_MS, mode == GT_POLL_RUNNING);
-         gt_write_clock(&device->gpu, device->clock.name, device_clock_error(&device->clock));
       }
       done += write_batch(first, commands->count - done, device);
    }

@@ -38,7 +38,7 @@ executable(
   dependencies: dep_vk_app,
 )
 executable('vk_load', 'apps/vk_load.c', dependencies: dep_vk_app)
-executable('cl_cases', 'apps/cl_cases.c', dependencies: dep_cl_app)
+executable('cl_cases', 'apps/cl_cases.c', 'apps/cl_extension_cases.c', dependencies: dep_cl_app)
 executable('both_apis', 'apps/both_apis.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('life', 'apps/life.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('cl_load', 'apps/cl_load.c', dependencies: dep_cl_app)

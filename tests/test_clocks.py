@@ -70,7 +70,8 @@ def run_script(machine):
                                 FAKE_DRM=device, **env,
                                 OCL_ICD_VENDORS=machine.app("libfake_cl_runtime.so"))
         result.truth = [tuple(map(int, line.split())) for line in log.read_text().splitlines()]
-        result.answers = [tuple(map(int, line.split())) for line in result.stdout.splitlines()]
+        result.answers = [tuple(map(int, line.split())) for line in result.stdout.splitlines()
+                          if not line.startswith("counter")]
         return result
     return run
 
@@ -160,6 +161,48 @@ def test_a_counter_that_steps_back_is_followed(run_script, clock):
     untimed = [n for n, s in enumerate(result.trace.slices, 1) if "untimed" in s.extras]
     assert all(number < 50 for number in untimed)
     assert_true_times(result, left_out=untimed)
+
+
+@pytest.mark.parametrize("ppm", [50_000, -50_000, 2000])
+def test_a_clock_that_only_started_from_wall_time_is_found_out(run_script, ppm):
+    result = run_script("wall", FAKE_CL_PPM=ppm)
+    methods = [clock.method for clock in result.trace.clocks]
+    late = result.trace.of("kernel")[KERNELS // 2:]
+
+    assert methods[-1] == "fit to enqueues" and not result.trace.losses
+    assert in_sequence(result.trace.slices)
+    for kernel, (start, _, _) in zip(late, result.truth[KERNELS // 2:], strict=True):
+        assert abs(kernel.start - start) < 200_000
+
+
+def test_so_is_one_that_has_only_start_and_end(run_script):
+    trace = run_script("wall split", FAKE_CL_PPM=50_000).trace
+    assert trace.clocks[-1].method == "fit to enqueues" and not trace.losses
+
+
+@pytest.mark.parametrize("script", ["wall", "wall reversed", "rocm far-future"])
+def test_a_host_clock_that_stays_right_is_kept(run_script, script):
+    assert {c.method for c in run_script(script).trace.clocks} == {"host clock CLOCK_REALTIME"}
+
+
+def test_a_kernel_is_not_charged_its_predecessors_time(run_script):
+    kernels = run_script("neo eager-start", case="few").trace.of("kernel")
+    assert [s.end - s.start for s in kernels] == pytest.approx([KERNEL_NS] * 5, rel=0.05)
+
+
+def test_that_profiling_serialises_rusticl_is_admitted_where_we_turned_it_on(run_script):
+    assert "rusticl waits for each command" in run_script("iris", case="few").trace.notes[0]
+    assert not run_script("iris").trace.notes and not run_script("neo", case="few").trace.notes
+
+
+def test_a_function_that_is_fetched_by_name_is_traced_or_named(run_script):
+    trace = run_script("neo", case="fetched_functions").trace
+
+    assert [(s.name, s.grid, s.workgroup) for s in trace.of("kernel")] == [
+        ("bump", (1, 1, 1), (1, 1, 1)), ("bump", (3, 5, 1), (4, 2, 1))]
+    assert [note.split(":")[0] for note in trace.notes] == [
+        "clEnqueueFrobnicateFAKE is not traced", "clCreateOddCommandQueueFAKE is not traced"]
+    assert not trace.losses
 
 
 def test_constants_are_no_times(run_script):

@@ -30,3 +30,5 @@ void cl_app_finish(struct cl_app *app);
 
 /* One work item, after `after` unless that is NULL. */
 void bump(struct cl_app *app, cl_command_queue queue, cl_event after, cl_event *event);
+
+extern const struct test_case cl_extension_cases[];

@@ -472,6 +472,6 @@ main(int argc, char **argv)
       {0},
    };
 
-   EXPECT(argc == 2 && run_case(cases, argv[1]));
+   EXPECT(argc == 2 && (run_case(cases, argv[1]) || run_case(cl_extension_cases, argv[1])));
    return 0;
 }

@@ -10,10 +10,12 @@
  *   neo        the same, with clGetDeviceAndHostTimer
  *   iris       the same, cut to 36 bits, and both halves of the timer are the GPU's
  *   rocm       QUEUED and SUBMIT on CLOCK_MONOTONIC, START and END on CLOCK_REALTIME
+ *   wall       CLOCK_REALTIME at first, and then FAKE_CL_PPM fast; with `split`, as rocm
  *   constants  0, 1, 2, 3
  * followed by any of these, which strike the 50th kernel:
  *   reversed, early-start, far-future, step-back, fails
- * or by no-profiling, which refuses the flag.
+ * or by no-profiling, which refuses the flag; or by eager-start, with which a
+ * command's START does not wait for the one before.
  *
  * FAKE_CL_LOG gets the true start and end of each kernel. Once the runtime's
  * exit handler has run, any call ends the process with 99.
@@ -129,9 +131,28 @@ succeed(void)
 /* Time */
 
 static cl_ulong
+wall_time(uint64_t ns)
+{
+   static uint64_t set_at, offset;
+   const char *ppm = getenv("FAKE_CL_PPM");
+
+   if (!set_at) {
+      set_at = clock_ns(CLOCK_MONOTONIC);
+      offset = clock_ns(CLOCK_REALTIME) - set_at;
+   }
+
+   /* Not before the first kernel, so that nothing can find the drift out in advance. */
+   if (!kernels || !ppm)
+      set_at = ns;
+   return ns + offset + (int64_t)(ns - set_at) * (ppm ? strtol(ppm, NULL, 10) : 0) / 1000000;
+}
+
+static cl_ulong
 device_time(uint64_t ns, bool is_run)
 {
-   if (has("rocm"))
+   if (has("wall") && (is_run || !has("split")))
+      return wall_time(ns);
+   if (has("rocm") || has("split"))
       return ns + (is_run ? clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC) : 0);
    if (has("beignet"))
       return (uint32_t)counter_at(ns) * 80ull;
@@ -177,6 +198,8 @@ run(struct object *queue, bool is_kernel, struct object **event_out)
 
    for (unsigned i = 0; i < 4; i++)
       event->times[i] = has("constants") ? i : device_time(truth[i], i >= 2);
+   if (has("eager-start"))
+      event->times[2] = device_time(queued + 20000, true);
    if (has("beignet") && event->times[3] < event->times[0]) {
       for (unsigned i = 4; i-- > 0;)
          event->times[i] = (event->times[i] + (80ull << 32) - event->times[0]) % (80ull << 32);
@@ -274,9 +297,10 @@ read_timer(void *handle, cl_ulong *device_half, cl_ulong *host_half)
 static cl_int
 platform_info(void *handle, cl_platform_info name, INFO)
 {
-   return name == CL_PLATFORM_EXTENSIONS ? TEXT("cl_khr_icd")
-          : name == CL_PLATFORM_VERSION  ? TEXT("OpenCL 1.2 fake")
-                                         : TEXT("fake");
+   return name == CL_PLATFORM_EXTENSIONS            ? TEXT("cl_khr_icd")
+          : name == CL_PLATFORM_VERSION             ? TEXT("OpenCL 1.2 fake")
+          : name == CL_PLATFORM_NAME && has("iris") ? TEXT("rusticl")
+                                                    : TEXT("fake");
 }
 
 static cl_int
@@ -332,6 +356,30 @@ create_queue(void *context, void *handle, cl_bitfield flags, cl_int *error)
    return queue;
 }
 
+static void *
+create_queue_khr(void *context, void *handle, const cl_bitfield *properties, cl_int *error)
+{
+   return create_queue(context, handle, properties && *properties ? properties[1] : 0, error);
+}
+
+static cl_int
+enqueue_copy(struct object *queue, cl_bool blocking, void *to, void *from, size_t size,
+             cl_uint wait_count, void *waits, struct object **event)
+{
+   return enqueue_transfer(queue, NULL, blocking, 0, size, from, wait_count, waits, event);
+}
+
+/* Those with FAKE in their names exist, and must not be called. */
+static void *
+find_function(void *handle, const char *name)
+{
+   return !strcmp(name, "clCreateCommandQueueWithPropertiesKHR") ? (void *)create_queue_khr
+          : !strcmp(name, "clEnqueueMemcpyINTEL")                ? (void *)enqueue_copy
+          : !strcmp(name, "clEnqueueNDCountKernelINTEL")         ? (void *)enqueue_kernel
+          : strstr(name, "FAKE")                                 ? (void *)abort
+                                                                 : NULL;
+}
+
 /* Buffers and programs. */
 static void *
 create_from_data(void *context, cl_ulong kind, void *size, void *data, cl_int *error)
@@ -362,6 +410,7 @@ platform_ids(cl_uint room, void **platforms, cl_uint *count)
    SET(clGetDeviceAndHostTimer, read_timer);
    SET(clCreateContext, create_context);
    SET(clCreateCommandQueue, create_queue);
+   SET(clGetExtensionFunctionAddressForPlatform, find_function);
    SET(clCreateBuffer, create_from_data);
    SET(clCreateProgramWithSource, create_from_data);
    SET(clCreateKernel, create_kernel);
