@@ -101,6 +101,17 @@ class Machine:
         self.env |= {"LD_PRELOAD": release("backports") / LIBRARIES / "libamdgpu_noop_drm_shim.so",
                      "AMDGPU_GPU_ID": "navi21"}
 
+    def use_intel(self, chip, is_backport=False):
+        self.use_driver("intel_hasvk" if chip == "bdw" else "intel", is_backport)
+        self.env |= {
+            "LD_PRELOAD": self.app("libfake_i915.so"),
+            "FAKE_I915": chip,
+            "MESA_VK_WSI_DEBUG": "sw",
+            # Above these counts newer releases use shaders, which the fake does not run.
+            "query_copy_with_shader_threshold": 1 << 30,
+            "query_clear_with_blorp_threshold": 1 << 30,
+        }
+
     def use_amd(self, chip, is_backport=False):
         self.use_driver("radeon", is_backport)
         self.env |= {

@@ -54,12 +54,14 @@ executable('clblast_gemm', 'apps/clblast_gemm.c', dependencies: [dep_cl_app, dep
 executable('sqtt_direct', 'apps/sqtt_direct.c', dependencies: [dep_util, dep_amd])
 executable('read_counter', 'apps/read_counter.c', dependencies: [dep_util, dep_clock])
 
+drm_node = files('fakes/drm/node.c', 'fakes/drm/sync.c')
 fakes = {
   'amdgpu': files(
     'fakes/amdgpu/chips.c', 'fakes/amdgpu/device.c', 'fakes/amdgpu/jobs.c',
-    'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c', 'fakes/amdgpu/sync.c',
-    'fakes/amdgpu/tokens.c', 'fakes/amdgpu/trace.c',
-  ),
+    'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c', 'fakes/amdgpu/tokens.c',
+    'fakes/amdgpu/trace.c',
+  ) + drm_node,
+  'i915': files('fakes/i915/kernel.c', 'fakes/i915/streamer.c') + drm_node,
   'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c', 'fakes/skew/pipeline.c'),
   'drm_clock': files('fakes/drm_clock.c'),
   'cl_runtime': files('fakes/cl_runtime.c'),

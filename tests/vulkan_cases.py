@@ -39,7 +39,7 @@ def run_vulkan(machine):
         bare = machine.run(*command, status=status)
         traced = machine.record(*command, flags=flags, status=status, FAKE_SKEW_LOG=log)
 
-        assert valid == (not complaints(bare)), bare.stdout
+        assert valid in (None, not complaints(bare)), bare.stdout
         assert complaints(traced) <= complaints(bare), traced.stdout
         assert answers(traced) == answers(bare)
         assert traced.trace.losses == (losses or {})

@@ -25,8 +25,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "../drm/node.h"
+
 #define MAX_ENGINES 6
-#define RENDER_MINOR 128
 #define MAX_IBS 256
 #define MAX_DEPENDENCIES 64
 
@@ -51,7 +52,6 @@ int chip_answer(const struct drm_amdgpu_info *request);
 uint64_t chip_counter(void);
 
 /* device.c */
-_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool has_quirk(const char *name);
 
 /* Zeroed memory that other processes on this device see too. Each caller has its own `slot`. */
@@ -70,8 +70,6 @@ bool owner_is_alive(struct owner owner);
 bool owner_is_kept(struct owner owner);
 
 /* kernel.c */
-int kernel_memory_fd(void);
-int kernel_ioctl(unsigned long request, void *argument);
 bool kernel_is_profiling(void);
 bool kernel_has_vmid(void);
 
@@ -99,21 +97,9 @@ uint64_t job_submit(struct job *job); /* takes it, and returns its number */
 void job_destroy(struct job *job);
 bool job_lists(const struct job *job, uint32_t handle);
 void jobs_wait_for_buffer(uint32_t handle); /* as the kernel puts off unmapping it */
-bool job_is_done(uint64_t number);
 int job_wait(union drm_amdgpu_wait_cs *request);
 void job_spend(unsigned microseconds);
 void jobs_finish(void); /* as the kernel does when a process exits; takes the lock */
-
-/* sync.c. The lock is held, and waits let go of it. */
-void sync_lock(void);
-void sync_unlock(void);
-bool sync_wait(int64_t deadline); /* false once that has passed */
-void sync_wake(void);
-int sync_ioctl(unsigned long request, void *argument);
-void sync_attach(uint32_t handle, uint64_t point, uint64_t job);
-
-/* The job that the point waits for. Fails if it has no fence yet. */
-uint64_t sync_fence(uint32_t handle, uint64_t point);
 
 /* processor.c */
 bool processor_accepts(const struct job *job);

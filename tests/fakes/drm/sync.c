@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Sync objects, whose fences are the numbers of jobs. */
+#include <drm.h>
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <time.h>
 
-#include "fake.h"
+#include "node.h"
 
 #define MAX_OBJECTS 16384
 #define MAX_POINTS 64
