@@ -164,8 +164,8 @@ choose_stamping(struct command_buffer *buffer, VkCommandBufferUsageFlags usage)
    const bool once = usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
 
    /* Even a one-time secondary may stand twice in the primary that is submitted once. */
-   recording->simultaneous =
-      (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) && !(once && buffer->is_primary);
+   recording->has_simultaneous_flag = usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+   recording->simultaneous = recording->has_simultaneous_flag && !(once && buffer->is_primary);
    recording->read_on_host = once && device->extras.usable[EXTRA_HOST_QUERY_RESET];
    recording->stamped = true;
 

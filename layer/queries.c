@@ -21,18 +21,43 @@ place(struct planner *planner, VkCommandBuffer handle, uint32_t original)
    planner->is_open = original == PLACED_OURS;
 }
 
+/*
+ * Ours run again once their results are read, which is before any fence says
+ * that they may: so they are simultaneous-use.
+ *
+ * But HasVK, and ANV in Mesa 22.3, try to chain such a buffer to a following one
+ * that is not, and then never run that one. So there ours take after a neighbour,
+ * the one before if there is one. That also keeps the batch in one kernel call.
+ */
+static VkCommandBufferUsageFlags
+usage_of_ours(const struct planner *planner)
+{
+   const struct execution *execution = planner->execution;
+
+   if (planner->queue->device->driver != VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA ||
+       !execution->handles.count)
+      return VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+
+   const uint32_t neighbour =
+      execution->placed.count ? gt_array_last(&execution->placed)->original : 0;
+   return command_buffer_of(execution->handles.items[neighbour])->recording->has_simultaneous_flag
+             ? VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
+             : 0;
+}
+
 static void
 add_step(struct planner *planner, struct step step)
 {
    struct queue *queue = planner->queue;
 
-   if (!gt_array_reserve(&queue->steps, 2)) {
+   if (planner->failed || !gt_array_reserve(&queue->steps, 2)) {
       planner->failed = true;
       return;
    }
    if (!planner->is_open) {
+      queue->steps.items[queue->steps.count++] =
+         (struct step){.kind = STEP_OPEN, .count = usage_of_ours(planner)};
       place(planner, NULL, PLACED_OURS);
-      queue->steps.items[queue->steps.count++] = (struct step){.kind = STEP_OPEN};
    }
    queue->steps.items[queue->steps.count++] = step;
 }
@@ -161,12 +186,9 @@ record_script(struct execution *execution, struct queue *queue)
         !readback_fit(&queue->readback, queue->device, &script->copy, 1 + execution->result_count)))
       return false;
 
-   /* It runs again once its results are read, which is before any fence of ours says that it may.
-    */
    for (const struct step *step = queue->steps.items, *end = step + queue->steps.count;
         step < end;) {
-      VkCommandBuffer commands =
-         script_open(script, queue, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+      VkCommandBuffer commands = script_open(script, queue, step->count);
       if (!commands)
          return false;
 

@@ -223,10 +223,9 @@ queue_return_fence(struct queue *queue, VkFence unsubmitted)
 bool
 queue_has_completed(struct queue *queue, uint64_t serial)
 {
-   if (serial > queue->completed_serial) {
-      queue->unfenced++;
+   queue->unfenced++;
+   if (serial > queue->completed_serial)
       check_oldest_fence(queue);
-   }
    return serial <= queue->completed_serial;
 }
 

@@ -90,7 +90,7 @@ bool queue_is_backed_up(const struct queue *queue);
 VkFence queue_take_due_fence(struct queue *queue);
 void queue_return_fence(struct queue *queue, VkFence unsubmitted);
 
-/* Whether a fence has shown that execution complete. If not, this brings one on. */
+/* Whether a fence has shown that execution complete. Asking brings the next one on. */
 bool queue_has_completed(struct queue *queue, uint64_t serial);
 
 /* Times an empty batch and waits for it until the deadline. Never on a queue that the program has.

@@ -98,7 +98,8 @@ struct recording {
    bool stamped;
    enum gt_loss why_unstamped; /* also why a stamp is missing from a stamped one */
    bool simultaneous;
-   bool read_on_host; /* its queries were reset on the host, for one execution */
+   bool has_simultaneous_flag; /* even if it can only run once */
+   bool read_on_host;          /* its queries were reset on the host, for one execution */
    bool resumes, ends_suspended;
    uint32_t opening, closing; /* stamps */
    struct gt_name *first_pipeline;

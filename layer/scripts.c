@@ -55,6 +55,9 @@ script_find(struct queue *queue, const struct step *steps, uint32_t count)
    for (; script && !script->busy; script = TAILQ_NEXT(script, in_bucket)) {
       if (script->steps.count == count &&
           !memcmp(script->steps.items, steps, count * sizeof(*steps))) {
+         if (script->is_exclusive && !queue_has_completed(queue, script->serial))
+            return NULL;
+
          TAILQ_REMOVE(bucket, script, in_bucket);
          TAILQ_INSERT_TAIL(bucket, script, in_bucket);
          TAILQ_REMOVE(&queue->scripts.by_age, script, by_age);
@@ -76,6 +79,7 @@ script_take_blank(struct queue *queue, bool worth_keeping)
       if (script->steps.count)
          TAILQ_REMOVE(&scripts->buckets[script->bucket], script, in_bucket);
       script->used = script->steps.count = 0;
+      script->is_exclusive = false;
    } else if ((script = calloc(1, sizeof(*script)))) {
       scripts->count++;
    } else {
@@ -97,6 +101,7 @@ script_open(struct script *script, struct queue *queue, VkCommandBufferUsageFlag
       script->buffers.items[script->buffers.count++] = fresh;
    }
 
+   script->is_exclusive |= !(usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
    VkCommandBuffer commands = script->buffers.items[script->used++];
    return device_begin_commands(queue->device, commands, usage) ? commands : NULL;
 }

@@ -16,7 +16,7 @@
 #include "readback.h"
 
 enum step_kind {
-   STEP_OPEN, /* the next command buffer */
+   STEP_OPEN, /* the next command buffer; `count` is its usage */
    STEP_RESET,
    STEP_STAMP, /* `count` is the pipeline stage */
    STEP_COPY,
@@ -32,6 +32,7 @@ struct step {
 struct script {
    GT_ARRAY(VkCommandBuffer) buffers;
    uint32_t used;
+   bool is_exclusive;          /* not simultaneous-use, so it needs a fence before it runs again */
    struct readback_slice copy; /* a word that says it is whole, then the results */
    atomic_bool busy;           /* until its execution is consumed */
 
@@ -68,6 +69,6 @@ struct script *script_take_blank(struct queue *queue, bool worth_keeping);
 VkCommandBuffer script_open(struct script *script, struct queue *queue,
                             VkCommandBufferUsageFlags usage);
 
-/* Its buffers now hold these steps, and may be submitted again at any time. */
+/* Its buffers now hold these steps, and may be submitted again. */
 void script_remember(struct script *script, struct queue *queue, const struct step *steps,
                      uint32_t count);
