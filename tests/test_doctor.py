@@ -62,3 +62,40 @@ def test_the_self_test_fails_with_the_reason_for_a_refusal(machine):
 
 def test_the_self_test_needs_an_amd_gpu(machine):
     assert "no Vulkan device is an AMD GPU" in doctor(machine, "--sqtt", status=1)
+
+
+def check_of_truth(machine, **options):
+    output = doctor(machine, "--truth", **options)
+    assert output.startswith("```\n") and output.endswith("```\n")
+    return output, re.findall(r"^(ok|FAIL) +(heavy|light) (.*?)  ", output, re.MULTILINE)
+
+
+@checked_builds
+def test_the_check_of_truth_passes_on_anv(machine):
+    machine.use_intel("tgl")
+    output, rows = check_of_truth(machine, OCL_ICD_VENDORS=machine.folder)
+
+    assert [verdict for verdict, _, _ in rows] == ["ok"] * 10 and len(set(rows)) == 8
+    assert len(re.findall(r"slowdown +[+-][\d.]+% for", output)) == 2
+    assert not list(machine.folder.glob("gputap-*"))
+
+
+def test_the_check_of_truth_catches_stamps_that_do_not_wait(machine):
+    _, rows = check_of_truth(
+        machine, status=1, OCL_ICD_VENDORS=machine.folder, VK_LAYER_PATH=machine.build / "tests",
+        VK_INSTANCE_LAYERS="VK_LAYER_FAKE_skew", FAKE_SKEW="pipelined,hasty-stamps")
+
+    assert ("FAIL", "heavy", "first") in rows
+
+
+def test_the_check_of_truth_runs_on_both_apis(machine):
+    # The verdict is left to a machine that is idle.
+    output, rows = check_of_truth(machine, status=None)
+    assert re.findall(r"^device +(\w+)", output, re.MULTILINE) == ["Vulkan", "OpenCL"]
+    assert len(rows) == 20
+
+
+def test_the_check_of_truth_fails_where_nothing_is_timed(machine):
+    machine.use_radv_shim()
+    output, _ = check_of_truth(machine, status=1, OCL_ICD_VENDORS=machine.folder)
+    assert "FAILED: not all of the work could be timed" in output

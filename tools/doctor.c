@@ -13,6 +13,7 @@
 #include "probe.h"
 #include "self_test.h"
 #include "tool.h"
+#include "truth_check.h"
 #include "util/options.h"
 
 struct api {
@@ -144,6 +145,8 @@ run_checks(void)
       for (unsigned number = 0; apis[i].is_built && examine(&apis[i], number, &findings);)
          number++;
    }
+   if (findings.fine)
+      say("'gputap doctor --truth' checks the times of known work, and what tracing costs");
    return findings.fine && !findings.problems ? EXIT_SUCCESS : EXIT_FINDING;
 }
 
@@ -151,22 +154,33 @@ int
 run_doctor(int argc, char **argv)
 {
    static const char help[] =
-      "usage: gputap doctor [--sqtt]\n\n"
+      "usage: gputap doctor [--truth | --sqtt]\n\n"
       "Traces a little work on every Vulkan and OpenCL device, and says what its timestamps\n"
       "and its clock are worth, and whether it can take thread traces. Exits with 1 if\n"
       "something cannot be traced.\n\n"
+      "      --truth\n"
+      "          check the times of a heavy and a light kernel against the host's clock, and\n"
+      "          measure the slowdown that tracing causes; takes a few seconds a device\n"
       "      --sqtt\n"
       "          take a thread trace of known work on each AMD GPU, and compare the two;\n"
       "          a wrong stream can hang a GPU, so save your work first";
-   static const struct option flags[] = {
-      {"sqtt", no_argument, NULL, 's'}, {"help", no_argument, NULL, 'h'}, {0}};
-   bool tests_sqtt = false;
+   static const struct option flags[] = {{"sqtt", no_argument, NULL, 's'},
+                                         {"truth", no_argument, NULL, 't'},
+                                         {"help", no_argument, NULL, 'h'},
+                                         {0}};
+   bool tests_sqtt = false, tests_truth = false;
 
-   for (int code; (code = getopt_long(argc, argv, ":h", flags, NULL)) != -1; tests_sqtt = true) {
+   for (int code; (code = getopt_long(argc, argv, ":h", flags, NULL)) != -1;) {
       if (code == 'h')
          return puts(help) < 0;
-      if (code != 's')
+      if (code != 's' && code != 't')
          return bad_option(argv, code);
+      tests_sqtt |= code == 's';
+      tests_truth |= code == 't';
+   }
+   if (tests_sqtt && tests_truth) {
+      gt_message("--truth and --sqtt are two checks; run one at a time");
+      return EXIT_UNUSABLE;
    }
    if (optind < argc) {
       gt_message("doctor takes no arguments");
@@ -183,5 +197,5 @@ run_doctor(int argc, char **argv)
    }
    if (!layers_enable())
       return EXIT_FINDING;
-   return tests_sqtt ? run_self_test() : run_checks();
+   return tests_sqtt ? run_self_test() : tests_truth ? run_truth_check() : run_checks();
 }

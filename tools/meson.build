@@ -11,7 +11,7 @@ command_sources = files(
   'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
   'diff.c', 'export.c', 'source.c', 'tool.c',
 )
-command_sources += files('probe.c')
+command_sources += files('probe.c', 'truth_check.c')
 subdir('analysis')
 subdir('output')
 subdir('trace')
@@ -43,13 +43,21 @@ gputap = executable('gputap', 'main.c', c_args: tool_args, dependencies: dep_com
 probe_options = {'include_directories': inc_common, 'install': true, 'install_dir': probe_dir}
 
 if with_vulkan
-  probe_shader = custom_target(
-    input: 'probes/wave.comp',
-    output: 'wave.comp.h',
-    command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', 'wave_comp', '-o', '@OUTPUT@', '@INPUT@'],
+  probe_shaders = []
+  foreach name : ['spin', 'wave']
+    probe_shaders += custom_target(
+      input: 'probes' / name + '.comp',
+      output: name + '.comp.h',
+      command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', name + '_comp', '-o', '@OUTPUT@', '@INPUT@'],
+    )
+  endforeach
+  executable(
+    'gputap-probe-vulkan',
+    'probes/truth.c', 'probes/vulkan.c', 'probes/vulkan_truth.c', probe_shaders,
+    dependencies: dep_vulkan,
+    kwargs: probe_options,
   )
-  executable('gputap-probe-vulkan', 'probes/vulkan.c', probe_shader, dependencies: dep_vulkan, kwargs: probe_options)
 endif
 if with_opencl
-  executable('gputap-probe-opencl', 'probes/opencl.c', dependencies: dep_opencl, kwargs: probe_options)
+  executable('gputap-probe-opencl', 'probes/opencl.c', 'probes/truth.c', dependencies: dep_opencl, kwargs: probe_options)
 endif

@@ -2,9 +2,11 @@
 #include "probe.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,7 +14,6 @@
 #include "layers.h"
 #include "output/content.h"
 #include "parts.h"
-#include "probes/probe.h"
 #include "tool.h"
 #include "util/options.h"
 
@@ -33,6 +34,17 @@ say(const char *format, ...)
    free(line);
 }
 
+void
+paste_begin(const char *title)
+{
+   struct utsname system;
+
+   uname(&system);
+   say(PASTE_MARK);
+   say("gputap " GT_VERSION " %s", title);
+   say(PASTE_FACT "%s %s %s", "system", system.sysname, system.release, system.machine);
+}
+
 static FILE *
 open_in_folder(const struct probe *probe, const char *name)
 {
@@ -49,9 +61,14 @@ spawn(const struct probe *probe, const struct probe_request *request)
 {
    char *name = format("gputap-probe-%s", request->api),
         *messages = format("%s/messages", probe->folder);
-   char *argv[] = {probe_path(name), format("%u", request->device),
+   char *argv[] = {probe_path(name),
+                   format("%u", request->device),
                    format("%s/device", probe->folder),
-                   request->dispatches ? format("dispatch") : NULL, NULL};
+                   request->dispatches       ? format("dispatch")
+                   : request->measures_truth ? format("truth")
+                                             : NULL,
+                   request->measures_truth ? format("%u", request->heavy_groups) : NULL,
+                   NULL};
    posix_spawn_file_actions_t actions;
    pid_t child;
    int status;
@@ -82,6 +99,9 @@ read_description(struct probe *probe)
 
    if (file && fscanf(file, "%15s %255[^\n] %255[^\n]", vendor, probe->name, probe->timestamps) > 0)
       probe->vendor = strtoul(vendor, NULL, 16);
+   for (unsigned i = 0;
+        file && i < TRUTH_FIGURES && fscanf(file, "%" SCNu64, &probe->truth[i]) == 1;)
+      i++;
    if (file)
       fclose(file);
 }
@@ -104,7 +124,9 @@ probe_run(struct probe *probe, const struct probe_request *request)
                (!request->sqtt || setenv("GPUTAP_SQTT", request->sqtt, true) == 0));
 
    struct guardian *guardian = request->sqtt ? guardian_create(probe->folder) : NULL;
+   need_memory(!request->is_bare || setenv("GPUTAP_DISABLE", "1", true) == 0);
    const int status = spawn(probe, request);
+   unsetenv("GPUTAP_DISABLE");
    guardian_destroy(guardian);
 
    read_description(probe);

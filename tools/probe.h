@@ -3,6 +3,7 @@
 /* One run of a probe, on one device and under the layers, as `record` would run a program. */
 #pragma once
 
+#include "probes/probe.h"
 #include "trace/summary.h"
 #include "util/macros.h"
 
@@ -13,6 +14,9 @@ struct probe_request {
    unsigned device;
    const char *sqtt; /* a trigger, or NULL */
    bool dispatches;
+
+   bool measures_truth, is_bare; /* bare is without the layers */
+   uint32_t heavy_groups;
 };
 
 enum probe_outcome {
@@ -29,6 +33,7 @@ struct probe {
    /* As the device describes itself; empty if the probe did not get that far. */
    unsigned vendor;
    char name[256], timestamps[256];
+   uint64_t truth[TRUTH_FIGURES];
 
    struct summary summary; /* if it was traced */
 };
@@ -42,6 +47,11 @@ const char *probe_refusal(const struct probe *probe);
 
 /* What it wrote to stderr, indented. */
 void probe_print_messages(const struct probe *probe);
+
+/* How a text begins that users paste into a report. It ends with PASTE_MARK. */
+#define PASTE_MARK "```"
+#define PASTE_FACT "%-13s"
+void paste_begin(const char *title);
 
 /* A line on stdout, in which names from drivers stay text. */
 void say(const char *format, ...) GT_PRINTF(1, 2);

@@ -5,16 +5,13 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "amd/reader/analysis.h"
 #include "probe.h"
-#include "probes/probe.h"
 #include "tool.h"
 
 #define CAPTURE_NAME "gputap-submit1.rgp"
-#define FACT "%-13s"
 #define COMPARISON "%-4s  %-24s %-24s %s"
 
 /* Takes the two texts. Returns whether they are the same. */
@@ -119,8 +116,8 @@ print_capture(const struct tt_analysis *analysis)
 {
    const struct tt_device *device = &analysis->capture.device;
 
-   say(FACT "%s, GFX%u.%u, %" PRIu64 " MHz", "chip", device->name, device->major, device->minor,
-       device->shader_hz / 1000000);
+   say(PASTE_FACT "%s, GFX%u.%u, %" PRIu64 " MHz", "chip", device->name, device->major,
+       device->minor, device->shader_hz / 1000000);
    gt_array_foreach(engine, &analysis->engines) {
       const struct tt_stream *stream = &engine->stream;
 
@@ -165,13 +162,13 @@ test_device(unsigned number)
    const bool passed = has_capture && examine_capture(path) && !refusal;
 
    if (passed) {
-      say(FACT "passed", "result");
+      say(PASTE_FACT "passed", "result");
       unlink(path);
    } else {
-      say(FACT "FAILED%s%s", "result", refusal ? ": " : "", refusal ? refusal : "");
+      say(PASTE_FACT "FAILED%s%s", "result", refusal ? ": " : "", refusal ? refusal : "");
       probe_print_messages(&probe);
       if (has_capture)
-         say(FACT "%s; please attach it", "capture", path);
+         say(PASTE_FACT "%s; please attach it", "capture", path);
    }
 
    free(path);
@@ -182,13 +179,9 @@ test_device(unsigned number)
 int
 run_self_test(void)
 {
-   struct utsname system;
    unsigned tested = 0, passed = 0;
 
-   uname(&system);
-   say("```");
-   say("gputap " GT_VERSION " thread-trace self-test");
-   say(FACT "%s %s %s", "system", system.sysname, system.release, system.machine);
+   paste_begin("thread-trace self-test");
 
    for (unsigned number = 0, goes_on = true; goes_on; number++) {
       struct probe probe;
@@ -200,8 +193,8 @@ run_self_test(void)
             probe.outcome == PROBE_OUTCOME_TRACED && probe.summary.devices.rows.count;
 
          putchar('\n');
-         say(FACT "%s", "device", probe.name);
-         say(FACT "%s", "driver",
+         say(PASTE_FACT "%s", "device", probe.name);
+         say(PASTE_FACT "%s", "driver",
              is_known ? ((struct device *)probe.summary.devices.rows.items[0])->driver : "unknown");
          passed += test_device(number);
          tested++;
@@ -210,8 +203,9 @@ run_self_test(void)
    }
 
    if (!tested)
-      say(FACT "FAILED: no Vulkan device is an AMD GPU; thread traces need one, with Mesa's RADV",
+      say(PASTE_FACT
+          "FAILED: no Vulkan device is an AMD GPU; thread traces need one, with Mesa's RADV",
           "result");
-   say("```");
+   say(PASTE_MARK);
    return tested && passed == tested ? EXIT_SUCCESS : EXIT_FINDING;
 }

@@ -1,39 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 
-/* One command buffer on a Vulkan device. */
+/* A little work on a Vulkan device. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <vulkan/vulkan.h>
 
 #include "probe.h"
 #include "util/macros.h"
+#include "vulkan.h"
 #include "wave.comp.h"
-
-#define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
-#define FUNCTION(probe, name) ((PFN_##name)vkGetInstanceProcAddr((probe)->instance, #name))
-
-struct probe {
-   VkInstance instance;
-   VkPhysicalDevice physical;
-   uint32_t family;
-   bool dispatches;
-
-   VkDevice device;
-   VkCommandPool pool;
-   VkShaderModule module;
-   VkPipelineLayout layout;
-   VkPipeline pipeline;
-};
 
 /* Also picks the first family that can compute. */
 static bool
-describe(struct probe *probe, const char *path)
+describe(struct probe *probe)
 {
    VkPhysicalDeviceProperties properties;
    VkQueueFamilyProperties families[16];
    uint32_t count = ARRAY_SIZE(families);
-   FILE *file = fopen(path, "w");
+   FILE *file = fopen(probe->path, "w");
    if (!file)
       return false;
 
@@ -53,15 +37,15 @@ describe(struct probe *probe, const char *path)
    return fputc('\n', file) != EOF && fclose(file) == 0;
 }
 
-static bool
-create_pipeline(struct probe *probe)
+bool
+probe_create_pipeline(struct probe *probe, const uint32_t *code, size_t size,
+                      const VkPipelineLayoutCreateInfo *layout)
 {
-   const VkShaderModuleCreateInfo module = {TYPE(SHADER_MODULE_CREATE_INFO),
-                                            .codeSize = sizeof(wave_comp), .pCode = wave_comp};
-   const VkPipelineLayoutCreateInfo layout = {TYPE(PIPELINE_LAYOUT_CREATE_INFO)};
+   const VkShaderModuleCreateInfo module = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = size,
+                                            .pCode = code};
 
    if (vkCreateShaderModule(probe->device, &module, NULL, &probe->module) ||
-       vkCreatePipelineLayout(probe->device, &layout, NULL, &probe->layout))
+       vkCreatePipelineLayout(probe->device, layout, NULL, &probe->layout))
       return false;
 
    const VkComputePipelineCreateInfo pipeline = {
@@ -70,8 +54,15 @@ create_pipeline(struct probe *probe)
                 .module = probe->module, .pName = "main"},
       .layout = probe->layout,
    };
-   if (vkCreateComputePipelines(probe->device, VK_NULL_HANDLE, 1, &pipeline, NULL,
-                                &probe->pipeline))
+   return !vkCreateComputePipelines(probe->device, VK_NULL_HANDLE, 1, &pipeline, NULL,
+                                    &probe->pipeline);
+}
+
+static bool
+create_wave_pipeline(struct probe *probe)
+{
+   if (!probe_create_pipeline(probe, wave_comp, sizeof(wave_comp),
+                              &(VkPipelineLayoutCreateInfo){TYPE(PIPELINE_LAYOUT_CREATE_INFO)}))
       return false;
 
    const VkDebugUtilsObjectNameInfoEXT name = {
@@ -103,27 +94,46 @@ record_dispatches(const struct probe *probe, VkCommandBuffer commands)
    }
 }
 
-static bool
-submit_and_wait(const struct probe *probe)
+VkCommandBuffer
+probe_begin(const struct probe *probe)
 {
    const VkCommandBufferAllocateInfo allocation = {
       TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = probe->pool, .commandBufferCount = 1};
    const VkCommandBufferBeginInfo begin = {TYPE(COMMAND_BUFFER_BEGIN_INFO),
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
    VkCommandBuffer commands;
+
+   return vkAllocateCommandBuffers(probe->device, &allocation, &commands) ||
+                vkBeginCommandBuffer(commands, &begin)
+             ? NULL
+             : commands;
+}
+
+bool
+probe_run_commands(const struct probe *probe, VkCommandBuffer commands)
+{
    const VkSubmitInfo batch = {TYPE(SUBMIT_INFO), .commandBufferCount = 1,
                                .pCommandBuffers = &commands};
    VkQueue queue;
 
-   if (vkAllocateCommandBuffers(probe->device, &allocation, &commands) ||
-       vkBeginCommandBuffer(commands, &begin))
-      return false;
-   if (probe->dispatches)
-      record_dispatches(probe, commands);
-
    vkGetDeviceQueue(probe->device, probe->family, 0, &queue);
-   return !vkEndCommandBuffer(commands) && !vkQueueSubmit(queue, 1, &batch, VK_NULL_HANDLE) &&
-          !vkQueueWaitIdle(queue);
+   if (vkEndCommandBuffer(commands) || vkQueueSubmit(queue, 1, &batch, VK_NULL_HANDLE) ||
+       vkQueueWaitIdle(queue))
+      return false;
+
+   vkFreeCommandBuffers(probe->device, probe->pool, 1, &commands);
+   return true;
+}
+
+static bool
+run_one_buffer(struct probe *probe)
+{
+   VkCommandBuffer commands =
+      !probe->dispatches || create_wave_pipeline(probe) ? probe_begin(probe) : NULL;
+
+   if (commands && probe->dispatches)
+      record_dispatches(probe, commands);
+   return commands && probe_run_commands(probe, commands);
 }
 
 static bool
@@ -141,7 +151,7 @@ exercise(struct probe *probe)
       return false;
 
    const bool worked = !vkCreateCommandPool(probe->device, &pool, NULL, &probe->pool) &&
-                       (!probe->dispatches || create_pipeline(probe)) && submit_and_wait(probe);
+                       (probe->truth_groups ? probe_measure_truth(probe) : run_one_buffer(probe));
 
    vkDestroyPipeline(probe->device, probe->pipeline, NULL);
    vkDestroyPipelineLayout(probe->device, probe->layout, NULL);
@@ -154,7 +164,7 @@ exercise(struct probe *probe)
 int
 main(int argc, char **argv)
 {
-   struct probe probe = {.dispatches = argc > 3};
+   struct probe probe = {.dispatches = argc == 4, .truth_groups = argc == 5 ? argv[4] : NULL};
    const VkInstanceCreateInfo info = {
       TYPE(INSTANCE_CREATE_INFO),
       .enabledExtensionCount = probe.dispatches,
@@ -172,7 +182,8 @@ main(int argc, char **argv)
    int status = PROBE_NO_DEVICE;
    if (vkEnumeratePhysicalDevices(probe.instance, &count, devices) >= 0 && number < count) {
       probe.physical = devices[number];
-      status = describe(&probe, argv[2]) && exercise(&probe) ? EXIT_SUCCESS : PROBE_FAILED;
+      probe.path = argv[2];
+      status = describe(&probe) && exercise(&probe) ? EXIT_SUCCESS : PROBE_FAILED;
    }
    vkDestroyInstance(probe.instance, NULL);
    return status;

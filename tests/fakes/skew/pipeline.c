@@ -6,7 +6,8 @@
  * A dispatch takes 10 us a workgroup, and starts when the one before is done.
  * A top-of-pipe stamp is written when the processor reaches it, and any other
  * when all earlier work is done. A barrier holds the processor up at the next
- * dispatch, as on ANV; or with eager-barriers at once, as on RADV.
+ * dispatch, as on ANV; or with eager-barriers at once, as on RADV. With
+ * hasty-stamps no stamp waits, as on no driver that is right.
  */
 #include <time.h>
 
@@ -34,7 +35,7 @@ pipeline_run(struct pipeline *pipeline, const struct step *step)
       *step->queries = pipeline->processor;
       break;
    case 't':
-      *step->queries = pipeline->shaders;
+      *step->queries = has_option("hasty-stamps") ? pipeline->processor : pipeline->shaders;
       break;
    case 'D':
       pipeline->shaders += (uint64_t)step->count * GROUP_NS;

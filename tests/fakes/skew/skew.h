@@ -15,7 +15,7 @@
  * pose-as-radv (with command buffers that hold no PM4), pose-as-turnip,
  * wrong-calibration (a second off), late-wrong-calibration (after the wrap),
  * no-results (work completes, and no query does), stopped-counter, stopped-queries,
- * khr-calibration (in place of the EXT), pipelined and eager-barriers (see pipeline.c).
+ * khr-calibration (in place of the EXT), pipelined (see pipeline.c for more).
  *
  * With change-markers it sits above RADV instead, and does just one thing: once
  * descriptors have been bound, buffer markers write another value.

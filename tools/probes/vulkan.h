@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What the Vulkan probe's two files share. */
+#pragma once
+
+#include <stdbool.h>
+#include <vulkan/vulkan.h>
+
+#define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
+#define FUNCTION(probe, name) ((PFN_##name)vkGetInstanceProcAddr((probe)->instance, #name))
+
+struct probe {
+   VkInstance instance;
+   VkPhysicalDevice physical;
+   uint32_t family;
+   bool dispatches;
+   const char *path, *truth_groups; /* the second is NULL in any other run */
+
+   VkDevice device;
+   VkCommandPool pool;
+   VkShaderModule module;
+   VkPipelineLayout layout;
+   VkPipeline pipeline;
+};
+
+/* Leaves the module, the layout and the pipeline in the probe. */
+bool probe_create_pipeline(struct probe *probe, const uint32_t *code, size_t size,
+                           const VkPipelineLayoutCreateInfo *layout);
+
+/* NULL on failure. */
+VkCommandBuffer probe_begin(const struct probe *probe);
+
+/* Ends, submits, waits and frees. */
+bool probe_run_commands(const struct probe *probe, VkCommandBuffer commands);
+
+bool probe_measure_truth(struct probe *probe);
