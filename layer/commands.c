@@ -24,7 +24,25 @@ add_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
       return STAMP_MISSING;
 
    const struct stamp stamp = recording_add_stamp(buffer->recording, buffer->at.views);
-   return stamp.number == STAMP_MISSING ? STAMP_MISSING : write_stamp(buffer, stage, stamp);
+   if (stamp.number == STAMP_MISSING)
+      return STAMP_MISSING;
+
+   write_stamp(buffer, stage, stamp);
+   if (buffer->at.stamps_lag && !buffer->at.in_pass)
+      buffer->device->vk.CmdPipelineBarrier(buffer->handle, STARTING, ENDING, 0, 0, NULL, 0, NULL,
+                                            0, NULL);
+   return stamp.number;
+}
+
+/*
+ * Once it has had a framebuffer, lavapipe leaves a timestamp to its rasteriser,
+ * which takes it at the next flush: after the next dispatch has run. Any barrier
+ * flushes, even one that orders nothing.
+ */
+void
+command_may_follow_pass(struct command_buffer *buffer)
+{
+   buffer->at.stamps_lag = is_lavapipe(&buffer->device->properties);
 }
 
 /* The gap says nothing of commands that have no hook. */
@@ -148,7 +166,7 @@ command_end(struct command_buffer *buffer, struct entry *entry)
    /* Only a recording that is stamped has room. */
    struct recording *recording = buffer->recording;
    entry->command.end_stamp =
-      unlikely(!recording->room || buffer->at.in_pass || buffer->at.barred)
+      unlikely(!recording->room || buffer->at.in_pass || buffer->at.barred || buffer->at.stamps_lag)
          ? add_stamp(buffer, ENDING)
          : write_stamp(buffer, ENDING, recording_take_next_stamp(recording));
 }
@@ -200,6 +218,8 @@ hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *
 
    buffer->at = (struct position){.wants_opening = buffer->is_primary, .gap = GAP_WORK, .views = 1};
    choose_stamping(buffer, info->flags);
+   if (!buffer->is_primary)
+      command_may_follow_pass(buffer);
    if (unlikely(buffer->device->sqtt))
       marks_begin(buffer);
 
@@ -302,6 +322,7 @@ add_secondary(struct command_buffer *buffer, struct recording *secondary)
       buffer->at.opened = true;
    }
    command_untimed(buffer, GAP_WORK);
+   command_may_follow_pass(buffer);
 
    if (!gt_array_reserve(&recording->entries, 1) ||
        !gt_array_push(&recording->secondaries, secondary)) {

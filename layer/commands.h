@@ -57,6 +57,9 @@ struct entry *command_add_entry(struct command_buffer *buffer, enum entry_kind k
 /* The buffer's first command continues a pass that another buffer suspended. */
 void command_note_resume(struct command_buffer *buffer);
 
+/* A pass has run, or may have run in another command buffer of the same primary. */
+void command_may_follow_pass(struct command_buffer *buffer);
+
 /* A pipeline is used in the current pass, if there is one. */
 void pass_note_pipeline(struct command_buffer *buffer, struct gt_name *pipeline);
 

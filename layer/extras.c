@@ -114,8 +114,7 @@ add_host_query_reset(struct extras_request *request, const struct instance *inst
    instance->vk.GetPhysicalDeviceProperties(physical, &properties);
 
    /* lavapipe's vkGetQueryPoolResults waits for the whole device, even without the WAIT flag. */
-   if (properties.vendorID == VK_VENDOR_ID_MESA &&
-       properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+   if (is_lavapipe(&properties))
       return false;
 
    /* Both Vulkan 1.2 and the extension require the feature. */

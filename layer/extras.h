@@ -44,6 +44,13 @@ void extras_request_init(struct extras_request *request, const struct instance *
                          VkPhysicalDevice physical, const VkDeviceCreateInfo *info);
 void extras_request_finish(struct extras_request *request);
 
+static inline bool
+is_lavapipe(const VkPhysicalDeviceProperties *properties)
+{
+   return properties->vendorID == VK_VENDOR_ID_MESA &&
+          properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
 /* How many queues of a family the create info asks for. */
 uint32_t queues_taken(const VkDeviceCreateInfo *info, uint32_t family);
 

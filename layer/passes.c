@@ -91,6 +91,7 @@ pass_after_end(struct command_buffer *buffer)
    buffer->at.in_pass = buffer->at.will_suspend = false;
    buffer->at.views = 1;
    buffer->at.gap = GAP_WORK;
+   command_may_follow_pass(buffer);
    if (suspended)
       return;
 

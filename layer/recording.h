@@ -181,6 +181,7 @@ struct position {
    bool continues_pass; /* a secondary inside its primary's pass */
    bool will_suspend;
    bool barred;      /* no timestamp is legal here */
+   bool stamps_lag;  /* see commands.c */
    bool dma_is_busy; /* see transfers.c */
    enum gap gap;
    uint32_t latest_stamp; /* unless the gap is GAP_WORK */

@@ -4,9 +4,10 @@
 import bz2
 import json
 import re
+from collections import Counter
 
 import pytest
-from conftest import ROOT, SHARED, needs_shared
+from conftest import ROOT, SHARED, needs_shared, release
 from perfetto import assert_between_submit_and_wait, in_sequence
 
 VALIDATED = {
@@ -70,6 +71,20 @@ def test_ffmpeg(machine):
 
     assert same_lines(r"MD5=\w+", bare, traced) and not traced.trace.losses
     assert len(traced.trace.of("dispatch")) == 25 and traced.trace.of("transfer")
+
+
+@pytest.mark.parametrize("build", ["current"], indirect=True)
+def test_current_ffmpeg(machine):
+    command = [release("ffmpeg") / "bin/ffmpeg", *(
+        "-init_hw_device vulkan=v:0 -filter_hw_device v -f lavfi -i testsrc2=s=320x240:d=1 -vf "
+        "format=yuv420p,hwupload,gblur_vulkan=size=31,hflip_vulkan,hwdownload,format=yuv420p "
+        "-f md5 -").split()]
+    bare, traced = machine.run(*command), machine.record(*command)
+    dispatches = traced.trace.of("dispatch")
+
+    assert same_lines(r"MD5=\w+", bare, traced) and not traced.trace.losses
+    assert sorted(Counter(s.name for s in dispatches).values()) == [25, 50]
+    assert in_sequence(dispatches)
 
 
 def test_vkd3d(desktop):

@@ -104,6 +104,28 @@ after_untimed_work(void)
    app_finish(&app);
 }
 
+/* The light one spins a thousandth as long. */
+static void
+dispatches_after_a_pass(void)
+{
+   struct target target;
+
+   app_init(&app, (struct app_options){.minor = 2});
+   target_init(&target, &app, true, 0);
+   run_one_dispatch(&app, 0);
+   VkCommandBuffer commands = begin(&app, ONCE);
+
+   begin_pass(&target, commands, VK_SUBPASS_CONTENTS_INLINE);
+   vkCmdEndRenderPass(commands);
+   for (unsigned i = 0; i < 4; i++) {
+      bind_counter(&app, commands, i % 2 ? 30 : 30000);
+      vkCmdDispatch(commands, 1000 + i, 1, 1);
+   }
+   RUN(&app, end(commands));
+   target_finish(&target, &app);
+   app_finish(&app);
+}
+
 static void
 labelled_chain(void)
 {
@@ -210,11 +232,8 @@ resubmit_for_long(void)
 }
 
 const struct test_case vk_timing_cases[] = {
-   CASE(heavy_and_light),
-   CASE(after_untimed_work),
-   CASE(labelled_chain),
-   CASE(copy_then_dispatches),
-   CASE(wait_and_exit),
-   CASE(resubmit_for_long),
-   {0},
+   CASE(heavy_and_light),      CASE(after_untimed_work),
+   CASE(labelled_chain),       CASE(dispatches_after_a_pass),
+   CASE(copy_then_dispatches), CASE(wait_and_exit),
+   CASE(resubmit_for_long),    {0},
 };

@@ -338,6 +338,8 @@ kernel_ioctl(unsigned long request, void *argument)
    case DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM:
    case DRM_IOCTL_I915_GET_RESET_STATS:
       return 0;
+   case DRM_IOCTL_PRIME_HANDLE_TO_FD:
+   case DRM_IOCTL_I915_GEM_USERPTR:
    case DRM_IOCTL_I915_GEM_VM_CREATE:
    case DRM_IOCTL_I915_PERF_REMOVE_CONFIG:
       return -ENODEV;
