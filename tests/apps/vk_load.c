@@ -5,7 +5,7 @@
  *
  * Each thread records a command buffer of small dispatches, submits it and waits,
  * over and over. The floor is the least that timing them takes: the program
- * writes two timestamps around each, and reads none. Prints CPU times as JSON.
+ * writes a timestamp after each, and reads none. Prints CPU times as JSON.
  */
 #include <pthread.h>
 #include <sys/resource.h>
@@ -57,16 +57,13 @@ load_record(const struct worker *worker)
    OK(vkBeginCommandBuffer(
       commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO), .flags = ONCE}));
    if (worker->queries)
-      vkCmdResetQueryPool(commands, worker->queries, 0, 2 * dispatches);
+      vkCmdResetQueryPool(commands, worker->queries, 0, dispatches);
    bind_counter(&app, commands, 0);
 
    for (uint32_t i = 0; i < dispatches; i++) {
-      if (worker->queries)
-         cmd_write_timestamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, worker->queries, 2 * i);
       cmd_dispatch(commands, 1, 1, 1);
       if (worker->queries)
-         cmd_write_timestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, worker->queries,
-                             2 * i + 1);
+         cmd_write_timestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, worker->queries, i);
    }
    end(commands);
 }
@@ -115,9 +112,8 @@ work(void *data)
 static void
 worker_start(struct worker *worker, bool is_floor)
 {
-   const VkQueryPoolCreateInfo queries = {TYPE(QUERY_POOL_CREATE_INFO),
-                                          .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                          .queryCount = 2 * dispatches};
+   const VkQueryPoolCreateInfo queries = {
+      TYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = dispatches};
 
    worker->pool = app_pool(&app, 0, 0);
    worker->commands = begin_in(&app, worker->pool, ONCE, NULL);
