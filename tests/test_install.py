@@ -302,10 +302,12 @@ def i386(workshop):
 
     for name, patterns, flags in [
         ("vk_cases", "apps/vk_app.c apps/vk_target.c apps/vk_*_cases.c",
-         ["-lvulkan", "-I", ROOT / "build/tests/libvk_app.a.p"]),
+         ["-lvulkan", "-I", ROOT / "build/tests/libvk_app.a.p",
+          "-I", ROOT / "build/tests/vk_cases.p"]),
         ("cl_cases", "apps/cl_app.c apps/cl_cases.c", ["-lOpenCL", "-I", ROOT / "cl_ext/include"]),
         ("libfake_cl_runtime.so", "fakes/cl_runtime.c", library),
-        ("libfake_amdgpu.so", "fakes/amdgpu/*.c", [*library, "-I/usr/include/libdrm"]),
+        ("libfake_amdgpu.so", "fakes/amdgpu/*.c fakes/drm/*.c",
+         [*library, "-I/usr/include/libdrm"]),
     ]:
         sources = [path for pattern in patterns.split() for path in tests.glob(pattern)]
         workshop.run("gcc", "-m32", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-o", folder / name,

@@ -257,7 +257,8 @@ def test_labels_beyond_the_depth_are_counted_as_that(run_vulkan):
 
 @pytest.mark.parametrize("poll_first", [None, 1])
 def test_device_loss_names_what_was_in_flight(run_vulkan, machine, poll_first):
-    trace = run_vulkan("device_loss", "lose-device", losses={"device-lost": 4}, POLL_FIRST=poll_first)
+    trace = run_vulkan("device_loss", "lose-device", losses={"device-lost": 4},
+                       POLL_FIRST=poll_first)
     unfinished = [s for s in trace.slices if "unfinished" in s.extras]
 
     assert sorted(s.name for s in unfinished) == ["culprit", "frame", "hangs"]

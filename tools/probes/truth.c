@@ -47,9 +47,11 @@ choose_groups(struct bench *bench)
 {
    uint32_t groups = TRUTH_RATIO;
 
-   while (groups < MAX_GROUPS &&
-          (time_alone(bench, groups) < HEAVY_NS || time_alone(bench, groups) < HEAVY_NS))
-      groups *= 2;
+   /* One long run may be a hiccup. */
+   for (unsigned long_runs = 0; groups < MAX_GROUPS && long_runs < 2;) {
+      long_runs = time_alone(bench, groups) < HEAVY_NS ? 0 : long_runs + 1;
+      groups *= long_runs ? 1 : 2;
+   }
    return groups;
 }
 
