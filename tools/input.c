@@ -2,16 +2,22 @@
 #include "input.h"
 
 #include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "output/progress.h"
 #include "tool.h"
+#include "trace/packets.h"
+#include "util/array.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
+#define HEAD_SIZE (256 << 10)
 #define MAX_UNPACKED_GIB 16
 
 /* Traces pack to a tenth. Only a run of one pattern, such as an unused buffer, packs like this. */
@@ -83,10 +89,53 @@ unpack(struct input *input, gzFile stream)
    return fd;
 }
 
+static GT_ARRAY(struct input) mapped_inputs;
+
+/* Reading a mapped page beyond the file's end. It is our own code that is interrupted. */
+static void
+leave_at_fault(int number, siginfo_t *info, void *context)
+{
+   static atomic_bool is_leaving;
+   const char *path = NULL;
+
+   gt_array_foreach(input, &mapped_inputs) {
+      if ((uintptr_t)info->si_addr - (uintptr_t)input->data < input->size)
+         path = input->path;
+   }
+   if (!path) {
+      signal(number, SIG_DFL);
+      raise(number);
+      return;
+   }
+
+   while (atomic_exchange(&is_leaving, true))
+      pause();
+   gt_message("cannot read %s: it has shrunk meanwhile, or its disk has failed", path);
+   exit(EXIT_UNUSABLE);
+}
+
+/* A trace is read from front to back, so it need not fit into the address space. */
+static bool
+is_better_streamed(int fd, off_t size)
+{
+   static uint8_t head[HEAD_SIZE];
+   struct rlimit space;
+
+   return size > HEAD_SIZE && getrlimit(RLIMIT_AS, &space) == 0 &&
+          (space.rlim_cur != RLIM_INFINITY || sizeof(void *) < sizeof(size)) &&
+          pread(fd, head, HEAD_SIZE, 0) == HEAD_SIZE &&
+          gt_packets_recognise((struct pb_message){head, head + HEAD_SIZE});
+}
+
 static bool
 map(struct input *input, int fd)
 {
-   const off_t size = lseek(fd, 0, SEEK_END);
+   off_t size = lseek(fd, 0, SEEK_END);
+
+   input->is_only_head = is_better_streamed(fd, size);
+   if (input->is_only_head)
+      size = HEAD_SIZE;
+
    const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
 
    if (data == MAP_FAILED) {
@@ -96,6 +145,9 @@ map(struct input *input, int fd)
    input->data = data;
    input->size = size;
    input->is_mapped = size;
+   need_memory(gt_array_push(&mapped_inputs, *input));
+   sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = leave_at_fault, .sa_flags = SA_SIGINFO},
+             NULL);
    progress_expect("reading", size);
    return true;
 }
@@ -146,6 +198,10 @@ input_open(struct input *input, const char *path)
 void
 input_close(struct input *input)
 {
+   for (uint32_t i = mapped_inputs.count; i-- > 0;) {
+      if (mapped_inputs.items[i].data == input->data)
+         mapped_inputs.items[i] = mapped_inputs.items[--mapped_inputs.count];
+   }
    if (input->is_mapped)
       munmap((void *)input->data, input->size);
    if (input->copy)

@@ -11,9 +11,10 @@ struct input {
    const char *path;
    const uint8_t *data; /* not terminated; never NULL */
    size_t size;
-   bool is_folder; /* with no bytes */
-   bool is_mapped; /* false for bytes that the caller supplied */
-   bool is_cut;    /* gzipped, and the bytes are only those before a cut or damage */
+   bool is_folder;    /* with no bytes */
+   bool is_mapped;    /* false for bytes that the caller supplied */
+   bool is_only_head; /* of a trace, which is to be read from its path: address space is short */
+   bool is_cut;       /* gzipped, and the bytes are only those before a cut or damage */
 
    /* Where a stream that can be read only once can be opened again; or NULL. */
    char *copy;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/packets.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -112,6 +111,12 @@ is_part(const struct dirent *entry)
           prefix + strspn(entry->d_name + prefix, "0123456789") == strlen(entry->d_name);
 }
 
+int
+gt_packets_list_parts(const char *folder, struct dirent ***parts)
+{
+   return scandir(folder, parts, is_part, versionsort);
+}
+
 bool
 gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
                 struct gt_packets_result *result)
@@ -125,7 +130,7 @@ gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
    *result = (struct gt_packets_result){0};
 
    struct dirent **parts = NULL;
-   const int part_count = scandir(path, &parts, is_part, versionsort);
+   const int part_count = gt_packets_list_parts(path, &parts);
    bool going = part_count >= 0 || walk_file(&walk, path);
 
    for (int i = 0; i < part_count; i++) {
@@ -148,7 +153,7 @@ gt_packets_walk_from(const struct gt_packets_source *source, gt_packet_visitor *
       return gt_packets_walk(source->path, visit, data, result);
 
    const struct walk walk = {visit, data, result};
-   *result = (struct gt_packets_result){.files = 1};
+   *result = (struct gt_packets_result){.files = 1, .cut = source->is_cut};
 
    for (struct pb_message rest = source->bytes; pb_size(rest);) {
       struct pb_message window = {rest.at, rest.at + MIN2(pb_size(rest), BUFFER_SIZE)};

@@ -3,6 +3,8 @@
 /* The whole packets of a trace: of a file, gzipped or not, or of a folder of parts, in order. */
 #pragma once
 
+#include <dirent.h>
+
 #include "trace/decode.h"
 
 struct gt_packets_result {
@@ -19,10 +21,14 @@ typedef bool gt_packet_visitor(void *data, struct pb_message packet);
 bool gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
                      struct gt_packets_result *result);
 
+/* The parts in a folder, in order, as scandir() gives them. */
+int gt_packets_list_parts(const char *folder, struct dirent ***parts);
+
 /* A path to read, or a file's bytes. */
 struct gt_packets_source {
    const char *path;
    struct pb_message bytes; /* all zeroes: read the path */
+   bool is_cut;             /* the bytes are known to be only the first */
 
    /* Unless NULL, it is told of the bytes that the walk is done with, a few MiB at a time. */
    void (*release)(const void *owner, struct pb_message bytes);

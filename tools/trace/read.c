@@ -10,12 +10,13 @@ release(const void *input, struct pb_message bytes)
 struct gt_packets_source
 trace_packets(const struct input *input)
 {
-   if (input->is_folder)
-      return (struct gt_packets_source){.path = input->path};
+   if (input->is_folder || input->is_only_head)
+      return (struct gt_packets_source){.path = input->copy ? input->copy : input->path};
 
    return (struct gt_packets_source){
       .path = input->path,
       .bytes = {input->data, input->data + input->size},
+      .is_cut = input->is_cut,
       .release = release,
       .owner = input,
    };
@@ -26,8 +27,5 @@ trace_read(const struct input *input, const struct gt_trace_visitor *visitor, vo
            struct gt_packets_result *result)
 {
    const struct gt_packets_source source = trace_packets(input);
-   const bool read = gt_trace_read_from(&source, visitor, data, result);
-
-   result->cut |= input->is_cut;
-   return read;
+   return gt_trace_read_from(&source, visitor, data, result);
 }

@@ -11,7 +11,8 @@
 static bool
 recognises(const struct input *input, const struct source_options *options)
 {
-   return input->is_folder || gt_packets_recognise(trace_packets(input).bytes);
+   return input->is_folder ||
+          gt_packets_recognise((struct pb_message){input->data, input->data + input->size});
 }
 
 struct second_pass {
