@@ -18,7 +18,7 @@ domain_read(void *data, struct gt_clock_sample *sample)
    bool done = true;
 
    sample->earliest = gt_now();
-   switch (domain->method) {
+   switch ((enum clock_method)domain->method) {
    case METHOD_HOST_CLOCK:
       sample->ticks = gt_host_clock(domain->host_clock);
       break;
@@ -50,8 +50,7 @@ domain_ticks(const struct domain *domain, cl_ulong nanoseconds)
 }
 
 static void
-calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age,
-          bool may_call_runtime)
+calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age)
 {
    struct gt_clock_sample sample;
 
@@ -59,8 +58,7 @@ calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age,
    const bool is_due = gt_now() - domain->calibrated_at >= max_age;
    pthread_mutex_unlock(&clock->lock);
 
-   if (!is_due || (domain->method == METHOD_DEVICE_TIMER && !may_call_runtime) ||
-       !gt_clock_sample_best(&sample, domain_read, domain))
+   if (!is_due || !gt_clock_sample_best(&sample, domain_read, domain))
       return;
 
    pthread_mutex_lock(&clock->lock);
@@ -74,11 +72,11 @@ calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age,
 }
 
 void
-device_clock_calibrate(struct device_clock *clock, uint64_t max_age, bool may_call_runtime)
+device_clock_calibrate(struct device_clock *clock, uint64_t max_age)
 {
-   calibrate(clock, &clock->run, max_age, may_call_runtime);
+   calibrate(clock, &clock->run, max_age);
    if (clock->queued != &clock->run)
-      calibrate(clock, clock->queued, max_age, may_call_runtime);
+      calibrate(clock, clock->queued, max_age);
 }
 
 /* When the counter wraps during a command, Beignet makes all of its times count from QUEUED. */
@@ -204,6 +202,8 @@ device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
       host->start = to_host(run, raw->start, 0, raw->seen_done);
       host->end = to_host(run, raw->end, 0, raw->seen_done);
       queued = raw->enqueue_began;
+      if (run == &clock->fallback)
+         clock->fallback_error = MAX2(clock->fallback_error, (uint64_t)run->map.estimate.error);
    }
 
    /* Some runtimes give a START a little before QUEUED. The command still ran then. */
@@ -251,7 +251,7 @@ device_clock_convert_one(struct device_clock *clock, cl_event event, cl_profilin
                                      NULL) != CL_SUCCESS)
       return false;
 
-   device_clock_calibrate(clock, 10 * GT_MS, true);
+   device_clock_calibrate(clock, 10 * GT_MS);
 
    pthread_mutex_lock(&clock->lock);
    const bool rebased = is_rebased(clock, queued);

@@ -62,6 +62,7 @@ struct device_clock {
    /* Since the last command that agreed with the method. */
    unsigned misses;
    struct domain fallback;
+   uint64_t fallback_error; /* the largest with which it has placed a command in between */
 
    struct rebased_event {
       cl_event event;
@@ -85,7 +86,7 @@ struct host_times {
 void device_clock_init(struct device_clock *clock, cl_device_id device, cl_context context);
 
 /* Takes a new reading unless the last is younger than `max_age`. */
-void device_clock_calibrate(struct device_clock *clock, uint64_t max_age, bool may_call_runtime);
+void device_clock_calibrate(struct device_clock *clock, uint64_t max_age);
 
 /* Held around a batch of conversions. */
 void device_clock_lock(struct device_clock *clock);

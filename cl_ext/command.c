@@ -45,6 +45,7 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
    command->name = function;
    command->stage = stage;
    command->outcome = OUTCOME_TIMED;
+   command->is_harvested = false;
    command->wait_count = 0;
    command->size = (struct command_size){0};
 
@@ -108,10 +109,12 @@ enqueue_end(struct enqueue *enqueue, cl_int error)
 
    if (has_event && enqueue->event != &enqueue->command.event)
       event_set_id(*enqueue->event, enqueue->call.first_caused);
-   if (enqueue->is_blocking)
-      queue_harvest(enqueue->queue);
-
    gt_record_call(&enqueue->call);
+
+   if (enqueue->is_blocking) {
+      queue_harvest(enqueue->queue, enqueue->command.event);
+      gt_source_keep_waited(&queue_source);
+   }
    return error;
 }
 

@@ -55,14 +55,23 @@ wait_for_events(cl_uint count, const cl_event *events)
    for (cl_uint i = 0;
         (!error || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) && i < count; i++) {
       struct queue *queue = queue_of_event(events[i]);
-      if (queue != previous)
-         queue_harvest(queue);
+      if (queue != previous || (queue && queue->out_of_order))
+         queue_harvest(queue, events[i]);
       if (queue)
          call.waited_for = event_find_id(events[i], queue->track);
       previous = queue;
    }
+   call.is_idle = call.end - call.begin < GT_IDLE_CALL_NS;
    gt_record_call(&call);
+   gt_source_keep_waited(&queue_source);
    return error;
+}
+
+static void
+keep_completed(cl_event event)
+{
+   queue_harvest(queue_of_event(event), event);
+   gt_source_keep_waited(&queue_source);
 }
 
 static cl_int CL_API_CALL
@@ -76,7 +85,7 @@ get_event_info(cl_event event, cl_event_info name, size_t room, void *value, siz
       cl_int status;
       memcpy(&status, value, sizeof(status));
       if (status <= CL_COMPLETE)
-         queue_harvest(queue_of_event(event));
+         keep_completed(event);
    } else if (name == CL_EVENT_REFERENCE_COUNT) {
       struct queue *queue = queue_of_event(event);
       cl_uint count;
@@ -95,7 +104,7 @@ answer_host_time(struct queue *queue, cl_event event, cl_profiling_info name, si
    if (error)
       return error;
 
-   queue_harvest(queue);
+   queue_harvest(queue, event);
    if (!queue || !device_clock_convert_one(&queue->track->device->clock, event, name, &time))
       return CL_PROFILING_INFO_NOT_AVAILABLE;
    return answer(&time, sizeof(time), room, value, size_out);
@@ -137,8 +146,10 @@ harvest_then_call(cl_event event, cl_int status, void *data)
    const struct callback callback = *(struct callback *)data;
 
    free(data);
-   queue_harvest(queue_of_event(event));
+   harvest_note_callback(1);
+   keep_completed(event);
    callback.function(event, status, callback.data);
+   harvest_note_callback(-1);
 }
 
 static cl_int CL_API_CALL

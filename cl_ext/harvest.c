@@ -1,59 +1,184 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Reads the times of commands that are complete, and lets go of their events. */
-#include <sched.h>
+/*
+ * Reads the times of commands that are complete, and lets go of their events.
+ *
+ * A thread copies a batch of pending commands, asks the runtime about them with no
+ * lock held, and enters the answers. Two may ask about the same: the first one counts.
+ */
 #include <string.h>
 
 #include "queue.h"
+#include "util/patience.h"
 
-#define RELEASE_BATCH 256
-
-/* How many running commands of an out-of-order queue the program's thread looks past. */
-#define PROGRAM_MISSES 64
+#define BATCH 64
 
 /*
- * A runtime may hold a lock of its own while it calls the program back, and
- * the collector may be waiting for that lock. So the program never waits long.
+ * How many running commands of an out-of-order queue the program's thread looks past:
+ * so many each time, and a few more for each that it has enqueued.
  */
-#define PATIENCE (100 * GT_MS)
+#define PROGRAM_MISSES 64
+#define CREDIT_PER_COMMAND 2
+
+#define RELEASE_PATIENCE (100 * GT_MS)
+
+static atomic_int callbacks_running;
+static _Thread_local bool is_harvesting;
+
+struct question {
+   uint32_t index;
+   cl_event event;
+   uint8_t stage, outcome; /* OUTCOME_UNFINISHED while it runs */
+   struct raw_times times;
+};
+
+/* One thread's way through the pending commands. */
+struct pass {
+   struct queue *queue;
+   struct device *device;
+   bool out_of_order;
+   uint32_t next, end, misses;
+   bool has_answers;
+};
 
 static bool
-lock_patiently(struct queue *queue)
+lock(struct queue *queue)
 {
-   if (pthread_mutex_trylock(&queue->harvest_lock) == 0)
-      return true;
-
-   const struct timespec deadline = gt_timespec(gt_host_clock(CLOCK_REALTIME) + PATIENCE);
-   return pthread_mutex_timedlock(&queue->harvest_lock, &deadline) == 0;
+   return gt_lock_within(&queue->harvest_lock, GT_LOCK_PATIENCE);
 }
 
 static void
-wait_for_releases(const struct queue *queue)
+unlock(struct queue *queue)
 {
-   for (uint64_t deadline = 0; queue->releasing && (!deadline || gt_now() < deadline);) {
-      deadline = deadline ? deadline : gt_now() + PATIENCE;
-      sched_yield();
-   }
+   pthread_mutex_unlock(&queue->harvest_lock);
 }
 
 /* These need the harvest lock. */
 
 static void
+close_holes(struct queue *queue)
+{
+   command_array *pending = &queue->pending;
+   uint32_t kept = 0;
+
+   for (uint32_t i = queue->first_pending; i < pending->count; i++) {
+      if (!pending->items[i].is_harvested)
+         pending->items[kept++] = pending->items[i];
+   }
+   pending->count = kept;
+   queue->first_pending = queue->holes = 0;
+   queue->credit = MIN2(queue->credit, CREDIT_PER_COMMAND * kept);
+}
+
+static void
 take_enqueued(struct queue *queue)
 {
    command_array *pending = &queue->pending;
+   if (!queue->unharvested)
+      return;
 
-   if (queue->first_pending > pending->count / 2) {
-      pending->count -= queue->first_pending;
-      memmove(pending->items, pending->items + queue->first_pending,
-              pending->count * sizeof(*pending->items));
-      queue->first_pending = 0;
-   }
+   if (!queue->readers && queue->holes > pending->count / 2)
+      close_holes(queue);
 
+   const uint32_t before = pending->count;
    for (const struct command *command;
         gt_array_reserve(pending, 1) && (command = gt_fifo_pop(&queue->enqueued));)
       pending->items[pending->count++] = *command;
+   queue->credit += CREDIT_PER_COMMAND * (pending->count - before);
 }
+
+static GT_INLINE struct question
+question_of(const struct queue *queue, uint32_t index)
+{
+   const struct command *command = &queue->pending.items[index];
+   return (struct question){index, command->event, command->stage, OUTCOME_UNFINISHED,
+                            command->times};
+}
+
+/* The newest pending command with this event, or UINT32_MAX. */
+static uint32_t
+find_event(const struct queue *queue, cl_event event)
+{
+   for (uint32_t i = queue->pending.count; i-- > queue->first_pending;) {
+      if (queue->pending.items[i].event == event && !queue->pending.items[i].is_harvested)
+         return i;
+   }
+   return UINT32_MAX;
+}
+
+/* Moves a pending command to `harvested`, which has room. */
+static GT_INLINE struct command *
+move_out(struct queue *queue, uint32_t index)
+{
+   struct command *moved = &queue->harvested.items[queue->harvested.count++];
+
+   *moved = queue->pending.items[index];
+   queue->pending.items[index].is_harvested = true;
+   return moved;
+}
+
+static void
+count_moved(struct queue *queue, uint32_t count)
+{
+   while (queue->first_pending < queue->pending.count &&
+          queue->pending.items[queue->first_pending].is_harvested)
+      queue->first_pending++;
+
+   if (count)
+      queue_source.has_news = true;
+   queue->holes += count;
+   queue->unharvested -= count;
+}
+
+static void
+enter_answers(struct queue *queue, const struct question *answers, unsigned count)
+{
+   if (!count || !gt_array_reserve(&queue->harvested, count) ||
+       !gt_array_reserve(&queue->spent, count))
+      return;
+
+   const uint64_t now = gt_now();
+   const uint32_t before = queue->harvested.count;
+
+   for (const struct question *answer = answers; answer < answers + count; answer++) {
+      if (answer->outcome == OUTCOME_UNFINISHED || queue->pending.items[answer->index].is_harvested)
+         continue;
+
+      struct command *command = move_out(queue, answer->index);
+      command->outcome = answer->outcome;
+      command->times = answer->times;
+      command->times.seen_done = now;
+      if (command->event)
+         queue->spent.items[queue->spent.count++] = command->event;
+   }
+   queue->has_spent = queue->spent.count > 0;
+   count_moved(queue, queue->harvested.count - before);
+}
+
+/* Lets go of the lock, too. A last reference runs the program's destructor callbacks. */
+static void
+release_spent(struct queue *queue)
+{
+   while (queue->spent.count && !queue->readers) {
+      const uint32_t count = MIN2(queue->spent.count, BATCH);
+      cl_event events[BATCH];
+
+      queue->spent.count -= count;
+      memcpy(events, queue->spent.items + queue->spent.count, count * sizeof(cl_event));
+      queue->releasing++;
+      queue->has_spent = queue->spent.count > 0;
+      unlock(queue);
+
+      for (uint32_t i = 0; i < count; i++)
+         below.clReleaseEvent(events[i]);
+      queue->releasing--;
+      if (!queue->has_spent || !lock(queue))
+         return;
+   }
+   unlock(queue);
+}
+
+/* These call the runtime. */
 
 static cl_int
 status_of(cl_event event)
@@ -64,187 +189,248 @@ status_of(cl_event event)
    return error ? error : status;
 }
 
-/* In order, the newest command answers for all. */
-static bool
-is_caught_up(const struct queue *queue, enum gt_poll mode)
-{
-   if (mode != GT_POLL_RUNNING || queue->out_of_order ||
-       queue->pending.count - queue->first_pending < 2)
-      return false;
-
-   cl_event newest = gt_array_last(&queue->pending)->event;
-   return newest && status_of(newest) == CL_COMPLETE;
-}
-
 /* Whether the command is over. If so, fills in how it went. */
 static GT_INLINE bool
-settle(struct command *command, enum gt_poll mode, bool is_overtaken)
+ask(struct question *question, struct device *device, bool is_overtaken)
 {
-   if (!command->event)
+   if (!question->event) {
+      question->outcome = OUTCOME_LABEL_POPPED;
       return true;
-
-   if (mode != GT_POLL_RUNNING) {
-      if (mode == GT_POLL_LAST)
-         command->outcome = OUTCOME_UNFINISHED;
-      return mode == GT_POLL_LAST;
    }
 
    /* A command that failed has no times, nor has one that two threads left out of turn. */
-   const bool has_times = is_overtaken && event_read_times(command->event, &command->times);
-   const cl_int status = has_times ? CL_COMPLETE : status_of(command->event);
+   const bool has_times = is_overtaken && event_read_times(question->event, &question->times);
+   const cl_int status = has_times ? CL_COMPLETE : status_of(question->event);
    if (status > CL_COMPLETE)
       return false;
 
    /* Some runtimes compile on a thread of their own, when a kernel first runs. */
-   if (command->stage == GT_STAGE_KERNEL)
+   if (question->stage == GT_STAGE_KERNEL)
       GT_OUTLIVE_DRIVER_ONCE();
 
    if (status < 0) {
-      command->outcome = OUTCOME_FAILED;
-   } else if (has_times || event_read_times(command->event, &command->times)) {
-      command->outcome = OUTCOME_TIMED;
-      device_clock_note_event(&command->track->device->clock, command->event, &command->times);
+      question->outcome = OUTCOME_FAILED;
+   } else if (has_times || event_read_times(question->event, &question->times)) {
+      question->outcome = OUTCOME_TIMED;
+      device_clock_note_event(&device->clock, question->event, &question->times);
    } else {
-      command->outcome = OUTCOME_NO_TIMES;
+      question->outcome = OUTCOME_NO_TIMES;
    }
    return true;
 }
 
-/* Moves up to a batch of commands from `pending` to `harvested`, and returns their events. */
+/* Returns how many it has asked about. If that is not all, the pass is over. */
 static unsigned
-settle_batch(struct queue *queue, enum gt_poll mode, unsigned misses, cl_event *events)
+ask_batch(struct pass *pass, struct question *questions, unsigned count)
 {
-   const uint32_t first_harvested = queue->harvested.count;
-   unsigned count = 0;
+   /* In order, the newest command answers for all. */
+   cl_event newest = !pass->out_of_order && count > 1 ? questions[count - 1].event : NULL;
+   const bool is_caught_up = newest && status_of(newest) == CL_COMPLETE;
 
-   take_enqueued(queue);
-   const bool caught_up = is_caught_up(queue, mode);
-
-   for (uint32_t i = queue->first_pending;
-        i < queue->pending.count && count < RELEASE_BATCH && gt_array_reserve(&queue->harvested, 1);
-        i++) {
-      struct command *command = &queue->pending.items[i];
-
-      if (!settle(command, mode, caught_up)) {
-         if (!queue->out_of_order || !misses--)
-            break;
-         continue;
-      }
-
-      events[count++] = command->event;
-      queue->harvested.items[queue->harvested.count++] = *command;
-      if (i != queue->first_pending)
-         *command = queue->pending.items[queue->first_pending];
-      queue->first_pending++;
+   for (unsigned i = 0; i < count; i++) {
+      if (ask(&questions[i], pass->device, is_caught_up))
+         pass->has_answers = true;
+      else if (!pass->out_of_order || !pass->misses)
+         return i;
+      else
+         pass->misses--;
    }
-
-   const uint64_t now = count ? gt_now() : 0;
-   for (uint32_t i = first_harvested; i < queue->harvested.count; i++)
-      queue->harvested.items[i].times.seen_done = now;
    return count;
 }
 
-static void
-harvest(struct queue *queue, enum gt_poll mode, unsigned misses)
+/* Needs the lock, and has it again afterwards unless it returns false. */
+static bool
+ask_unlocked(struct pass *pass, struct question *questions, unsigned count, unsigned *asked)
 {
-   for (unsigned count = RELEASE_BATCH;
-        count == RELEASE_BATCH && queue->unharvested && lock_patiently(queue);) {
-      cl_event events[RELEASE_BATCH];
+   unlock(pass->queue);
+   *asked = ask_batch(pass, questions, count);
 
-      count = settle_batch(queue, mode, misses, events);
-      queue->releasing++;
-      queue->unharvested -= count;
-      pthread_mutex_unlock(&queue->harvest_lock);
+   /* Before anyone can write them. */
+   if (pass->has_answers)
+      device_clock_calibrate(&pass->device->clock, GT_MS);
+   if (!lock(pass->queue))
+      return false;
 
-      /* Outside the lock: a last reference runs the program's destructor callbacks. */
-      for (unsigned i = 0; mode == GT_POLL_RUNNING && i < count; i++) {
-         if (events[i])
-            below.clReleaseEvent(events[i]);
+   enter_answers(pass->queue, questions, *asked);
+   return true;
+}
+
+static bool
+walk(struct pass *pass, cl_event known)
+{
+   struct queue *queue = pass->queue;
+   struct question questions[BATCH];
+   unsigned count = 0, asked = 0;
+
+   while (asked == count && pass->next < pass->end) {
+      for (count = 0; count < BATCH && pass->next < pass->end; pass->next++) {
+         if (!queue->pending.items[pass->next].is_harvested)
+            questions[count++] = question_of(queue, pass->next);
       }
-      queue->releasing--;
+      if (count && !ask_unlocked(pass, questions, count, &asked))
+         return false;
    }
+
+   const uint32_t index =
+      known && pass->out_of_order && asked < count ? find_event(queue, known) : UINT32_MAX;
+   if (index == UINT32_MAX)
+      return true;
+
+   questions[0] = question_of(queue, index);
+   return ask_unlocked(pass, questions, 1, &asked);
+}
+
+static void
+harvest(struct queue *queue, bool is_program, cl_event known)
+{
+   if (!(queue->unharvested || queue->has_spent) || !lock(queue))
+      return;
+
+   take_enqueued(queue);
+   struct pass pass = {
+      .queue = queue,
+      .device = queue->track->device,
+      .out_of_order = queue->out_of_order,
+      .next = queue->first_pending,
+      .end = queue->pending.count,
+      .misses = is_program ? PROGRAM_MISSES + queue->credit : UINT32_MAX,
+   };
+
+   queue->readers++;
+   const bool is_locked = walk(&pass, known);
+   queue->readers--;
+   if (!is_locked)
+      return;
+
+   queue->credit = MIN2(queue->credit, pass.misses);
+   release_spent(queue);
+}
+
+/*
+ * So that the program's own release is the last, as it would be untraced. A runtime
+ * may hold a lock while it calls back, and the other thread may be waiting for that.
+ */
+static void
+await_releases(const struct queue *queue, bool spent_too)
+{
+   GT_AWAIT(!(queue->releasing || (spent_too && queue->has_spent)) || callbacks_running ||
+               is_harvesting,
+            RELEASE_PATIENCE);
 }
 
 void
-queue_harvest(struct queue *queue)
+harvest_note_callback(int change)
 {
-   static _Thread_local bool harvesting;
-   if (!queue || harvesting)
+   callbacks_running += change;
+}
+
+void
+queue_harvest(struct queue *queue, cl_event known)
+{
+   if (!queue || is_harvesting)
       return;
 
-   harvesting = true;
-   harvest(queue, GT_POLL_RUNNING, PROGRAM_MISSES);
-   wait_for_releases(queue);
+   is_harvesting = true;
+   harvest(queue, true, known);
 
    /* What it depended on is complete too, and may be on any queue. */
-   for (struct gt_link *link = queue_list(); link && queue->has_dependencies; link = link->next) {
-      struct queue *other = container_of(link, struct queue, link);
+   uint32_t cursor = queue->has_dependencies ? UINT32_MAX : 0;
+   for (struct queue *other; (other = busy_queues_next(&cursor));) {
       if (other != queue)
-         harvest(other, GT_POLL_RUNNING, PROGRAM_MISSES);
+         harvest(other, true, NULL);
    }
-   harvesting = false;
+   is_harvesting = false;
+   await_releases(queue, true);
+}
+
+void
+queue_gather(struct queue *queue)
+{
+   is_harvesting = true;
+   harvest(queue, false, NULL);
+   is_harvesting = false;
 }
 
 cl_int
 queue_count_references(struct queue *queue, cl_event event, cl_uint *count)
 {
-   const bool locked = lock_patiently(queue);
+   bool is_ours = false;
+   const bool is_reader = lock(queue);
 
-   wait_for_releases(queue);
+   if (is_reader) {
+      take_enqueued(queue);
+      is_ours = find_event(queue, event) != UINT32_MAX;
+      gt_array_foreach(spent, &queue->spent)
+         is_ours |= *spent == event;
+      queue->readers++;
+      unlock(queue);
+   }
+
+   await_releases(queue, false);
    const cl_int error =
       below.clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof(*count), count, NULL);
-   if (!locked)
-      return error;
+   if (!error)
+      *count -= is_ours;
 
-   take_enqueued(queue);
-   for (uint32_t i = queue->pending.count; !error && i-- > queue->first_pending;) {
-      if (queue->pending.items[i].event == event) {
-         --*count;
-         break;
-      }
-   }
-   pthread_mutex_unlock(&queue->harvest_lock);
+   queue->readers -= is_reader;
+   if (is_reader && lock(queue))
+      release_spent(queue);
    return error;
 }
 
-/* What is left after the last harvest had no memory to move into. Needs the harvest lock. */
+/* Needs the harvest lock. */
 static void
-count_the_rest(struct queue *queue)
+give_up(struct queue *queue)
 {
-   uint32_t count = queue->pending.count - queue->first_pending;
+   uint32_t count = 0, without_room = 0;
 
-   queue->pending.count = queue->first_pending = 0;
-   while (gt_fifo_pop(&queue->enqueued))
+   take_enqueued(queue);
+   for (uint32_t i = queue->first_pending; i < queue->pending.count; i++) {
+      struct command *command = &queue->pending.items[i];
+      if (command->is_harvested)
+         continue;
+
+      if (command->event)
+         command->outcome = OUTCOME_UNFINISHED;
+      if (gt_array_reserve(&queue->harvested, 1))
+         move_out(queue, i);
+      else
+         without_room++;
+      command->is_harvested = true;
       count++;
+   }
+   for (; gt_fifo_pop(&queue->enqueued); count++)
+      without_room++;
 
-   queue->unharvested -= count;
-   queue->backlog -= count;
-   gt_record_loss(GT_LOSS_MEMORY, count);
+   count_moved(queue, count);
+   queue->backlog -= without_room;
+   gt_record_loss(GT_LOSS_MEMORY, without_room);
+   gt_work_written(without_room);
 }
 
 void
-queue_poll(struct gt_source *source, enum gt_poll mode)
+queue_write(struct queue *queue, enum gt_poll mode)
 {
-   struct queue *queue = container_of(source, struct queue, source);
-
-   /* The lock may be this very thread's, if it is exiting from a signal handler. */
+   /* The lock may be that of a thread which is exiting from a signal handler. */
    if (mode == GT_POLL_LAST && !queue->enqueue_lock)
       queue_abandon_labels(queue);
    if (!queue->backlog)
       return;
 
-   harvest(queue, mode, UINT32_MAX);
-   if (!lock_patiently(queue))
+   if (!lock(queue)) {
+      if (mode == GT_POLL_LAST)
+         gt_record_loss(GT_LOSS_UNFINISHED, queue->backlog);
       return;
-
+   }
    if (mode == GT_POLL_LAST)
-      count_the_rest(queue);
+      give_up(queue);
 
    const command_array empty = queue->writing;
    queue->writing = queue->harvested;
    queue->harvested = empty;
-   pthread_mutex_unlock(&queue->harvest_lock);
+   unlock(queue);
 
-   queue->backlog -= queue->writing.count;
-   commands_write(&queue->writing, mode);
+   const uint32_t count = queue->writing.count;
+   commands_write(&queue->writing);
+   queue->backlog -= count;
 }

@@ -3,6 +3,7 @@
 /* The loader's side of the layer. */
 #include "layer.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 /* Debian 12's headers lack these two. The Khronos loader calls only them. */
@@ -46,9 +47,20 @@ clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size_out)
    }
 }
 
-GT_EXPORT cl_int CL_API_CALL
-clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
-            const cl_icd_dispatch **table_out)
+/* We call the runtime through the loader's code, also after the program has closed it. */
+static void
+keep_loaded(const void *address)
+{
+   Dl_info library;
+
+   if (dladdr(address, &library) &&
+       !dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+      dlerror();
+}
+
+static cl_int
+init(const void *loader, cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
+     const cl_icd_dispatch **table_out)
 {
    static cl_icd_dispatch hooks;
 
@@ -59,6 +71,8 @@ clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
    memcpy(&below, target, MIN2(count, ENTRY_COUNT) * sizeof(void *));
    hooks = below;
    if (gt_trace_start()) {
+      keep_loaded(loader);
+      contexts_install(&hooks);
       enqueue_install(&hooks);
       events_install(&hooks);
       extension_install(&hooks);
@@ -72,10 +86,17 @@ clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
 }
 
 GT_EXPORT cl_int CL_API_CALL
+clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
+            const cl_icd_dispatch **table_out)
+{
+   return init(__builtin_return_address(0), count, target, count_out, table_out);
+}
+
+GT_EXPORT cl_int CL_API_CALL
 clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
                           const cl_icd_dispatch **table_out, const cl_layer_properties *properties)
 {
-   return clInitLayer(count, target, count_out, table_out);
+   return init(__builtin_return_address(0), count, target, count_out, table_out);
 }
 
 /* The loader calls it at exit, when the collector has already let go of the runtime. */

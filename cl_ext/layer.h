@@ -29,6 +29,7 @@
 extern cl_icd_dispatch below;
 
 /* Each file puts its own hooks into the table. */
+void contexts_install(cl_icd_dispatch *hooks);
 void enqueue_install(cl_icd_dispatch *hooks);
 void events_install(cl_icd_dispatch *hooks);
 void extension_install(cl_icd_dispatch *hooks);

@@ -282,7 +282,7 @@ device_clock_init(struct device_clock *clock, cl_device_id device, cl_context co
 
    if (probes.count && (try_host_clocks(clock, &probes) || try_device_timer(clock, &probes) ||
                         try_kernel_readers(clock, &probes) || try_fit(clock, &probes))) {
-      device_clock_calibrate(clock, 0, true);
+      device_clock_calibrate(clock, 0);
    } else {
       clock->run = (struct domain){.method = METHOD_NONE};
       clock->hz = clock->bits = 0;

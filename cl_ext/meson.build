@@ -4,9 +4,9 @@ inc_cl_extension = include_directories('include')
 opencl_layer = shared_library(
   'gputap_cl',
   files(
-    'by_name.c', 'clock.c', 'command.c', 'command_buffer.c', 'device.c', 'enqueue.c',
-    'enqueue_extensions.c', 'events.c', 'extension.c', 'harvest.c', 'layer.c', 'measure.c',
-    'programs.c', 'queues.c', 'slices.c',
+    'busy_queues.c', 'by_name.c', 'clock.c', 'command.c', 'command_buffer.c', 'contexts.c',
+    'device.c', 'enqueue.c', 'enqueue_extensions.c', 'events.c', 'extension.c', 'harvest.c',
+    'layer.c', 'measure.c', 'programs.c', 'queues.c', 'slices.c',
   ),
   include_directories: inc_cl_extension,
   dependencies: [dep_writer, dep_clock, dep_opencl_headers],

@@ -7,8 +7,9 @@
 #include "util/array.h"
 #include "util/fifo.h"
 
-/* The part of a queue that its commands still need after it is gone. Never freed. */
+/* The part of a queue that its commands still need after its handle has been reused. */
 struct track {
+   struct track *older; /* of the same handle, until its commands are written */
    struct device *device;
    struct gt_queue output;
    uint64_t id_base; /* the bits that all ids of this process share */
@@ -50,6 +51,7 @@ struct command {
    struct gt_name *name;
    uint64_t id;
    uint8_t stage, outcome;
+   bool is_harvested; /* in `pending`, where it has left a hole */
 
    uint32_t wait_count;
    union {
@@ -65,10 +67,12 @@ typedef GT_ARRAY(struct command) command_array;
 
 #define MAX_PROPERTIES 32
 
-/* Never freed. A new queue with the same handle takes it over. */
+/*
+ * Its buffers are freed once the program has released it and all is written. The rest stays,
+ * because events may outlive it, until a new queue with the same handle takes it over.
+ */
 struct queue {
-   struct gt_link link;
-   struct gt_source source;
+   atomic_uint references; /* the program's */
 
    /* Set at creation. */
    struct track *track;
@@ -80,6 +84,9 @@ struct queue {
 
    /* Only threads that share this queue meet here. */
    atomic_bool enqueue_lock;
+   bool has_buffers;  /* and with them a hold on the trace */
+   uint32_t position; /* 1 + its place among the busy queues, or 0 */
+   atomic_bool is_busy;
    struct gt_fifo enqueued;
    _Atomic(struct label *) label;
    uint64_t next_id, end_id; /* a block, to spare each command a call into the trace */
@@ -87,10 +94,16 @@ struct queue {
    atomic_bool has_dependencies;
    atomic_uint backlog, unharvested;
 
-   /* Held only around queries that do not block. */
+   /* Never held across a call to the runtime, which may call the program back from any. */
    pthread_mutex_t harvest_lock;
    command_array pending, harvested;
-   uint32_t first_pending;
+   uint32_t first_pending, holes;
+   uint32_t credit; /* for looking past running commands */
+
+   /* While a thread asks about pending commands, none moves and no event is released. */
+   atomic_uint readers;
+   GT_ARRAY(cl_event) spent;
+   atomic_bool has_spent;
    atomic_uint releasing; /* threads that hold events of harvested commands */
 
    /* The collector's. */
@@ -101,8 +114,21 @@ struct queue {
 struct queue *queue_of(cl_command_queue handle);
 struct queue *queue_of_event(cl_event event);
 
-/* The newest of all queues. Their links lead to the rest. */
-struct gt_link *queue_list(void);
+/* All queues, as one source of the trace. */
+extern struct gt_source queue_source;
+
+/* Makes sure that each queue can be listed. False if memory is short. */
+bool busy_queues_reserve(void);
+
+/* Those with commands that are not yet written, or open labels. Both need the enqueue lock. */
+void busy_queues_add(struct queue *queue);
+void busy_queues_remove(struct queue *queue);
+
+/* Start with *cursor at UINT32_MAX. A queue may come twice; NULL ends them. */
+struct queue *busy_queues_next(uint32_t *cursor);
+
+/* Takes a queue with nothing to write off the list, and frees what it no longer needs. */
+void queue_rest(struct queue *queue);
 
 /* Hands a command to the harvest, under the queue's open label. Returns its id; 0 if no room. */
 uint64_t queue_add(struct queue *queue, const struct command *command);
@@ -113,14 +139,18 @@ cl_int queue_pop_label(struct queue *queue);
 /* Names the labels that are still open, and ends them without a slice. */
 void queue_abandon_labels(struct queue *queue);
 
-/* Harvests on the program's thread, after it has learnt that something is complete. */
-void queue_harvest(struct queue *queue);
+/* On the program's thread, after it has learnt that something is complete: `known`, unless NULL. */
+void queue_harvest(struct queue *queue, cl_event known);
+
+/* Around a callback of the program's, during which nobody waits for another thread's harvest. */
+void harvest_note_callback(int change);
 
 /* The event's reference count, less the one that we may hold. */
 cl_int queue_count_references(struct queue *queue, cl_event event, cl_uint *count);
 
-/* The queue as a source of the trace. */
-void queue_poll(struct gt_source *source, enum gt_poll mode);
+/* The queue's part in `queue_source`. */
+void queue_gather(struct queue *queue);
+void queue_write(struct queue *queue, enum gt_poll mode);
 
 static inline void
 command_finish(struct command *command)
@@ -130,7 +160,7 @@ command_finish(struct command *command)
 }
 
 /* Collector only. Consumes the commands. */
-void commands_write(command_array *commands, enum gt_poll mode);
+void commands_write(command_array *commands);
 
 /* The id of the command behind an event that the program holds, or 0. */
 uint64_t event_find_id(cl_event event, const struct track *any_track);

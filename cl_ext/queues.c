@@ -17,7 +17,6 @@
 #define YIELDS_BEFORE_SLEEP 16
 
 static struct gt_map queues;
-static struct gt_stack all_queues;
 
 struct queue *
 queue_of(cl_command_queue handle)
@@ -31,12 +30,6 @@ queue_of_event(cl_event event)
    cl_command_queue handle = NULL;
    below.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &handle, NULL);
    return queue_of(handle);
-}
-
-struct gt_link *
-queue_list(void)
-{
-   return all_queues.top;
 }
 
 /* Commands and labels */
@@ -60,9 +53,72 @@ unlock_enqueues(struct queue *queue)
    atomic_store_explicit(&queue->enqueue_lock, false, memory_order_release);
 }
 
+/* Needs the enqueue lock. */
+static bool
+give_buffers(struct queue *queue)
+{
+   if (!queue->has_buffers && gt_fifo_init(&queue->enqueued, sizeof(struct command), MAX_BACKLOG)) {
+      queue->has_buffers = true;
+      gt_trace_hold();
+   }
+   return queue->has_buffers;
+}
+
+/* Likewise. False if memory is short. */
+static __attribute__((noinline)) bool
+become_busy(struct queue *queue)
+{
+   if (!queue->is_busy && give_buffers(queue))
+      busy_queues_add(queue);
+   return queue->is_busy;
+}
+
+/* Needs both locks. */
+static void
+free_buffers(struct queue *queue)
+{
+   gt_fifo_finish(&queue->enqueued);
+   gt_array_finish(&queue->pending);
+   gt_array_finish(&queue->harvested);
+   gt_array_finish(&queue->writing);
+   gt_array_finish(&queue->spent);
+   queue->first_pending = queue->holes = queue->credit = 0;
+   queue->has_buffers = false;
+}
+
+void
+queue_rest(struct queue *queue)
+{
+   bool lets_go = false;
+
+   /* Whoever has a lock is adding or harvesting, and so there will be another time. */
+   if (atomic_exchange(&queue->enqueue_lock, true))
+      return;
+
+   if (!queue->backlog && !queue->label && pthread_mutex_trylock(&queue->harvest_lock) == 0) {
+      if (!queue->readers && !queue->has_spent) {
+         for (struct track *older; (older = queue->track->older); free(older))
+            queue->track->older = older->older;
+
+         busy_queues_remove(queue);
+         lets_go = !queue->references && queue->has_buffers && !queue->is_busy;
+         if (lets_go)
+            free_buffers(queue);
+      }
+      pthread_mutex_unlock(&queue->harvest_lock);
+   }
+   unlock_enqueues(queue);
+
+   if (lets_go)
+      gt_trace_let_go();
+}
+
 static GT_INLINE bool
 add_locked(struct queue *queue, const struct command *command, uint64_t id)
 {
+   if (unlikely(!queue->is_busy) && !become_busy(queue))
+      return false;
+
    struct command *room = queue->backlog < MAX_BACKLOG ? gt_fifo_reserve(&queue->enqueued) : NULL;
    if (!room)
       return false;
@@ -74,6 +130,8 @@ add_locked(struct queue *queue, const struct command *command, uint64_t id)
    if (room->label && command->event)
       room->label->references++;
 
+   if (id)
+      gt_work_begun();
    queue->unharvested++;
    gt_fifo_commit(&queue->enqueued);
    if (++queue->backlog == WAKE_ABOVE)
@@ -115,6 +173,7 @@ queue_push_label(struct queue *queue, const char *text)
    label->references = 1;
 
    lock_enqueues(queue);
+   become_busy(queue);
    label->parent = queue->label;
    if (label->parent)
       label->parent->references++;
@@ -126,6 +185,8 @@ queue_push_label(struct queue *queue, const char *text)
 static bool
 end_label(struct queue *queue, bool is_abandoned)
 {
+   char text[MAX_LABEL + 1];
+
    lock_enqueues(queue);
    struct label *label = queue->label;
    if (label) {
@@ -134,12 +195,15 @@ end_label(struct queue *queue, bool is_abandoned)
 
       label->is_abandoned = is_abandoned;
       if (is_abandoned)
-         gt_record_open_label(label->text);
+         memcpy(text, label->text, strlen(label->text) + 1);
       if (!add_locked(queue, &(struct command){.outcome = OUTCOME_LABEL_POPPED}, 0))
          gt_record_loss(GT_LOSS_BACKLOG, 1);
       queue->label = parent;
    }
    unlock_enqueues(queue);
+
+   if (label && is_abandoned)
+      gt_record_open_label(text);
    return label != NULL;
 }
 
@@ -162,21 +226,12 @@ static struct queue *
 queue_create(cl_command_queue handle)
 {
    struct queue *queue = calloc(1, sizeof(*queue));
-   if (!queue || !gt_fifo_init(&queue->enqueued, sizeof(struct command), MAX_BACKLOG)) {
+   if (!queue || !busy_queues_reserve() || !gt_map_put(&queues, (uintptr_t)handle, queue)) {
       free(queue);
       return NULL;
    }
 
-   queue->source.poll = queue_poll;
    pthread_mutex_init(&queue->harvest_lock, NULL);
-
-   if (!gt_map_put(&queues, (uintptr_t)handle, queue)) {
-      gt_fifo_finish(&queue->enqueued);
-      free(queue);
-      return NULL;
-   }
-   gt_stack_push(&all_queues, &queue->link);
-   gt_source_add(&queue->source);
    return queue;
 }
 
@@ -189,6 +244,7 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
 
    /* Again, because a forked child may create a queue under its parent's loader. */
    gt_trace_start();
+   gt_source_add(&queue_source);
 
    struct device *device = device_get(device_handle, context);
    struct track *track = device ? calloc(1, sizeof(*track)) : NULL;
@@ -211,14 +267,22 @@ track_queue(cl_command_queue handle, cl_context context, cl_device_id device_han
 
    queue_abandon_labels(queue);
 
+   lock_enqueues(queue);
    pthread_mutex_lock(&queue->harvest_lock);
+   if (queue->is_busy)
+      track->older = queue->track;
+   else
+      free(queue->track);
    queue->track = track;
+   queue->references = 1;
    queue->program_profiles = asked & CL_QUEUE_PROFILING_ENABLE;
    queue->has_profiling = added_profiling || queue->program_profiles;
    queue->out_of_order = asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
    queue->properties_differ = false;
    queue->last_id = 0;
+   queue->has_dependencies = false;
    pthread_mutex_unlock(&queue->harvest_lock);
+   unlock_enqueues(queue);
 
    if (added_profiling && device->profiling_serialises)
       GT_NOTE_ONCE("timing changes the run: with profiling on, rusticl waits for each command "
@@ -380,8 +444,11 @@ finish(cl_command_queue handle)
    const cl_int error = below.clFinish(handle);
    call.end = gt_now();
 
-   queue_harvest(queue);
+   call.is_idle = call.end - call.begin < GT_IDLE_CALL_NS;
    gt_record_call(&call);
+
+   queue_harvest(queue, NULL);
+   gt_source_keep_waited(&queue_source);
    return error;
 }
 
@@ -390,8 +457,21 @@ flush(cl_command_queue handle)
 {
    struct gt_call call = call_begin(GT_STATIC_NAME("clFlush"));
    const cl_int error = below.clFlush(handle);
-   call_end(&call);
+
+   call.end = gt_now();
+   call.is_idle = call.end - call.begin < GT_IDLE_CALL_NS;
+   gt_record_call(&call);
    return error;
+}
+
+static cl_int CL_API_CALL
+retain_queue(cl_command_queue handle)
+{
+   struct queue *queue = queue_of(handle);
+
+   if (queue)
+      queue->references++;
+   return below.clRetainCommandQueue(handle);
 }
 
 /* Our events hold the queue. Those that can go must not delay its destruction. */
@@ -400,7 +480,17 @@ release_queue(cl_command_queue handle)
 {
    struct queue *queue = queue_of(handle);
 
-   queue_harvest(queue);
+   queue_harvest(queue, NULL);
+   if (queue && queue->references && !--queue->references) {
+      queue_abandon_labels(queue);
+
+      /* Now, so that our threads can go with the context. If not, the collector will see to it. */
+      lock_enqueues(queue);
+      if (queue->has_buffers)
+         become_busy(queue);
+      unlock_enqueues(queue);
+      gt_source_write(&queue_source);
+   }
    return below.clReleaseCommandQueue(handle);
 }
 
@@ -413,5 +503,6 @@ queues_install(cl_icd_dispatch *hooks)
    hooks->clSetCommandQueueProperty = set_queue_property;
    hooks->clFinish = finish;
    hooks->clFlush = flush;
+   hooks->clRetainCommandQueue = retain_queue;
    hooks->clReleaseCommandQueue = release_queue;
 }

@@ -146,7 +146,7 @@ write_batch(struct command *commands, uint32_t count, struct device *device)
 {
    struct host_times times[CONVERSION_BATCH];
    bool is_timed[CONVERSION_BATCH];
-   uint32_t taken = 0;
+   uint32_t taken = 0, labels = 0;
 
    /* Writing may wait for the disk, and the program's queries need this lock. */
    device_clock_lock(&device->clock);
@@ -154,7 +154,8 @@ write_batch(struct command *commands, uint32_t count, struct device *device)
       is_timed[taken] = commands[taken].outcome == OUTCOME_TIMED &&
                         device_clock_convert(&device->clock, &commands[taken].times, &times[taken]);
    const char *method = device->clock.name;
-   const uint64_t error = device->clock.run.map.estimate.error;
+   const uint64_t error =
+      MAX2((uint64_t)device->clock.run.map.estimate.error, device->clock.fallback_error);
    device_clock_unlock(&device->clock);
 
    gt_write_clock(&device->gpu, method, error);
@@ -163,25 +164,21 @@ write_batch(struct command *commands, uint32_t count, struct device *device)
          follow_previous(commands[i].track, &times[i]);
       if (commands[i].outcome != OUTCOME_LABEL_POPPED)
          write_command(&commands[i], is_timed[i] ? &times[i] : NULL);
+      else
+         labels++;
       release_label(commands[i].label, commands[i].track);
       command_finish(&commands[i]);
    }
+   gt_work_written(taken - labels);
    return taken;
 }
 
 void
-commands_write(command_array *commands, enum gt_poll mode)
+commands_write(command_array *commands)
 {
-   struct device *device = NULL;
-
    for (uint32_t done = 0; done < commands->count;) {
       struct command *first = &commands->items[done];
-
-      if (first->track->device != device) {
-         device = first->track->device;
-         device_clock_calibrate(&device->clock, GT_MS, mode == GT_POLL_RUNNING);
-      }
-      done += write_batch(first, commands->count - done, device);
+      done += write_batch(first, commands->count - done, first->track->device);
    }
    commands->count = 0;
 }

@@ -17,7 +17,10 @@ dep_util = declare_dependency(
   dependencies: dep_threads,
   link_with: static_library(
     'util',
-    files('util/array.c', 'util/fifo.c', 'util/map.c', 'util/options.c', 'util/text.c'),
+    files(
+      'util/array.c', 'util/channel.c', 'util/fifo.c', 'util/map.c', 'util/options.c',
+      'util/roll.c', 'util/text.c',
+    ),
     gnu_symbol_visibility: 'hidden',
   ),
 )
@@ -54,9 +57,10 @@ if with_layers
     link_with: shared_library(
       'gputap',
       files(
-        'trace/collector.c', 'trace/file.c', 'trace/gpu_events.c', 'trace/host_events.c',
-        'trace/label.c', 'trace/loss.c', 'trace/name.c', 'trace/thread.c', 'trace/window.c',
-        'trace/writer.c',
+        'trace/collector.c', 'trace/file.c', 'trace/gpu_events.c', 'trace/helper.c',
+        'trace/host_events.c', 'trace/label.c', 'trace/life.c', 'trace/loss.c', 'trace/name.c',
+        'trace/recorder.c', 'trace/sibling.c', 'trace/sources.c', 'trace/thread.c',
+        'trace/window.c', 'trace/writer.c',
       ),
       dependencies: dep_util,
       gnu_symbol_visibility: 'hidden',

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "clock/host.h"
 #include "queue.h"
+#include "util/patience.h"
 
 #define CALIBRATION_LIFE GT_SECOND
 #define PROBE_LIFE (50 * GT_MS)
+#define CALIBRATION_LIFE_AT_WAIT (20 * GT_MS)
+#define PROBE_LIFE_AT_WAIT (200 * GT_MS)
 #define GOOD_ERROR_NS 15000
 #define AGREEMENT_SLACK (2 * GT_MS)
 #define MISSES_IN_A_ROW 3         /* a suspend or a reset of the GPU costs one */
@@ -15,7 +18,8 @@ struct round {
    uint64_t time;
 };
 
-static const struct round first_round = {32, 512, 100 * GT_MS}, later_round = {4, 64, 20 * GT_MS};
+static const struct round first_round = {32, 512, 100 * GT_MS}, later_round = {4, 64, 20 * GT_MS},
+                          round_at_wait = {4, 16, 2 * GT_MS};
 
 static bool
 read_calibrated(void *data, struct gt_clock_sample *sample)
@@ -59,7 +63,8 @@ static bool
 calibrate(struct device *device)
 {
    struct gt_clock_sample sample;
-   if (!gt_clock_sample_best(&sample, read_calibrated, device))
+   if (!gt_clock_sample_best(&sample, read_calibrated, device) ||
+       !gt_lock_within(&device->clock.lock, GT_LOCK_PATIENCE))
       return false;
 
    for (uint32_t i = 0; i < device->family_count; i++) {
@@ -71,6 +76,7 @@ calibrate(struct device *device)
          note_reading(family, sample.ticks, sample.latest);
    }
    device->clock.last_calibration = sample.latest;
+   pthread_mutex_unlock(&device->clock.lock);
    return true;
 }
 
@@ -101,8 +107,15 @@ find_time_domains(struct device *device)
 static bool
 error_is_good(const struct queue *queue)
 {
-   return queue->clock->calibrated &&
-          queue->clock->estimate.error <= MAX2(GOOD_ERROR_NS, queue->least_error * 5 / 4);
+   pthread_mutex_t *lock = &queue->device->clock.lock;
+   if (!gt_lock_within(lock, GT_LOCK_PATIENCE))
+      return false;
+
+   const bool is_good =
+      queue->clock->calibrated &&
+      queue->clock->estimate.error <= MAX2(GOOD_ERROR_NS, queue->least_error * 5 / 4);
+   pthread_mutex_unlock(lock);
+   return is_good;
 }
 
 /* Back to back, because only a queue that is awake gives a narrow bracket. */
@@ -119,17 +132,21 @@ probe(struct queue *queue, const struct round *round)
       pthread_mutex_unlock(lock);
    }
 
+   if (!gt_lock_within(&queue->device->clock.lock, GT_LOCK_PATIENCE))
+      return;
+
    /* It creeps up, so that one lucky round does not make all later ones long. */
    const int64_t error = queue->clock->estimate.error;
    queue->least_error = queue->least_error ? MIN2(error, queue->least_error * 65 / 64) : error;
+   pthread_mutex_unlock(&queue->device->clock.lock);
 }
 
 static void
-probe_private_queues(struct device *device)
+probe_private_queues(struct device *device, const struct round *round)
 {
    for (uint32_t i = 0; i < device->queue_count; i++) {
       if (device->queues[i].is_private)
-         probe(&device->queues[i], &later_round);
+         probe(&device->queues[i], round);
    }
    device->clock.last_calibration = gt_now();
 }
@@ -252,21 +269,33 @@ visit_harvest(struct device *device,
 }
 
 void
-device_clock_update(struct device *device, bool has_times, bool may_call_driver)
+device_clock_refresh(struct device *device, bool is_program)
 {
-   const uint64_t age = gt_now() - device->clock.last_calibration;
+   struct device_clock *clock = &device->clock;
+   const uint64_t last = clock->last_calibration, age = gt_now() - last;
+   const bool is_wanted = device->source.has_news || clock->was_used;
 
-   if (device->clock.is_calibrated) {
-      if (may_call_driver && (has_times || age > CALIBRATION_LIFE))
-         calibrate(device);
+   if (clock->is_calibrated) {
+      if (is_program ? age <= CALIBRATION_LIFE_AT_WAIT : !is_wanted && age <= CALIBRATION_LIFE)
+         return;
+      calibrate(device);
+   } else {
+      if (!is_wanted || age <= (is_program ? PROBE_LIFE_AT_WAIT : PROBE_LIFE))
+         return;
+      probe_private_queues(device, is_program ? &round_at_wait : &later_round);
+   }
+   clock->was_used = false;
+}
+
+void
+device_clock_update(struct device *device, bool has_times)
+{
+   if (has_times)
+      device->clock.was_used = true;
+   if (device->clock.is_calibrated)
       visit_harvest(device, check_calibration);
-   }
-
-   if (!device->clock.is_calibrated) {
+   if (!device->clock.is_calibrated)
       visit_harvest(device, device_clock_observe);
-      if (may_call_driver && has_times && age > PROBE_LIFE)
-         probe_private_queues(device);
-   }
 }
 
 void

@@ -8,11 +8,11 @@
  *
  * Neither is taken on trust. Calibrated timestamps give way to the fit if work
  * falls outside the host's times around it, and a counter may stand still.
- * Collector only, after init.
  */
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "clock/map.h"
 
@@ -30,9 +30,13 @@ struct family_clock {
 };
 
 struct device_clock {
-   bool is_calibrated;
+   atomic_bool is_calibrated;
    bool knows_monotonic;
-   uint64_t last_calibration;
+   _Atomic uint64_t last_calibration;
+   atomic_bool was_used; /* since then */
+
+   /* For the rest, and the queues' maps. Never held across a driver's call. */
+   pthread_mutex_t lock;
    unsigned patience; /* how many more batches in a row may disagree with the calibration */
    bool is_described;
 
@@ -46,10 +50,15 @@ struct device_clock {
 void device_clock_init(struct device *device);
 
 /*
- * Learns from what the queues are about to replay. Takes a new reading if there
- * are times to convert, or the last one is getting old.
+ * Takes a new reading if there are times to convert, or the last one is getting old.
+ * A thread of the program's leaves it to the collector for longer. Thread safe.
  */
-void device_clock_update(struct device *device, bool has_times, bool may_call_driver);
+void device_clock_refresh(struct device *device, bool is_program);
+
+/* The rest need the lock. */
+
+/* Learns from what the queues are about to replay. */
+void device_clock_update(struct device *device, bool has_times);
 
 /* Fits to an execution that has results, or takes them away if they are no times. */
 void device_clock_observe(struct queue *queue, struct execution *execution);

@@ -7,6 +7,7 @@
 #include "clock/host.h"
 #include "queue.h"
 #include "sqtt/sqtt.h"
+#include "util/patience.h"
 
 /* Keeps a wait cheap however deep the queue is. Our own fences cover the rest. */
 #define MAX_SEARCH 256
@@ -58,14 +59,16 @@ proven_serial(const struct queue *queue, const struct wait_proof *proof)
    return serial;
 }
 
-static void
+/* False if the lock was not to be had. */
+static bool
 harvest(struct queue *queue, enum gt_poll mode, const struct wait_proof *proof)
 {
    struct device *device = queue->device;
    if (!queue->unharvested)
-      return;
+      return true;
+   if (!gt_lock_within(&queue->harvest_lock, GT_LOCK_PATIENCE))
+      return false;
 
-   pthread_mutex_lock(&queue->harvest_lock);
    append(&queue->pending, gt_stack_take(&queue->published));
 
    /* Known before the results are looked for, or they could arrive in between. */
@@ -93,9 +96,11 @@ harvest(struct queue *queue, enum gt_poll mode, const struct wait_proof *proof)
       queue->pending.first = execution->link.next;
       execution->link.next = NULL;
       append(&queue->harvested, &execution->link);
+      device->source.has_news = true;
       queue->unharvested--;
    }
    pthread_mutex_unlock(&queue->harvest_lock);
+   return true;
 }
 
 void
@@ -103,13 +108,20 @@ queues_harvest(struct device *device, const struct wait_proof *proof)
 {
    for (uint32_t i = 0; i < device->queue_count; i++)
       harvest(&device->queues[i], GT_POLL_RUNNING, proof);
+
+   /* Some drivers compile on a thread of their own, when work first runs. */
+   if (device->source.has_news)
+      GT_OUTLIVE_DRIVER_ONCE();
 }
 
 /* Moves what is harvested to the collector's side. Returns whether any of it has times. */
 static bool
 take_harvest(struct queue *queue)
 {
-   pthread_mutex_lock(&queue->harvest_lock);
+   queue->replaying = (struct execution_list){0};
+   if (!queue->backlog || !gt_lock_within(&queue->harvest_lock, GT_LOCK_PATIENCE))
+      return false;
+
    queue->replaying = queue->harvested;
    queue->harvested = (struct execution_list){0};
    pthread_mutex_unlock(&queue->harvest_lock);
@@ -150,6 +162,7 @@ replay_harvest(struct queue *queue)
       if (unlikely(sqtt))
          sqtt_note_execution(sqtt, queue, execution);
       queue->backlog -= execution_weight(execution);
+      gt_work_written(execution_is_work(execution));
       execution_consume(execution);
    }
 }
@@ -159,16 +172,18 @@ queues_collect(struct device *device, enum gt_poll mode)
 {
    bool has_times = false;
 
+   if (!gt_lock_within(&device->clock.lock, GT_SECOND))
+      return;
+
    for (uint32_t i = 0; i < device->queue_count; i++) {
-      harvest(&device->queues[i], mode, NULL);
-      has_times |= take_harvest(&device->queues[i]);
+      struct queue *queue = &device->queues[i];
+
+      if (mode != GT_POLL_WAITED && !harvest(queue, mode, NULL) && mode == GT_POLL_LAST)
+         gt_record_loss(GT_LOSS_UNFINISHED, queue->unharvested);
+      has_times |= take_harvest(queue);
    }
 
-   /* Some drivers compile on a thread of their own, when work first runs. */
-   if (has_times && mode == GT_POLL_RUNNING)
-      GT_OUTLIVE_DRIVER_ONCE();
-
-   device_clock_update(device, has_times, mode == GT_POLL_RUNNING && !device->lost);
+   device_clock_update(device, has_times);
 
    for (uint32_t i = 0; i < device->queue_count; i++) {
       struct queue *queue = &device->queues[i];
@@ -178,6 +193,7 @@ queues_collect(struct device *device, enum gt_poll mode)
       if (mode == GT_POLL_LAST)
          timeline_close(&queue->timeline);
    }
+   pthread_mutex_unlock(&device->clock.lock);
 }
 
 bool
@@ -212,8 +228,10 @@ queue_probe(struct queue *queue, uint64_t deadline)
          queue_publish(queue, execution);
          return false;
       }
-      if (execution->results)
+      if (execution->results && gt_lock_within(&device->clock.lock, GT_LOCK_PATIENCE)) {
          device_clock_observe(queue, execution);
+         pthread_mutex_unlock(&device->clock.lock);
+      }
    } else {
       queue_return_fence(queue, fence);
    }

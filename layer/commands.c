@@ -210,7 +210,6 @@ hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *
    if (!buffer->pool)
       return result;
 
-   /* Resets need no hook: nothing can submit the old recording before the next Begin. */
    recording_unref(buffer->recording);
    buffer->recording = result == VK_SUCCESS ? recording_create(buffer->pool) : NULL;
    if (!buffer->recording)

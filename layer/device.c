@@ -65,13 +65,28 @@ device_check(struct device *device, VkResult result)
     */
    if (unlikely(result == VK_ERROR_DEVICE_LOST)) {
       device->lost = true;
+      if (device->sqtt)
+         sqtt_poll(device->sqtt, GT_POLL_LAST);
       gt_trace_flush();
    }
    return result;
 }
 
 static void
-poll_device(struct gt_source *source, enum gt_poll mode)
+gather(struct gt_source *source, enum gt_poll mode)
+{
+   struct device *device = container_of(source, struct device, source);
+
+   if (mode == GT_POLL_RUNNING && !device->lost) {
+      queues_harvest(device, NULL);
+      device_clock_refresh(device, false);
+   }
+   if (device->sqtt)
+      sqtt_poll(device->sqtt, device->lost ? GT_POLL_LAST : mode);
+}
+
+static void
+write_device(struct gt_source *source, enum gt_poll mode)
 {
    struct device *device = container_of(source, struct device, source);
 
@@ -83,10 +98,11 @@ poll_device(struct gt_source *source, enum gt_poll mode)
       gt_record_counter(device->memory_track, device->memory_in_use);
    device->window_was_open = window_is_open;
 
-   if (device->sqtt)
-      sqtt_poll(device->sqtt, mode);
+   const bool has_captures = device->sqtt && mode != GT_POLL_WAITED;
+   if (has_captures)
+      sqtt_pick_captures(device->sqtt);
    queues_collect(device, mode);
-   if (device->sqtt)
+   if (has_captures)
       sqtt_write_captures(device->sqtt);
 }
 
@@ -108,9 +124,11 @@ init_families(struct device *device, const VkDeviceCreateInfo *info)
    }
    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, properties);
 
+   const bool can_read_mapped =
+      !device->extras.is_captured || device->extras.usable[EXTRA_HOST_MEMORY];
    for (uint32_t i = 0; i < device->family_count; i++) {
-      const bool can_copy =
-         properties[i].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
+      const bool can_copy = can_read_mapped && (properties[i].queueFlags &
+                                                (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT));
 
       device->families[i] = (struct family){
          .index = i,
@@ -159,6 +177,8 @@ init_tracing(struct device *device, const VkDeviceCreateInfo *info)
 static void
 start_tracing(struct device *device, const VkDeviceCreateInfo *info)
 {
+   gt_trace_hold();
+
    /* The program has no queue yet, so both of these may submit to one. */
    device_clock_init(device);
    if (gt_trace_options()->sqtt)
@@ -172,7 +192,8 @@ start_tracing(struct device *device, const VkDeviceCreateInfo *info)
    list = device;
    pthread_mutex_unlock(&list_lock);
 
-   device->source.poll = poll_device;
+   device->source.gather = gather;
+   device->source.write = write_device;
    gt_trace_outlive_driver();
    gt_source_add(&device->source);
 }
@@ -196,8 +217,10 @@ unlist(const struct device *device, const struct instance *instance)
 void
 devices_abandon(const struct instance *instance)
 {
-   for (struct device *device; (device = unlist(NULL, instance));)
+   for (struct device *device; (device = unlist(NULL, instance));) {
       gt_source_remove(&device->source);
+      gt_trace_let_go();
+   }
 }
 
 static void
@@ -209,11 +232,13 @@ device_destroy(struct device *device, const VkAllocationCallbacks *allocator)
       queues_harvest(device, NULL);
       gt_source_remove(&device->source);
       gt_record_counter(device->memory_track, 0);
+      gt_trace_let_go();
    }
 
    queues_finish(device);
    sqtt_destroy(device->sqtt);
    command_pools_finish(device);
+   query_store_finish(device);
    objects_finish(&device->objects);
 
    if (!gt_map_remove(&devices, dispatch_key(device->handle)))
@@ -242,7 +267,7 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
 
    struct extras_request request;
    link->u.pLayerInfo = ours->pNext;
-   extras_request_init(&request, instance, physical, info);
+   extras_request_init(&request, instance, physical, info, ours->pNext != NULL);
    VkResult result = create(physical, &request.info, allocator, handle);
    extras_request_finish(&request);
 
@@ -278,6 +303,10 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
       return VK_SUCCESS;
 
    start_tracing(device, info);
+   if (device->extras.is_captured)
+      gt_record_note(
+         "a capture tool stands below gputap: it records our timestamps too, and its work "
+         "is in the times of the calls");
    if (was_refused || request.has_failed)
       gt_record_note(
          "a Vulkan device may lack host query reset and calibrated timestamps, because %s; "

@@ -56,6 +56,7 @@ struct device {
    /* Thread safe. */
    struct objects objects;
    struct command_pools pools;
+   struct query_store queries;
    struct command_buffer untracked; /* stands in for one that we had no memory for */
    _Atomic uint64_t memory_in_use;
    struct gt_name *memory_track;

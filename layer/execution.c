@@ -29,20 +29,18 @@ add_runs(struct execution *execution, struct recording *recording)
 }
 
 /* Only a simultaneous-use primary can both have stamps and come twice. */
-static bool
-ran_since_last_copy(const struct execution *execution, const struct recording *recording)
+static void
+note_repeat(struct execution *execution, struct recording *recording)
 {
-   for (uint32_t u = execution->units.count; recording->simultaneous && u-- > 0;) {
-      const struct unit *unit = &execution->units.items[u];
+   const uint32_t unit = execution->units.count - 1;
 
-      for (uint32_t r = unit->first_run; r < unit->end_run; r++) {
-         if (execution->runs.items[r].recording == recording)
-            return true;
-      }
-      if (unit->repeats)
-         break;
+   if (recording->last_serial == execution->serial &&
+       recording->last_unit >= execution->last_repeat) {
+      execution->units.items[unit].repeats = true;
+      execution->last_repeat = unit;
    }
-   return false;
+   recording->last_serial = execution->serial;
+   recording->last_unit = unit;
 }
 
 bool
@@ -63,7 +61,8 @@ execution_add(struct execution *execution, VkCommandBuffer handle)
    }
 
    struct unit *unit = gt_array_last(&execution->units);
-   unit->repeats |= recording->stamped && ran_since_last_copy(execution, recording);
+   if (recording->stamped && recording->simultaneous)
+      note_repeat(execution, recording);
    unit->timed_outside &= !recording->stamped;
    if (!add_runs(execution, recording))
       return false;
@@ -232,7 +231,7 @@ execution_reset(struct execution *execution, enum execution_kind kind)
    execution->outside = NULL;
    execution->results = NULL;
    execution->script = NULL;
-   execution->submitted = execution->result_count = 0;
+   execution->submitted = execution->result_count = execution->last_repeat = 0;
    execution->runs.count = execution->units.count = execution->placed.count = 0;
    execution->handles.count = execution->signals.count = 0;
 }

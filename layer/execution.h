@@ -103,6 +103,7 @@ struct execution {
 
    GT_ARRAY(VkCommandBuffer) handles; /* the program's */
    GT_ARRAY(struct unit) units;
+   uint32_t last_repeat; /* the latest of them that repeats, or 0 */
    GT_ARRAY(struct placed) placed;
    struct script *script; /* NULL if the batch gains nothing */
 
@@ -166,4 +167,11 @@ static inline uint32_t
 execution_weight(const struct execution *execution)
 {
    return 256 + (execution->reading == READ_NOTHING ? 0 : execution->result_count);
+}
+
+/* Whether the trace would lack something without it. */
+static inline bool
+execution_is_work(const struct execution *execution)
+{
+   return execution->kind == EXECUTION_BATCH && execution->in_window && execution->runs.count;
 }

@@ -14,6 +14,9 @@ static const struct {
    [EXTRA_CALIBRATION_KHR] = {"VK_KHR_calibrated_timestamps", {"vkGetCalibratedTimestampsKHR"}},
    [EXTRA_BUFFER_MARKER] = {VK_AMD_BUFFER_MARKER_EXTENSION_NAME,
                             {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"}},
+   [EXTRA_EXTERNAL_MEMORY] = {VK_KHR_EXTERNAL_MEMORY_EXTENSION_NAME},
+   [EXTRA_HOST_MEMORY] = {VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
+                          {"vkGetMemoryHostPointerPropertiesEXT"}},
    [EXTRA_PIPELINE_EXECUTABLES] = {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
                                    {"vkGetPipelineExecutablePropertiesKHR",
                                     "vkGetPipelineExecutableStatisticsKHR",
@@ -183,9 +186,30 @@ add_private_queues(struct extras_request *request, const struct instance *instan
    request->info.pQueueCreateInfos = request->queues;
 }
 
+/* Where no driver has this function, the loader answers for it. */
+static bool
+has_capture_tool(const struct instance *instance, VkPhysicalDevice physical)
+{
+   VkPhysicalDeviceToolProperties tools[16];
+   uint32_t count = ARRAY_SIZE(tools);
+
+   for (uint32_t i = 0; i < count; i++)
+      tools[i] =
+         (VkPhysicalDeviceToolProperties){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES};
+   if (!instance->vk.GetPhysicalDeviceToolPropertiesEXT ||
+       instance->vk.GetPhysicalDeviceToolPropertiesEXT(physical, &count, tools) < 0)
+      return false;
+
+   for (uint32_t i = 0; i < count; i++) {
+      if (tools[i].purposes & VK_TOOL_PURPOSE_TRACING_BIT)
+         return true;
+   }
+   return false;
+}
+
 void
 extras_request_init(struct extras_request *request, const struct instance *instance,
-                    VkPhysicalDevice physical, const VkDeviceCreateInfo *info)
+                    VkPhysicalDevice physical, const VkDeviceCreateInfo *info, bool has_layer_below)
 {
    *request = (struct extras_request){
       .info = *info,
@@ -206,6 +230,11 @@ extras_request_init(struct extras_request *request, const struct instance *insta
       add_extension(request, instance, physical, EXTRA_CALIBRATION_KHR);
    if (!usable[EXTRA_CALIBRATION_EXT] && !usable[EXTRA_CALIBRATION_KHR])
       add_private_queues(request, instance, physical);
+   request->extras.is_captured = has_layer_below && has_capture_tool(instance, physical);
+   usable[EXTRA_HOST_MEMORY] =
+      request->extras.is_captured && add_extension(request, instance, physical, EXTRA_HOST_MEMORY);
+   if (usable[EXTRA_HOST_MEMORY])
+      add_extension(request, instance, physical, EXTRA_EXTERNAL_MEMORY);
    usable[EXTRA_BUFFER_MARKER] =
       gt_trace_options()->sqtt && add_extension(request, instance, physical, EXTRA_BUFFER_MARKER);
    usable[EXTRA_PIPELINE_EXECUTABLES] =
@@ -227,11 +256,11 @@ extras_hide(const struct extras *extras, const char *function)
 {
    for (unsigned i = 0; i < EXTRA_COUNT; i++) {
       const char *const *functions = extensions[i].functions;
-      if (extras->added[i] && names_hold(functions,
-                                         functions[2]   ? 3
-                                         : functions[1] ? 2
-                                                        : 1,
-                                         function))
+      unsigned count = 0;
+
+      while (count < ARRAY_SIZE(extensions[i].functions) && functions[count])
+         count++;
+      if (extras->added[i] && names_hold(functions, count, function))
          return true;
    }
    return false;

@@ -15,10 +15,18 @@ enum extra {
    EXTRA_CALIBRATION_KHR,
    EXTRA_BUFFER_MARKER,
    EXTRA_PIPELINE_EXECUTABLES,
+   EXTRA_EXTERNAL_MEMORY,
+   EXTRA_HOST_MEMORY,
    EXTRA_COUNT,
 };
 
 struct extras {
+   /*
+    * By a tool below us. These answer vkMapMemory with a copy that they update when
+    * they see fit, so our results go to memory that we import and never map.
+    */
+   bool is_captured;
+
    bool usable[EXTRA_COUNT];
    bool added[EXTRA_COUNT]; /* the program did not ask for the extension */
 
@@ -41,7 +49,8 @@ struct extras_request {
 };
 
 void extras_request_init(struct extras_request *request, const struct instance *instance,
-                         VkPhysicalDevice physical, const VkDeviceCreateInfo *info);
+                         VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                         bool has_layer_below);
 void extras_request_finish(struct extras_request *request);
 
 static inline bool

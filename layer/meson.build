@@ -2,8 +2,8 @@
 layer_sources = files(
   'chain.c', 'clock.c', 'collect.c', 'commands.c', 'device.c', 'driver.c', 'entry.c',
   'execution.c', 'extras.c', 'instance.c', 'naming.c', 'objects.c', 'passes.c', 'pipelines.c',
-  'pools.c', 'queries.c', 'queue.c', 'readback.c', 'recording.c', 'resources.c', 'scripts.c',
-  'shader.c', 'stand_ins.c', 'submit.c', 'timeline.c', 'transfers.c', 'waits.c',
+  'pools.c', 'queries.c', 'query_store.c', 'queue.c', 'readback.c', 'recording.c', 'resources.c',
+  'scripts.c', 'shader.c', 'stand_ins.c', 'submit.c', 'timeline.c', 'transfers.c', 'waits.c',
 )
 if with_amd
   layer_sources += files(

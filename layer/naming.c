@@ -80,7 +80,7 @@ add_stage(struct sum *sum, const VkPipelineShaderStageCreateInfo *stage)
    spirv_workgroup_size(words, word_count, stage->pName, stage->pSpecializationInfo,
                         shader.workgroup);
    shader.debug_name = named && named->pObjectName && *named->pObjectName
-                          ? gt_name_get(named->pObjectName)
+                          ? gt_name_get_given(named->pObjectName)
                           : object_name(module);
    add_shaders(sum, shader);
 }
@@ -178,7 +178,7 @@ shaders_of_pipeline(struct device *device, const void *create_info)
    struct sum sum = {device, .is_from_binaries = binaries && binaries->binaryCount};
 
    add_pipeline(&sum, create_info);
-   if (!sum.is_from_binaries || sum.has_code)
+   if (!binaries || !sum.is_from_binaries || sum.has_code)
       return sum.shaders;
 
    const uint64_t hash =

@@ -64,7 +64,7 @@ set_name(struct device *device, uint32_t type, uint64_t handle, const char *text
                    type != VK_OBJECT_TYPE_QUEUE))
       return;
 
-   struct gt_name *name = text && *text ? gt_name_get(text) : NULL;
+   struct gt_name *name = text && *text ? gt_name_get_given(text) : NULL;
    if (type == VK_OBJECT_TYPE_COMMAND_BUFFER)
       command_buffer_set_name(handle, name);
    else if (type == VK_OBJECT_TYPE_QUEUE)

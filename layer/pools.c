@@ -39,6 +39,13 @@ track_buffer(struct command_pool *pool, VkCommandBuffer handle, bool is_primary)
 }
 
 static void
+drop_recording(struct command_buffer *buffer)
+{
+   recording_unref(buffer->recording);
+   buffer->recording = NULL;
+}
+
+static void
 forget_buffer(VkCommandBuffer handle)
 {
    struct command_buffer *buffer = gt_map_remove(&buffers, (uintptr_t)handle);
@@ -50,7 +57,7 @@ forget_buffer(VkCommandBuffer handle)
    pool->buffers.items[buffer->index_in_pool] = moved;
    moved->index_in_pool = buffer->index_in_pool;
 
-   recording_unref(buffer->recording);
+   drop_recording(buffer);
    free(buffer);
 }
 
@@ -90,6 +97,7 @@ park(struct command_pool *pool)
    struct command_pools *pools = &pool->device->pools;
 
    forget_all_buffers(pool);
+   recordings_trim(pool);
    pthread_mutex_lock(&pools->lock);
    pool->next_parked = pools->parked;
    pools->parked = pool;
@@ -105,7 +113,7 @@ command_pools_finish(struct device *device)
 
    for (struct command_pool *pool = device->pools.made, *next; pool; pool = next) {
       next = pool->next_made;
-      recordings_finish(pool);
+      recordings_trim(pool);
       gt_array_finish(&pool->buffers);
       free(pool);
    }
@@ -140,6 +148,42 @@ hook_DestroyCommandPool(VkDevice handle, VkCommandPool destroyed,
    if (pool)
       park(pool);
    device->vk.DestroyCommandPool(handle, destroyed, allocator);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_ResetCommandPool(VkDevice handle, VkCommandPool reset, VkCommandPoolResetFlags flags)
+{
+   struct device *device = device_of(handle);
+   struct command_pool *pool = gt_map_get(&device->pools.by_handle, (uint64_t)reset);
+
+   for (uint32_t i = 0; pool && i < pool->buffers.count; i++)
+      drop_recording(pool->buffers.items[i]);
+   if (pool && flags & VK_COMMAND_POOL_RESET_RELEASE_RESOURCES_BIT)
+      recordings_trim(pool);
+   return device->vk.ResetCommandPool(handle, reset, flags);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_TrimCommandPool(VkDevice handle, VkCommandPool trimmed, VkCommandPoolTrimFlags flags)
+{
+   struct device *device = device_of(handle);
+   struct command_pool *pool = gt_map_get(&device->pools.by_handle, (uint64_t)trimmed);
+
+   if (pool)
+      recordings_trim(pool);
+   device->vk.TrimCommandPool(handle, trimmed, flags);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferResetFlags flags)
+{
+   struct command_buffer *buffer = command_buffer_of(handle);
+
+   if (buffer->pool)
+      drop_recording(buffer);
+   if (buffer->pool && flags & VK_COMMAND_BUFFER_RESET_RELEASE_RESOURCES_BIT)
+      recordings_trim(buffer->pool);
+   return buffer->device->vk.ResetCommandBuffer(handle, flags);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL

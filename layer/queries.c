@@ -66,7 +66,8 @@ static void
 reset_queries(struct planner *planner, const struct recording *recording)
 {
    gt_array_foreach(block, &recording->blocks)
-      add_step(planner, (struct step){block->pool, STEP_RESET, 0, block->used});
+      add_step(planner, (struct step){(*block)->pool, STEP_RESET, (*block)->first,
+                                      (*block)->next - (*block)->first});
 }
 
 /* Without WAIT a query may be copied before it is written, so ranges hold only written ones. */
@@ -252,9 +253,11 @@ reset_on_host(struct execution *execution, struct device *device)
       harvested |= ran_before;
 
       run->generation = ++recording->generation;
-      for (uint32_t i = 0; ran_before && i < recording->blocks.count; i++)
-         device->vk.ResetQueryPool(device->handle, recording->blocks.items[i].pool, 0,
-                                   recording->blocks.items[i].used);
+      for (uint32_t i = 0; ran_before && i < recording->blocks.count; i++) {
+         const struct query_block *block = recording->blocks.items[i];
+         device->vk.ResetQueryPool(device->handle, block->pool, block->first,
+                                   block->next - block->first);
+      }
    }
 }
 

@@ -254,6 +254,8 @@ queue_acquire(struct queue *queue, enum execution_kind kind)
 void
 queue_publish(struct queue *queue, struct execution *execution)
 {
+   if (execution_is_work(execution))
+      gt_work_begun();
    queue->unharvested++;
    if (atomic_fetch_add(&queue->backlog, execution_weight(execution)) > WAKE_ABOVE_RESULTS)
       gt_trace_wake();

@@ -119,5 +119,5 @@ void queues_harvest(struct device *device, const struct wait_proof *proof);
 /* Collector only. */
 struct gt_queue *queue_track(struct queue *queue);
 
-/* Harvests and writes. Collector only. */
+/* Writes what is harvested, and what can be without the driver. Collector only. */
 void queues_collect(struct device *device, enum gt_poll mode);

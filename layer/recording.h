@@ -7,14 +7,15 @@
  * It is immutable once ended, and counted, because its executions are read
  * after the program may have reset or freed the command buffer.
  *
- * Recordings and their queries are cached in the command pool that they came
- * from. Vulkan lets one thread at a time use a pool, so recording takes no lock.
+ * Recordings are cached in the command pool that they came from, which Vulkan
+ * lets one thread at a time use. Their queries go back to the device's store.
  */
 #pragma once
 
 #include <pthread.h>
 
 #include "dispatch.h"
+#include "query_store.h"
 #include "trace/trace.h"
 #include "util/array.h"
 #include "util/map.h"
@@ -28,7 +29,7 @@ struct family {
    VkQueueFlags flags;
    uint32_t valid_bits;
    uint32_t queue_count; /* that the program created */
-   bool can_copy;        /* and reset: transfer and video queues cannot */
+   bool can_copy; /* and reset: not transfer and video queues, nor if copies cannot be read */
    bool timed;
    enum gt_loss why_untimed;
 };
@@ -79,11 +80,6 @@ struct entry {
    };
 };
 
-struct query_block {
-   VkQueryPool pool;
-   uint32_t used;
-};
-
 /* Consecutive queries that each get a value. Their results follow one another. */
 struct query_range {
    VkQueryPool pool;
@@ -109,7 +105,7 @@ struct recording {
    GT_ARRAY(char) text;
    GT_ARRAY(struct recording *) secondaries;
 
-   GT_ARRAY(struct query_block) blocks;
+   GT_ARRAY(struct query_block *) blocks;
    GT_ARRAY(struct query_range) ranges;
    uint32_t stamp_count;
    uint32_t room; /* queries by which the last range can still grow */
@@ -118,6 +114,10 @@ struct recording {
 
    /* Where queries can only be reset on the host: how often it has been submitted. */
    atomic_uint generation;
+
+   /* For a simultaneous-use primary, which has only one queue: where it last stood. */
+   uint64_t last_serial;
+   uint32_t last_unit;
 };
 
 struct command_pool {
@@ -127,16 +127,11 @@ struct command_pool {
    struct command_pool *next_made, *next_parked;
 
    GT_ARRAY(struct command_buffer *) buffers;
-   GT_ARRAY(struct query_block) free_blocks; /* with room for all that were made */
-   uint32_t block_count;
    struct gt_link *free_recordings;
    struct gt_stack returned; /* recordings, from whichever thread held the last reference */
 };
 
-/*
- * A destroyed pool is parked until the program creates another. So a recording
- * always has a pool to return to, and short-lived pools cost no new queries.
- */
+/* A destroyed pool is parked for the next, so that a recording always has one to return to. */
 struct command_pools {
    pthread_mutex_t lock;
    struct command_pool *made, *parked;
@@ -226,8 +221,8 @@ recording_ref(struct recording *recording)
    return recording;
 }
 
-/* Frees a pool's recordings and queries. All references must be gone. */
-void recordings_finish(struct command_pool *pool);
+/* Frees the recordings that a pool has cached. Uses the pool. */
+void recordings_trim(struct command_pool *pool);
 
 struct stamp {
    VkQueryPool pool;
@@ -246,5 +241,5 @@ recording_take_next_stamp(struct recording *recording)
 
    recording->room--;
    recording->open_range->count++;
-   return (struct stamp){block->pool, block->used++, recording->stamp_count++};
+   return (struct stamp){block->pool, block->next++, recording->stamp_count++};
 }

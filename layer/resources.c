@@ -13,6 +13,27 @@ find_memory_type(const struct device *device, uint32_t allowed, VkMemoryProperty
    return -1;
 }
 
+/* The specification allows an alignment for imports of up to this. */
+#define IMPORT_ALIGNMENT 65536
+#define IMPORT_TYPE VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
+
+/* Allocates the buffer's data, and narrows `needs` to what importing it allows. */
+static bool
+prepare_import(struct mapped_buffer *buffer, struct device *device, VkMemoryRequirements *needs)
+{
+   VkMemoryHostPointerPropertiesEXT allowed = {
+      VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+
+   needs->size = (needs->size + IMPORT_ALIGNMENT - 1) / IMPORT_ALIGNMENT * IMPORT_ALIGNMENT;
+   buffer->data = aligned_alloc(IMPORT_ALIGNMENT, needs->size);
+   if (!buffer->data || device->vk.GetMemoryHostPointerPropertiesEXT(
+                           device->handle, IMPORT_TYPE, buffer->data, &allowed) != VK_SUCCESS)
+      return false;
+
+   needs->memoryTypeBits &= allowed.memoryTypeBits;
+   return true;
+}
+
 static bool
 back_with_memory(struct mapped_buffer *buffer, struct device *device)
 {
@@ -21,14 +42,20 @@ back_with_memory(struct mapped_buffer *buffer, struct device *device)
 
    VkMemoryRequirements needs;
    device->vk.GetBufferMemoryRequirements(device->handle, buffer->handle, &needs);
+   const bool imports = device->extras.usable[EXTRA_HOST_MEMORY];
+   if (imports && !prepare_import(buffer, device, &needs))
+      return false;
 
    int type =
       find_memory_type(device, needs.memoryTypeBits, coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
    if (type < 0)
       type = find_memory_type(device, needs.memoryTypeBits, coherent);
 
+   const VkImportMemoryHostPointerInfoEXT import = {
+      VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, NULL, IMPORT_TYPE, buffer->data};
    const VkMemoryAllocateInfo info = {
       .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+      .pNext = imports ? &import : NULL,
       .allocationSize = needs.size,
       .memoryTypeIndex = type,
    };
@@ -38,15 +65,18 @@ back_with_memory(struct mapped_buffer *buffer, struct device *device)
 
    buffer->memory = memory;
    return device->vk.BindBufferMemory(device->handle, buffer->handle, memory, 0) == VK_SUCCESS &&
-          device->vk.MapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &buffer->data) ==
-             VK_SUCCESS;
+          (imports || device->vk.MapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0,
+                                           &buffer->data) == VK_SUCCESS);
 }
 
 bool
 mapped_buffer_init(struct mapped_buffer *buffer, struct device *device, VkDeviceSize size)
 {
+   static const VkExternalMemoryBufferCreateInfo external = {
+      VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, NULL, IMPORT_TYPE};
    const VkBufferCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+      .pNext = device->extras.usable[EXTRA_HOST_MEMORY] ? &external : NULL,
       .size = size,
       .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT,
    };
@@ -69,6 +99,8 @@ mapped_buffer_finish(struct mapped_buffer *buffer, struct device *device)
 {
    device->vk.DestroyBuffer(device->handle, buffer->handle, NULL);
    device->vk.FreeMemory(device->handle, buffer->memory, NULL);
+   if (device->extras.usable[EXTRA_HOST_MEMORY])
+      free(buffer->data);
    *buffer = (struct mapped_buffer){0};
 }
 

@@ -32,7 +32,8 @@ bucket_of(const struct step *steps, uint32_t count)
 {
    uint64_t hash = 0;
    for (const struct step *step = steps; step < steps + count; step++)
-      hash = (hash + (uint64_t)step->pool + step->count) * 0x9e3779b97f4a7c15ull;
+      hash = (hash + (uint64_t)step->pool + ((uint64_t)step->first << 16) + step->count) *
+             0x9e3779b97f4a7c15ull;
    return (hash >> 32) % SCRIPT_BUCKETS;
 }
 

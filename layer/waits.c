@@ -4,35 +4,47 @@
  * The calls in which the program waits for the GPU or the display.
  *
  * Once one returns, the program may exit, and then the driver is out of
- * bounds. So whatever has finished is harvested here.
+ * bounds; or end with no exit at all. So whatever has finished is harvested
+ * here, and written to where `record` finds it.
  */
 #include "clock/host.h"
 #include "queue.h"
 #include "sqtt/sqtt.h"
 
-/* `proof` is what the call shows if it has succeeded, or NULL. */
+/* `proof` is what the call shows if it has succeeded. It may be NULL, and so may `call`. */
 static VkResult
-after_poll(struct device *device, VkResult result, const struct wait_proof *proof)
+after_proving_wait(struct device *device, const struct gt_call *call, VkResult result,
+                   const struct wait_proof *proof)
 {
-   if (result == VK_SUCCESS || result == VK_EVENT_SET)
+   const bool is_done = result == VK_SUCCESS || result == VK_EVENT_SET;
+
+   if (call) {
+      struct gt_call ended = *call;
+
+      ended.end = gt_now();
+      ended.is_idle = result == VK_TIMEOUT || result == VK_NOT_READY ||
+                      (proof && ended.end - ended.begin < GT_IDLE_CALL_NS);
+      gt_record_call(&ended);
+   }
+   if (is_done) {
       queues_harvest(device, proof);
+      if (device->source.has_news)
+         device_clock_refresh(device, true);
+      gt_source_keep_waited(&device->source);
+   }
    return device_check(device, result);
 }
 
 static VkResult
-after_proving_wait(struct device *device, struct gt_call call, VkResult result,
-                   const struct wait_proof *proof)
+after_poll(struct device *device, VkResult result, const struct wait_proof *proof)
 {
-   call.end = gt_now();
-   after_poll(device, result, proof);
-   gt_record_call(&call);
-   return result;
+   return after_proving_wait(device, NULL, result, proof);
 }
 
 static VkResult
 after_wait(struct device *device, struct gt_call call, VkResult result)
 {
-   return after_proving_wait(device, call, result, NULL);
+   return after_proving_wait(device, &call, result, NULL);
 }
 
 static struct gt_call
@@ -64,7 +76,7 @@ hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences, VkBoo
 
    /* A program that spins on a timeout of zero would fill the trace. */
    return !timeout && result == VK_TIMEOUT ? result
-                                           : after_proving_wait(device, call, result, &proof);
+                                           : after_proving_wait(device, &call, result, &proof);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -78,7 +90,7 @@ hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t t
                                     .semaphores = info->pSemaphores, .values = info->pValues};
 
    return !timeout && result == VK_TIMEOUT ? result
-                                           : after_proving_wait(device, call, result, &proof);
+                                           : after_proving_wait(device, &call, result, &proof);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -89,7 +101,7 @@ hook_QueueWaitIdle(VkQueue handle)
 
    call.waited_for = queue->last_id;
    prepare_sqtt(queue, sqtt_stop_if_due);
-   return after_proving_wait(queue->device, call, queue->device->vk.QueueWaitIdle(handle),
+   return after_proving_wait(queue->device, &call, queue->device->vk.QueueWaitIdle(handle),
                              &(struct wait_proof){call.begin, .idle_queue = queue});
 }
 
@@ -105,7 +117,7 @@ hook_DeviceWaitIdle(VkDevice handle)
    pthread_mutex_lock(&device->clock.private_queues);
    const VkResult result = device->vk.DeviceWaitIdle(handle);
    pthread_mutex_unlock(&device->clock.private_queues);
-   return after_proving_wait(device, call, result,
+   return after_proving_wait(device, &call, result,
                              &(struct wait_proof){call.begin, .all_idle = true});
 }
 
@@ -149,8 +161,9 @@ hook_GetQueryPoolResults(VkDevice handle, VkQueryPool pool, uint32_t first, uint
    const struct gt_call call = call_of(GT_STATIC_NAME("vkGetQueryPoolResults"));
    const VkResult result =
       device->vk.GetQueryPoolResults(handle, pool, first, count, size, data, stride, flags);
-   return flags & VK_QUERY_RESULT_WAIT_BIT ? after_wait(device, call, result)
-                                           : after_poll(device, result, NULL);
+   return flags & VK_QUERY_RESULT_WAIT_BIT
+             ? after_proving_wait(device, &call, result, &(struct wait_proof){0})
+             : after_poll(device, result, NULL);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("perfetto", "amd", "capturing", "vulkan_cases")
+from lives import faulty, life  # noqa: E402, F401
 from perfetto import Trace  # noqa: E402
 from vulkan_cases import run_vulkan  # noqa: E402, F401
 

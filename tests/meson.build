@@ -41,6 +41,8 @@ executable('vk_load', 'apps/vk_load.c', dependencies: dep_vk_app)
 executable('cl_cases', 'apps/cl_cases.c', 'apps/cl_extension_cases.c', dependencies: dep_cl_app)
 executable('both_apis', 'apps/both_apis.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('life', 'apps/life.c', dependencies: [dep_vk_app, dep_cl_app])
+executable('history', 'apps/history.c', dependencies: [dep_vk_app, dep_cl_app])
+executable('cl_reopen', 'apps/cl_reopen.c', dependencies: dep_opencl_headers)
 executable('cl_load', 'apps/cl_load.c', dependencies: dep_cl_app)
 executable(
   'write_sibling',

@@ -233,3 +233,46 @@ def test_what_enters_the_program(machine, library, exports, may_link):
     assert all(re.match(rf"ld-linux|lib(c|gputap{may_link})\.so", needed)
                for needed in re.findall(r"Shared library: \[(.*)\]", dynamic))
     assert "NODELETE" in dynamic
+
+
+def test_the_output_keeps_its_link_and_its_mode(machine):
+    (machine.folder / "store").mkdir()
+    target, link = machine.folder / "store/trace", machine.folder / "link"
+    link.symlink_to("store/trace")
+    command = [machine.gputap, "record", "-o", link, machine.app("vk_cases"), "one_dispatch"]
+
+    machine.run(*command)
+    target.chmod(0o600)
+    machine.run(*command)
+    assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o600
+    assert len(Trace(target).of("dispatch")) == 1
+
+
+@pytest.fixture
+def long_trace(machine):
+    machine.record(machine.app("life"), "vulkan", "start", "work=3")
+    path = machine.folder / "gputap.pftrace"
+
+    # Packets of 60 kB that hold one field which nobody knows.
+    filler = b"\x0a\xe5\xd4\x03\xc2\x3e\xe0\xd4\x03" + bytes(60000)
+    path.write_bytes(path.read_bytes() + filler * 2000)
+    return path
+
+
+def test_report_needs_no_address_space_for_its_input(machine, long_trace):
+    limited = machine.run("prlimit", "--as=100000000", machine.gputap, "report", long_trace.name)
+    assert limited.stdout == machine.report() and "damaged" not in limited.stdout
+
+
+def test_an_input_that_shrinks_gets_a_message(machine, long_trace):
+    # It opens its inputs in turn, so the pipe holds it up once the trace is mapped.
+    os.mkfifo(machine.folder / "pipe")
+    head = long_trace.read_bytes()[:50000]
+    process = subprocess.Popen([machine.gputap, "export", "-o", "out", long_trace, "pipe"],
+                               cwd=machine.folder, stderr=subprocess.PIPE, text=True)
+    with open(machine.folder / "pipe", "wb") as pipe:
+        os.truncate(long_trace, 0)
+        pipe.write(head)
+
+    assert "has shrunk" in process.communicate()[1] and process.returncode == 2
+    assert not list(machine.folder.glob("out*"))

@@ -5,7 +5,6 @@ import itertools
 import os
 import pty
 import re
-import shlex
 import shutil
 import signal
 import stat
@@ -14,49 +13,8 @@ from collections import Counter
 
 import pytest
 from conftest import checked_builds, every_build
+from lives import NOBODY, TRACE, events_in, files_in, script, without_launcher, work_in
 from perfetto import Trace
-
-NOBODY = 65534
-TRACE = "gputap.pftrace"
-
-
-@pytest.fixture(params=["vulkan", "opencl"])
-def life(request, machine):
-    """Makes a command line of apps/life.c."""
-    def command(*steps):
-        return [machine.app("life"), request.param, *steps]
-
-    command.api = request.param
-    return command
-
-
-@pytest.fixture
-def faulty(machine):
-    machine.env["LD_PRELOAD"] = machine.app("libfake_faults.so")
-    return machine
-
-
-def without_launcher(machine):
-    return {"GPUTAP": 1, "XDG_DATA_DIRS": f"{machine.build}/json:/usr/share",
-            "OPENCL_LAYERS": machine.build / "cl_ext/libgputap_cl.so"}
-
-
-def script(command):
-    return shlex.join(map(str, command))
-
-
-def work_in(trace):
-    return [s for s in trace.of("dispatch") + trace.of("kernel")
-            if not s.extras.keys() & {"unfinished", "untimed"}]
-
-
-def events_in(trace):
-    return len(trace.slices) + len(trace.calls) + len(trace.notes) + sum(
-        map(len, trace.counters.values()))
-
-
-def files_in(folder):
-    return sorted(path.name for path in folder.iterdir())
 
 
 # Endings
@@ -135,13 +93,12 @@ def test_32_processes_with_one_killed_in_mid_write(faulty):
     commands = [script([faulty.app("life"), api, "start", "work=100"])
                 for api in ["vulkan", "opencl"] * 16]
     commands[16] = f"FAULT_KILL=20001 {commands[16]} work=1000 sleep=60000"
-    cut = f"find {TRACE}.parts -size 20001c"
-    result = faulty.record("sh", "-c", " & ".join(commands) + f" & wait; {cut}")
+    result = faulty.record("sh", "-c", " & ".join(commands) + " & wait")
     counts = sorted(Counter(s.pid for s in work_in(result.trace)).values())
 
-    assert len(result.stdout.split()) == 1 and len(result.trace.processes) == 32
-    assert counts[:31] == [100] * 31 and 100 < counts[31] < 1100
-    assert len(result.trace.gpus) == 2 and not result.trace.losses
+    assert len(result.trace.processes) == 32
+    assert counts[:31] == [100] * 31 and 100 < counts[31] <= 1100
+    assert len(result.trace.gpus) == 2 and set(result.trace.losses) <= {"sudden-end"}
 
 
 @pytest.mark.parametrize("launcher", [True, False])
@@ -237,11 +194,12 @@ def test_record_outlives_a_file_size_limit_of_its_own(machine):
 @checked_builds
 def test_a_capture_beyond_the_file_size_limit_raises_no_signal(machine):
     def write(size):
-        return machine.run("prlimit", "--fsize=50000", machine.app("write_sibling"), size).stdout
+        return machine.run("prlimit", "--fsize=50000", machine.app("write_sibling"), size)
 
-    assert write(40000) == "written\n"
-    assert (machine.folder / "gputap.rgp").read_text() == ".!" + "." * 39998
-    assert write(90000) == "File too large\n"
+    assert len(write(40000).messages) == 1
+    assert (machine.folder / "gputap.rgp").read_text() == "." * 40000
+    assert "File too large" in write(90000).stderr and len(list(machine.folder.glob("*.rgp"))) == 1
+    assert Trace(*machine.folder.glob("gputap.*.pftrace")).losses == {"capture": 1}
 
 
 def test_our_messages_raise_no_signal(machine):
@@ -281,11 +239,18 @@ def test_a_short_stall_loses_nothing(faulty, life):
 
 
 def test_a_writer_that_never_returns_lets_the_program_end(faulty):
-    result = faulty.record(faulty.app("life"), "vulkan", "start", "work=3", "sleep=200",
-                           "system=touch stall", "work=100", "finish",
-                           FAULT_STALL=faulty.folder / "stall")
+    result = faulty.run(faulty.app("life"), "vulkan", "start", "work=3", "sleep=200",
+                        "system=touch stall", "work=100", "finish",
+                        FAULT_STALL=faulty.folder / "stall", **without_launcher(faulty))
     lacking = re.search(r"lacks (\d+) events: a write does not return", result.stderr)
-    assert len(work_in(result.trace)) == 3 and 100 < int(lacking[1]) < 120
+    assert len(work_in(Trace(faulty.folder / TRACE))) == 3 and 100 < int(lacking[1]) < 120
+
+
+def test_record_writes_what_a_stalled_process_could_not(faulty):
+    trace = faulty.record(faulty.app("life"), "vulkan", "start", "work=3", "system=touch stall",
+                          "work=100", "sleep=100", "work=100", "_exit",
+                          FAULT_STALL=faulty.folder / "stall").trace
+    assert len(work_in(trace)) == 203 and not trace.losses
 
 
 # Memory
@@ -323,9 +288,11 @@ def test_planted_links_are_never_followed(machine, life):
     (machine.folder / "out.parts").symlink_to(victim)
     machine.run(machine.gputap, "record", "-o", "out", *command, status=125)
 
-    (machine.folder / "other").symlink_to(victim / "file")
-    machine.run(machine.gputap, "record", "-o", "other", *command)
-    assert len(work_in(Trace(machine.folder / "other"))) == 3
+    if os.geteuid() == 0:
+        (machine.folder / "other").symlink_to(victim / "file")
+        os.lchown(machine.folder / "other", NOBODY, NOBODY)
+        refusal = machine.run(machine.gputap, "record", "-o", "other", *command, status=125)
+        assert "another user's link" in refusal.stderr
     assert files_in(victim) == ["file"] and (victim / "file").read_text() == "mine"
 
 

@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tool.h"
+#include "witness.h"
 
 /* Not posix_spawnp(), which refuses a script that has no #! line. */
 static pid_t
@@ -37,8 +39,50 @@ start(char **argv, const sigset_t *mask, sighandler_t on_child)
    return error ? -1 : child;
 }
 
+/* Collects those that have ended, and sets *child to 0 if it is among them. False if none is left.
+ */
+static bool
+reap(pid_t *child, int *wait_status)
+{
+   for (;;) {
+      int status;
+      const pid_t ended = waitpid(-1, &status, WNOHANG);
+
+      if (ended <= 0)
+         return ended == 0;
+      if (ended == *child) {
+         *child = 0;
+         *wait_status = status;
+      }
+   }
+}
+
+/* The terminal signals the child itself, and so does whoever signals a group that it is in. */
+static void
+pass_signals_until_end(pid_t child, const sigset_t *awaited, const struct witness *witness,
+                       int *wait_status)
+{
+   for (siginfo_t info; reap(&child, wait_status) && child;) {
+      if (sigwaitinfo(awaited, &info) <= 0 || info.si_signo == SIGCHLD)
+         continue;
+
+      const bool is_for_group = witness_has_received(witness, info.si_signo);
+      if (info.si_code <= 0 && (!is_for_group || getpgid(child) != getpgrp()))
+         kill(child, info.si_signo);
+
+      /* Sent to us and then to the group, it would have been one signal to the program. */
+      if (is_for_group) {
+         sigset_t only;
+         sigemptyset(&only);
+         sigaddset(&only, info.si_signo);
+         if (sigtimedwait(&only, NULL, &(struct timespec){0}) > 0)
+            witness_has_received(witness, info.si_signo);
+      }
+   }
+}
+
 int
-child_run(char **argv, int *wait_status)
+child_run(char **argv, bool waits_for_all, struct child_ending *ending)
 {
    static const int signals[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
    sigset_t awaited, original;
@@ -50,10 +94,18 @@ child_run(char **argv, int *wait_status)
    /* They stay blocked, so that a second Ctrl-C cannot cut the joining short. */
    sigprocmask(SIG_BLOCK, &awaited, &original);
 
-   const pid_t child = start(argv, &original, signal(SIGCHLD, SIG_DFL));
+   /* Orphans become our children, so that we know of a daemon. */
+   prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+   struct witness witness;
+   const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+   witness_init(&witness, argv);
+
+   const pid_t child = start(argv, &original, on_child);
    if (child < 0) {
       const int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
       gt_message("cannot run %s: %m", argv[0]);
+      witness_finish(&witness);
       return status;
    }
 
@@ -61,12 +113,17 @@ child_run(char **argv, int *wait_status)
    signal(SIGXFSZ, SIG_IGN);
    signal(SIGPIPE, SIG_IGN);
 
-   /* The terminal signals the child itself. Anything that a process sends is for it, too. */
-   while (waitpid(child, wait_status, WNOHANG) == 0) {
-      siginfo_t info;
-      if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD && info.si_code <= 0)
-         kill(child, info.si_signo);
-   }
+   /* We keep a descriptor for each of its processes. */
+   struct rlimit files;
+   if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+      setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+   pass_signals_until_end(child, &awaited, &witness, &ending->wait_status);
+   witness_finish(&witness);
+
+   for (int number = SIGCHLD; (ending->has_left_processes = reap(&(pid_t){0}, &(int){0})) &&
+                              waits_for_all && (number == SIGCHLD || number < 0);)
+      number = sigwaitinfo(&awaited, NULL);
    return 0;
 }
 

@@ -3,13 +3,23 @@
 /* Runs a program to its end, and outlives the signals that are meant for it. */
 #pragma once
 
+#include <stdbool.h>
+
 /* As env(1) uses them. */
 #define EXIT_OWN_FAILURE 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-/* Returns 0 and the wait status, or says why it could not start and returns one of the above. */
-int child_run(char **argv, int *wait_status);
+struct child_ending {
+   int wait_status;
+   bool has_left_processes; /* that are still running */
+};
+
+/*
+ * Returns 0, or says why it could not start and returns one of the above. With
+ * `waits_for_all` it also outlasts the program's descendants, until a signal comes.
+ */
+int child_run(char **argv, bool waits_for_all, struct child_ending *ending);
 
 /* The exit status that passes the child's on. If a signal killed it, dies of the same. */
 int child_pass_on(int wait_status);

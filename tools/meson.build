@@ -11,7 +11,7 @@ command_sources = files(
   'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
   'diff.c', 'export.c', 'source.c', 'tool.c',
 )
-command_sources += files('probe.c', 'truth_check.c')
+command_sources += files('gaps.c', 'probe.c', 'roster.c', 'strays.c', 'truth_check.c', 'witness.c')
 subdir('analysis')
 subdir('output')
 subdir('trace')

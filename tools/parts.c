@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +12,32 @@
 #include "tool.h"
 #include "trace/encode.h"
 #include "trace/packets.h"
+
+#define MAX_LINKS 40
+
+bool
+parts_follow_links(char output[PATH_MAX])
+{
+   struct stat link;
+
+   for (unsigned i = 0; lstat(output, &link) == 0 && S_ISLNK(link.st_mode); i++) {
+      char target[PATH_MAX] = "";
+
+      if (link.st_uid && link.st_uid != geteuid()) {
+         gt_message("cannot write %s: it is another user's link", output);
+         return false;
+      }
+
+      const ssize_t length = readlink(output, target, sizeof(target) - 1);
+      char *name = *target == '/' ? output : basename(output);
+      if (length < 0 || i == MAX_LINKS || name + length >= output + PATH_MAX) {
+         gt_message("cannot write %s: its link cannot be followed", output);
+         return false;
+      }
+      memcpy(name, target, length + 1);
+   }
+   return true;
+}
 
 char *
 parts_create(const char *output)
@@ -37,6 +62,44 @@ parts_create(const char *output)
       gt_message("cannot write %s: %m", output);
    free(folder);
    return NULL;
+}
+
+char *
+parts_path(const char *folder, uint32_t number)
+{
+   return format("%s/" GT_PART_PREFIX "%u", folder, number);
+}
+
+int
+parts_add(const char *folder, uint32_t *number)
+{
+   for (;; ++*number) {
+      char *path = parts_path(folder, *number);
+      const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+
+      free(path);
+      if (fd >= 0 || errno != EEXIST)
+         return fd;
+   }
+}
+
+bool
+parts_add_gaps(const char *folder, const struct gaps *gaps)
+{
+   if (!gaps->list.count && !gaps->note)
+      return true;
+
+   uint32_t number = 0;
+   const int fd = parts_add(folder, &number);
+   FILE *file = fd >= 0 ? fdopen(fd, "w") : NULL;
+
+   if (file)
+      gaps_write(gaps, file, number);
+   if (file && fclose(file) == 0)
+      return true;
+
+   gt_message("cannot write into %s what the trace lacks: %m", folder);
+   return false;
 }
 
 static bool
@@ -64,6 +127,9 @@ parts_are_incomplete(const char *folder)
 struct join {
    FILE *file;
    bool has_clock_snapshot;
+   const char *output;
+   struct gaps gaps;
+   GT_ARRAY(uint32_t) damaged;
 };
 
 static bool
@@ -84,6 +150,71 @@ append_packet(void *data, struct pb_message packet)
    fwrite_unlocked(header, 1, end - header, join->file);
    fwrite_unlocked(packet.at, 1, pb_size(packet), join->file);
    return true;
+}
+
+static char *
+keepsake_path(const char *output, uint32_t number)
+{
+   return format("%s.damaged-" GT_PART_PREFIX "%u", output, number);
+}
+
+static bool
+append_part(struct join *join, const char *path, uint32_t number)
+{
+   struct gt_packets_result result;
+   if (!gt_packets_walk(path, append_packet, join, &result))
+      return false;
+
+   if (result.damaged) {
+      char *kept = keepsake_path(join->output, number);
+      gaps_add(&join->gaps, GAP_DAMAGED, 1, "the rest of a damaged part, which is kept as %s",
+               basename(kept));
+      need_memory(gt_array_push(&join->damaged, number));
+      free(kept);
+   } else if (result.cut) {
+      gaps_add(&join->gaps, GAP_CUT, 1, "the end of a part that breaks off");
+   }
+   return true;
+}
+
+static bool
+append_parts(struct join *join, const char *folder)
+{
+   struct dirent **parts = NULL;
+   const int count = gt_packets_list_parts(folder, &parts);
+   uint32_t number = 0;
+   bool done = count >= 0;
+
+   for (int i = 0; i < count; i++) {
+      number = strtoul(parts[i]->d_name + strlen(GT_PART_PREFIX), NULL, 10);
+
+      char *path = format("%s/%s", folder, parts[i]->d_name);
+      done = done && append_part(join, path, number);
+      free(path);
+      free(parts[i]);
+   }
+   free(parts);
+
+   gaps_write(&join->gaps, join->file, number + 1);
+   return done && !ferror(join->file);
+}
+
+static bool
+keep_damaged(const struct join *join, const char *folder)
+{
+   bool done = true;
+
+   gt_array_foreach(number, &join->damaged) {
+      char *from = parts_path(folder, *number), *to = keepsake_path(join->output, *number);
+
+      if (rename(from, to) != 0) {
+         gt_message("cannot write %s: %m; the damaged part stays in %s", to, folder);
+         done = false;
+      }
+      free(from);
+      free(to);
+   }
+   return done;
 }
 
 static bool
@@ -123,22 +254,28 @@ parts_remove(const char *folder)
 bool
 parts_join(const char *folder, const char *output)
 {
-   char *joined = format("%s/joined", folder), *destination = format("%s", output);
-   struct join join = {.file = fopen(joined, "wxe")};
-   struct gt_packets_result result;
+   char *joined = format("%s/joined", folder),
+        *destination = format("%.*s.", (int)(basename(output) - output), output);
+   struct join join = {.file = fopen(joined, "wxe"), .output = output};
+   struct stat earlier;
 
-   bool done =
-      join.file && gt_packets_walk(folder, append_packet, &join, &result) && !ferror(join.file);
+   /* A file system that has no modes refuses this, and then there is none to keep. */
+   if (join.file && stat(output, &earlier) == 0)
+      fchmod(fileno(join.file), earlier.st_mode & ACCESSPERMS);
+
+   bool done = join.file && append_parts(&join, folder);
    if (join.file)
       done &= fclose(join.file) == 0;
    done = done && rename(joined, output) == 0;
 
-   if (done) {
-      clear_out(folder, dirname(destination));
-   } else {
+   if (done && keep_damaged(&join, folder)) {
+      clear_out(folder, destination);
+   } else if (!done) {
       gt_message("cannot write %s: %m; the trace is in %s", output, folder);
       unlink(joined);
    }
+   gaps_finish(&join.gaps);
+   gt_array_finish(&join.damaged);
    free(joined);
    free(destination);
    return done;

@@ -3,13 +3,29 @@
 /* The folder in which each process of a run writes its part of the trace. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
+
+#include "gaps.h"
+
+/* Follows `output` if it is a link that is the user's own, or root's. False after a message. */
+bool parts_follow_links(char output[PATH_MAX]);
 
 /* Creates OUTPUT.parts and returns its allocated path, or says why not and returns NULL. */
 char *parts_create(const char *output);
 
+/* Allocated. */
+char *parts_path(const char *folder, uint32_t number);
+
+/* Creates the first part from *number on that is free, and leaves its number there. -1 and errno.
+ */
+int parts_add(const char *folder, uint32_t *number);
+
+/* Writes them as a part of their own. False after a message. */
+bool parts_add_gaps(const char *folder, const struct gaps *gaps);
+
 /*
- * Joins the parts into `output`, moves any captures beside it and removes the
+ * Joins the parts into `output`, moves any captures and damaged parts beside it and removes the
  * folder. After a failure, which it reports, the folder is left as it was.
  */
 bool parts_join(const char *folder, const char *output);

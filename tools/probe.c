@@ -16,6 +16,7 @@
 #include "parts.h"
 #include "tool.h"
 #include "util/options.h"
+#include "util/roll.h"
 
 #define MAX_MESSAGE_LINES 20
 
@@ -120,6 +121,7 @@ probe_run(struct probe *probe, const struct probe_request *request)
 
    for (unsigned i = 0; i < GT_OPTION_COUNT; i++)
       unsetenv(gt_option_table[i].variable);
+   unsetenv(GT_ROLL_VARIABLE);
    need_memory(setenv(GT_PARTS_VARIABLE, probe->folder, true) == 0 &&
                (!request->sqtt || setenv("GPUTAP_SQTT", request->sqtt, true) == 0));
 

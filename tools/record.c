@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,11 +9,24 @@
 #include "guardian.h"
 #include "layers.h"
 #include "parts.h"
+#include "roster.h"
 #include "tool.h"
 #include "trace/brief.h"
 #include "util/options.h"
+#include "util/roll.h"
 
 #define FIRST_TABLE_OPTION 256
+
+struct run {
+   const char *program;
+   bool quiet, waits_for_all;
+   struct gt_options options;
+   char *folder;
+
+   struct child_ending ending;
+   struct gaps gaps;
+   bool is_incomplete;
+};
 
 static void
 print_help(void)
@@ -31,6 +45,8 @@ print_help(void)
       printf("--%s %s, %s\n          %s\n", option->flag, option->placeholder, option->variable,
              option->help);
    }
+   puts("  -w, --wait\n          go on until all of the program's processes have ended, as for a "
+        "daemon");
    puts("  -q, --quiet\n          print no report");
 }
 
@@ -46,21 +62,24 @@ find_option(int code)
 
 /* Turns the flags into variables. Returns an exit status, or -1 to go on. */
 static int
-parse_flags(int argc, char **argv, bool *quiet)
+parse_flags(int argc, char **argv, struct run *run)
 {
-   struct option flags[GT_OPTION_COUNT + 3] = {
+   struct option flags[GT_OPTION_COUNT + 4] = {
       [GT_OPTION_COUNT] = {"quiet", no_argument, NULL, 'q'},
       [GT_OPTION_COUNT + 1] = {"help", no_argument, NULL, 'h'},
+      [GT_OPTION_COUNT + 2] = {"wait", no_argument, NULL, 'w'},
    };
    for (int i = 0; i < GT_OPTION_COUNT; i++)
       flags[i] =
          (struct option){gt_option_table[i].flag, required_argument, NULL, FIRST_TABLE_OPTION + i};
 
-   for (int code; (code = getopt_long(argc, argv, "+:o:qh", flags, NULL)) != -1;) {
+   for (int code; (code = getopt_long(argc, argv, "+:o:qwh", flags, NULL)) != -1;) {
       const struct gt_option *option = find_option(code);
 
       if (code == 'q') {
-         *quiet = true;
+         run->quiet = true;
+      } else if (code == 'w') {
+         run->waits_for_all = true;
       } else if (code == 'h') {
          print_help();
          return EXIT_SUCCESS;
@@ -94,14 +113,29 @@ make_paths_absolute(void)
 }
 
 static void
-explain_no_trace(const char *program)
+explain_no_trace(const struct run *run)
 {
    if (gt_options_disabled())
       gt_message("nothing was recorded: GPUTAP_DISABLE is set");
+   else if (run->gaps.list.count)
+      gt_message("nothing was recorded: no process could be traced");
+   else if (run->ending.has_left_processes)
+      gt_message("nothing was recorded: %s ended and left processes running, as a daemon does; "
+                 "--wait waits for them",
+                 run->program);
+   else if (run->gaps.hint)
+      gt_message("nothing was recorded: a process ran %s", run->gaps.hint);
    else
       gt_message("nothing was recorded: %s did not use Vulkan or OpenCL, or did so through a "
                  "loader that takes no layers; see 'gputap doctor'",
-                 program);
+                 run->program);
+}
+
+static void
+list_gaps(const struct gaps *gaps)
+{
+   gt_array_foreach(gap, &gaps->list)
+      gt_message("left out: %" PRIu64 " x %s", gap->count, gap->text);
 }
 
 static void
@@ -126,69 +160,92 @@ join_and_report(const char *folder, const char *path, bool quiet)
 
 /* An earlier trace of the same name is worth more than an empty one, or one that breaks off. */
 static bool
-finish_trace(const char *folder, const struct gt_options *options, const char *program, bool quiet)
+finish_trace(const struct run *run)
 {
-   const bool has_earlier = access(options->output, F_OK) == 0;
-   const bool has_parts = parts_exist(folder), is_incomplete = parts_are_incomplete(folder);
+   const char *folder = run->folder, *output = run->options.output;
+   const bool has_earlier = access(output, F_OK) == 0, has_parts = parts_exist(folder);
+   const bool has_work = has_parts && trace_holds_work(folder);
+   const bool says_all = !has_parts || parts_add_gaps(folder, &run->gaps);
+   const bool is_incomplete = run->is_incomplete || parts_are_incomplete(folder) || !says_all;
 
-   if (!has_parts || !trace_holds_work(folder)) {
+   if (!has_work) {
       if (is_incomplete)
          gt_message("nothing was recorded: the trace could not be written");
       else if (has_parts)
-         explain_no_work(options, has_earlier);
+         explain_no_work(&run->options, has_earlier);
       else
-         explain_no_trace(program);
+         explain_no_trace(run);
+      list_gaps(&run->gaps);
 
       if (has_parts && !has_earlier && !is_incomplete)
-         return parts_join(folder, options->output);
+         return parts_join(folder, output);
       parts_remove(folder);
       return !is_incomplete;
    }
 
+   if (run->quiet || !says_all)
+      list_gaps(&run->gaps);
    if (!has_earlier || !is_incomplete)
-      return join_and_report(folder, options->output, quiet);
+      return join_and_report(folder, output, run->quiet);
 
-   char *aside = format("%s.incomplete", options->output);
+   char *aside = format("%s.incomplete", output);
    gt_message("the earlier trace is kept, because this one is incomplete");
-   if (join_and_report(folder, aside, quiet))
+   if (join_and_report(folder, aside, run->quiet))
       gt_message("this run's trace is %s", aside);
    free(aside);
    return false;
 }
 
+/* Returns 0, or the status for a program that could not be started. */
+static int
+run_program(struct run *run, char **argv)
+{
+   /* An outer `record` will not see our processes, and is to know why. It gives no answer. */
+   gt_roll_enrol(true, &(struct gt_roll_reply){0}, (int[GT_ROLL_FDS]){0}, &(int){0});
+
+   need_memory(setenv(GT_PARTS_VARIABLE, run->folder, true) == 0);
+   struct roster *roster = roster_create(run->folder);
+   struct guardian *guardian = run->options.sqtt ? guardian_create(run->folder) : NULL;
+   const int status = child_run(argv, run->waits_for_all, &run->ending);
+
+   guardian_destroy(guardian);
+   run->is_incomplete = roster_destroy(roster, &run->gaps);
+   if (run->ending.has_left_processes)
+      run->gaps.note = "the program left processes running, and what they did later is not here; "
+                       "--wait waits for them";
+   return status;
+}
+
 int
 run_record(int argc, char **argv)
 {
-   bool quiet = false;
-   int status = parse_flags(argc, argv, &quiet), wait_status = 0;
+   struct run run = {0};
+   int status = parse_flags(argc, argv, &run);
    if (status >= 0)
       return status;
 
-   struct gt_options options;
    make_paths_absolute();
-   if (!gt_options_init(&options))
+   if (!gt_options_init(&run.options))
       return EXIT_UNUSABLE;
 
-   if (options.sqtt == GT_SQTT_FILE) {
-      char *trigger = format("file=%s", options.sqtt_text);
+   if (run.options.sqtt == GT_SQTT_FILE) {
+      char *trigger = format("file=%s", run.options.sqtt_text);
       need_memory(setenv("GPUTAP_SQTT", trigger, true) == 0);
       free(trigger);
    }
 
-   char *folder = layers_enable() ? parts_create(options.output) : NULL;
-   if (!folder)
+   if (!layers_enable() || !parts_follow_links(run.options.output) ||
+       !(run.folder = parts_create(run.options.output)))
       return EXIT_OWN_FAILURE;
 
-   need_memory(setenv(GT_PARTS_VARIABLE, folder, true) == 0);
-   struct guardian *guardian = options.sqtt ? guardian_create(folder) : NULL;
-   status = child_run(argv + optind, &wait_status);
-   guardian_destroy(guardian);
-
+   run.program = argv[optind];
+   status = run_program(&run, argv + optind);
    if (status)
-      parts_remove(folder);
-   else if (!finish_trace(folder, &options, argv[optind], quiet))
+      parts_remove(run.folder);
+   else if (!finish_trace(&run))
       status = EXIT_OWN_FAILURE;
 
-   free(folder);
-   return status ? status : child_pass_on(wait_status);
+   gaps_finish(&run.gaps);
+   free(run.folder);
+   return status ? status : child_pass_on(run.ending.wait_status);
 }

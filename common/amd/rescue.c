@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "amd/rescue.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "amd/sqtt.h"
 #include "clock/host.h"
+#include "util/channel.h"
 #include "util/text.h"
+
+#define SOCKET_NAME "guardian"
 
 bool
 amd_progress_wait(const struct amd_progress *progress)
@@ -38,53 +37,10 @@ amd_disarm(struct amd_gpu *gpu, enum amd_queue queue, struct amd_buffer *command
    return !error;
 }
 
-/* A socket's path is short, so the folder is named by a descriptor. */
-static int
-open_socket(const char *folder, bool listens)
-{
-   const int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-   if (folder_fd < 0)
-      return -1;
-
-   struct sockaddr_un address = {.sun_family = AF_UNIX};
-   snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/guardian", folder_fd);
-
-   int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-   if (fd >= 0 && (listens ? bind(fd, &address, sizeof(address)) || listen(fd, SOMAXCONN)
-                           : connect(fd, &address, sizeof(address)))) {
-      close(fd);
-      fd = -1;
-   }
-   close(folder_fd);
-   return fd;
-}
-
 int
 amd_guardian_listen(const char *folder)
 {
-   return open_socket(folder, true);
-}
-
-struct request {
-   struct iovec data;
-   struct msghdr message;
-   _Alignas(struct cmsghdr) char control[CMSG_SPACE(2 * sizeof(int))];
-};
-
-static struct cmsghdr *
-request_init(struct request *request, const struct amd_ward *ward)
-{
-   *request = (struct request){
-      .data = {(void *)ward, sizeof(*ward)},
-      .message =
-         {
-            .msg_iov = &request->data,
-            .msg_iovlen = 1,
-            .msg_control = request->control,
-            .msg_controllen = sizeof(request->control),
-         },
-   };
-   return (struct cmsghdr *)request->control;
+   return gt_channel_open(folder, SOCKET_NAME, true);
 }
 
 int
@@ -95,15 +51,8 @@ amd_guardian_enlist(const char *folder, const struct amd_ward *ward, int device_
    if (fds[1] < 0)
       return -1;
 
-   struct request request;
-   struct cmsghdr *rights = request_init(&request, ward);
-   rights->cmsg_len = CMSG_LEN(sizeof(fds));
-   rights->cmsg_level = SOL_SOCKET;
-   rights->cmsg_type = SCM_RIGHTS;
-   memcpy(CMSG_DATA(rights), fds, sizeof(fds));
-
-   int connection = open_socket(folder, false);
-   if (connection >= 0 && sendmsg(connection, &request.message, MSG_NOSIGNAL) < 0) {
+   int connection = gt_channel_open(folder, SOCKET_NAME, false);
+   if (connection >= 0 && !gt_channel_send(connection, ward, sizeof(*ward), fds, ARRAY_SIZE(fds))) {
       close(connection);
       connection = -1;
    }
@@ -114,17 +63,12 @@ amd_guardian_enlist(const char *folder, const struct amd_ward *ward, int device_
 bool
 amd_guardian_receive(int connection, struct amd_ward *ward, int *device_fd, int *process_fd)
 {
-   struct request request;
-   const struct cmsghdr *rights = request_init(&request, ward);
    int fds[2];
-
-   if (recvmsg(connection, &request.message, MSG_CMSG_CLOEXEC) != sizeof(*ward) ||
-       rights->cmsg_len != CMSG_LEN(sizeof(fds)))
+   if (!gt_channel_receive(connection, ward, sizeof(*ward), fds, ARRAY_SIZE(fds)))
       return false;
 
-   memcpy(fds, CMSG_DATA(rights), sizeof(fds));
    ward->render_node[sizeof(ward->render_node) - 1] = '\0';
    *device_fd = fds[0];
    *process_fd = fds[1];
-   return true;
+   return fds[1] >= 0;
 }

@@ -1,106 +1,120 @@
 /* SPDX-License-Identifier: MIT */
-
-/* The life of the trace: its start, the collector thread, exit and fork. */
 #include "trace/collector.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/auxv.h>
 
-#include "clock/host.h"
-#include "trace/label.h"
+#include "trace/helper.h"
 #include "trace/loss.h"
-#include "trace/name.h"
+#include "trace/recorder.h"
+#include "trace/sibling.h"
+#include "trace/sources.h"
 #include "trace/thread.h"
 #include "trace/window.h"
 #include "trace/writer.h"
+#include "util/patience.h"
 #include "util/text.h"
 
 #define BUSY_PERIOD (10 * GT_MS)
 #define IDLE_PERIOD (40 * GT_MS)
+#define ROUNDS_PER_CENSUS 8
+
 /* How long the program may be kept by a driver or a disk that hangs. */
 #define EXIT_PATIENCE (5 * GT_SECOND)
 #define WRITE_PATIENCE GT_SECOND
-#define FORK_PATIENCE (100 * GT_MS)
-#define MAX_EXIT_HANDLERS 32
+#define BRIEF_PATIENCE (100 * GT_MS)
 
-enum state {
-   STATE_UNSTARTED,
-   STATE_REFUSED,
-   STATE_RUNNING,
-   STATE_STOPPED,
-};
+static void run(struct gt_helper *helper);
 
-static struct {
-   pthread_mutex_t start_lock;
-   _Atomic enum state state;
-   struct gt_options options;
-   struct gt_file file;
-   bool fork_handlers_set;
-   atomic_uint exit_handlers;
+static struct collector {
+   _Atomic(struct gt_file *) file; /* NULL while there is no trace */
+   atomic_bool is_stopped, is_stuck;
 
-   /* Whoever holds it is the collector. */
-   pthread_mutex_t lock;
-   _Atomic(struct gt_source *) sources;
-   atomic_bool stuck;
-   bool locked_for_fork;
-
+   pthread_mutex_t life_lock;
+   struct gt_helper helper;
+   atomic_uint users;
+   atomic_bool has_thread;
    sem_t wake;
    atomic_bool woken;
-} trace = {
-   .start_lock = PTHREAD_MUTEX_INITIALIZER,
-   .lock = PTHREAD_MUTEX_INITIALIZER,
-};
+   _Atomic enum gt_poll errand; /* GT_POLL_RUNNING for none */
 
-/* Drivers run the program's callbacks from inside our calls, and those may call us. */
-static _Thread_local bool collecting;
+   /* Held while the thread may be in a driver. Only exit and fork wait for it. */
+   pthread_mutex_t gather_lock;
+
+   /* Never held across a driver's call. Nobody waits for it without a limit but the thread. */
+   pthread_mutex_t write_lock;
+   atomic_bool is_writing, is_behind;
+} collector;
+
+static _Thread_local bool is_collector, is_writer;
+static _Thread_local bool paused_gathering, paused_writing;
+
+/* Writing */
 
 static bool
-is_started(void)
+begin_writing(uint64_t patience)
 {
-   return trace.state >= STATE_RUNNING;
-}
+   /* An exit handler finds `is_writer` set if its signal has interrupted the writing. */
+   if (is_writer || !collector.file)
+      return false;
 
-static bool
-lock_within(uint64_t patience)
-{
-   const struct timespec deadline = gt_timespec(gt_host_clock(CLOCK_REALTIME) + patience);
-   return !collecting && pthread_mutex_timedlock(&trace.lock, &deadline) == 0;
-}
-
-/* Needs the lock. Returns whether anything was written. */
-static bool
-collect(enum gt_poll mode)
-{
-   collecting = true;
-   for (struct gt_source *source = trace.sources; source; source = source->next)
-      source->poll(source, mode);
-   gt_threads_collect();
-   gt_losses_collect();
-   const bool any = gt_writer_flush();
-   collecting = false;
-   return any;
+   is_writer = true;
+   if (!gt_lock_within(&collector.write_lock, patience)) {
+      collector.is_behind = true;
+      return is_writer = false;
+   }
+   return collector.is_writing = true;
 }
 
 static void
-collect_here(enum gt_poll mode)
+end_writing(void)
+{
+   gt_writer_publish();
+   collector.is_behind = gt_writer_is_behind();
+   collector.is_writing = false;
+   pthread_mutex_unlock(&collector.write_lock);
+   is_writer = false;
+}
+
+static void
+gather_source(struct gt_source *source, enum gt_poll mode)
+{
+   source->gather(source, mode);
+}
+
+static void
+write_source(struct gt_source *source, enum gt_poll mode)
+{
+   source->has_news = false;
+   source->write(source, mode);
+}
+
+/* Returns whether there was anything. */
+static bool
+write_all(enum gt_poll mode)
+{
+   gt_sources_visit(write_source, mode);
+   gt_threads_collect();
+   gt_losses_collect();
+   return gt_writer_flush();
+}
+
+/* Writes everything, and waits for the file. */
+static void
+flush(enum gt_poll mode, uint64_t patience)
 {
    const int program_errno = errno;
 
-   if (is_started() && !collecting) {
-      trace.stuck = !lock_within(trace.stuck ? 0 : EXIT_PATIENCE);
-      if (!trace.stuck) {
-         collect(mode);
-         gt_writer_drain(EXIT_PATIENCE);
-         if (mode == GT_POLL_LAST)
-            gt_writer_report_unwritten();
-         pthread_mutex_unlock(&trace.lock);
-      }
+   if (begin_writing(collector.is_stuck ? 0 : patience)) {
+      write_all(mode);
+      gt_writer_drain(patience);
+      if (mode == GT_POLL_LAST)
+         gt_writer_report_unwritten();
+      if (!collector.has_thread)
+         gt_file_rest(collector.file);
+      end_writing();
+   } else if (collector.is_stopped) {
+      collector.is_stuck = true;
    }
    errno = program_errno;
 }
@@ -108,207 +122,226 @@ collect_here(enum gt_poll mode)
 void
 gt_trace_flush(void)
 {
-   collect_here(GT_POLL_EXITING);
+   flush(GT_POLL_WRITING, collector.is_stopped ? EXIT_PATIENCE : WRITE_PATIENCE);
 }
 
 void
-gt_collector_flush_if_stopped(void)
+gt_collector_flush_if_absent(void)
 {
-   if (unlikely(trace.state == STATE_STOPPED))
+   if (unlikely(!collector.has_thread || collector.is_stopped))
       gt_trace_flush();
 }
 
 void
-gt_trace_wake(void)
-{
-   if (trace.state == STATE_RUNNING && !trace.woken && !atomic_exchange(&trace.woken, true))
-      sem_post(&trace.wake);
-}
-
-static void *
-run_collector(void *unused)
-{
-   for (bool busy = true; trace.state != STATE_STOPPED;) {
-      const struct timespec next = gt_timespec(gt_now() + (busy ? BUSY_PERIOD : IDLE_PERIOD));
-      sem_clockwait(&trace.wake, CLOCK_MONOTONIC, &next);
-      trace.woken = false;
-      gt_window_poll();
-
-      pthread_mutex_lock(&trace.lock);
-      busy = trace.state == STATE_RUNNING && collect(GT_POLL_RUNNING);
-      pthread_mutex_unlock(&trace.lock);
-   }
-   return NULL;
-}
-
-static bool
-start_thread(const char *name, void *(*run)(void *), void *data)
-{
-   /* The program's signals must go to the program's threads. */
-   sigset_t all, program_mask;
-   sigfillset(&all);
-   pthread_sigmask(SIG_SETMASK, &all, &program_mask);
-
-   pthread_t thread;
-   const int error = pthread_create(&thread, NULL, run, data);
-   pthread_sigmask(SIG_SETMASK, &program_mask, NULL);
-
-   if (error) {
-      errno = error;
-      gt_message("cannot start a thread: %m; this process is not traced");
-      return false;
-   }
-   pthread_setname_np(thread, name);
-   pthread_detach(thread);
-   return true;
-}
-
-static void
-stop_at_exit(void)
-{
-   enum state running = STATE_RUNNING;
-   if (atomic_compare_exchange_strong(&trace.state, &running, STATE_STOPPED))
-      collect_here(GT_POLL_EXITING);
-}
-
-/* Runs after the program's own exit handlers, which may still have waited for work. */
-static __attribute__((destructor)) void
-finish_at_unload(void)
-{
-   stop_at_exit();
-   collect_here(GT_POLL_LAST);
-}
-
-void
-gt_trace_outlive_driver(void)
-{
-   if (trace.exit_handlers++ < MAX_EXIT_HANDLERS)
-      atexit(stop_at_exit);
-}
-
-static void
-before_fork(void)
-{
-   /* With the collector idle, the child inherits no lock that it held, in us or in a driver. */
-   const bool locked = lock_within(FORK_PATIENCE);
-   pthread_mutex_lock(&trace.start_lock);
-   gt_names_lock();
-   trace.locked_for_fork = locked;
-}
-
-static void
-after_fork(void)
-{
-   if (trace.locked_for_fork)
-      pthread_mutex_unlock(&trace.lock);
-   gt_names_unlock();
-   pthread_mutex_unlock(&trace.start_lock);
-}
-
-static void
-after_fork_in_child(void)
-{
-   after_fork();
-   if (is_started())
-      gt_file_finish(&trace.file);
-
-   gt_threads_abandon();
-   pthread_mutex_init(&trace.lock, NULL);
-   trace.sources = NULL;
-   trace.woken = trace.stuck = false;
-   trace.state = STATE_UNSTARTED;
-}
-
-static bool
-start(void)
-{
-   /* A setuid program must not write files where its caller says. */
-   if (gt_options_disabled() || getauxval(AT_SECURE))
-      return false;
-
-   gt_options_init(&trace.options);
-   if (!gt_file_init(&trace.file, trace.options.output))
-      return false;
-
-   if (!start_thread("gputap-file", gt_file_run, &trace.file)) {
-      gt_file_finish(&trace.file);
-      return false;
-   }
-
-   gt_window_init(&trace.options);
-   gt_threads_init(trace.file.part);
-   gt_losses_init();
-   gt_labels_init();
-   gt_writer_init(&trace.file);
-   gt_writer_drain(WRITE_PATIENCE);
-
-   if (!trace.fork_handlers_set)
-      pthread_atfork(before_fork, after_fork, after_fork_in_child);
-   trace.fork_handlers_set = true;
-
-   gt_trace_outlive_driver();
-   sem_init(&trace.wake, 0, 0);
-   return start_thread("gputap", run_collector, NULL);
-}
-
-bool
-gt_trace_start(void)
+gt_source_write(struct gt_source *source)
 {
    const int program_errno = errno;
 
-   pthread_mutex_lock(&trace.start_lock);
-   if (trace.state == STATE_UNSTARTED)
-      trace.state = start() ? STATE_RUNNING : STATE_REFUSED;
-   pthread_mutex_unlock(&trace.start_lock);
-
+   if (!collector.is_behind && begin_writing(BRIEF_PATIENCE)) {
+      write_source(source, GT_POLL_WAITED);
+      gt_threads_collect_own();
+      gt_losses_collect();
+      end_writing();
+   }
    errno = program_errno;
-   return is_started();
-}
-
-const struct gt_options *
-gt_trace_options(void)
-{
-   return &trace.options;
-}
-
-FILE *
-gt_trace_create_sibling(const char *suffix, char path[PATH_MAX])
-{
-   return gt_file_create_sibling(&trace.file, trace.options.output, suffix, path);
 }
 
 void
-gt_source_add(struct gt_source *source)
+gt_source_keep_waited(struct gt_source *source)
 {
-   source->next = trace.sources;
-   while (!atomic_compare_exchange_weak(&trace.sources, &source->next, source))
-      continue;
-}
-
-/* Needs the lock, but races with gt_source_add() at the head. */
-static bool
-unlink_source(struct gt_source *source)
-{
-   struct gt_source *before = source;
-   if (atomic_compare_exchange_strong(&trace.sources, &before, source->next))
-      return true;
-
-   while (before && before->next != source)
-      before = before->next;
-   if (before)
-      before->next = source->next;
-   return before != NULL;
+   if ((source->has_news || collector.is_writing) && gt_recorder.buffers)
+      gt_source_write(source);
 }
 
 void
 gt_source_remove(struct gt_source *source)
 {
-   pthread_mutex_lock(&trace.lock);
-   if (unlink_source(source)) {
-      collecting = true;
-      source->poll(source, GT_POLL_LAST);
-      collect(GT_POLL_EXITING);
-      gt_writer_drain(WRITE_PATIENCE);
+   if (!gt_sources_unlist(source))
+      return;
+
+   source->gather(source, GT_POLL_LAST);
+   if (begin_writing(EXIT_PATIENCE)) {
+      write_source(source, GT_POLL_LAST);
+      end_writing();
+   } else {
+      gt_record_loss(GT_LOSS_BACKLOG, 1);
    }
-   pthread_mutex_unlock(&trace.lock);
+   gt_trace_flush();
+}
+
+/* The thread */
+
+void
+gt_trace_wake(void)
+{
+   if (collector.file && !collector.woken && !atomic_exchange(&collector.woken, true))
+      sem_post(&collector.wake);
+}
+
+/* While writing. The thread stays for as long as a write hangs, to end the file's afterwards. */
+static bool
+leave(bool is_alone)
+{
+   gt_writer_drain(WRITE_PATIENCE);
+   if (!gt_siblings_wait(0) || !gt_file_rest(collector.file))
+      return false;
+
+   pthread_mutex_lock(&collector.life_lock);
+   const bool leaves = is_alone || !collector.users;
+   collector.has_thread = !leaves;
+   pthread_mutex_unlock(&collector.life_lock);
+   return leaves;
+}
+
+static void
+run(struct gt_helper *helper)
+{
+   bool is_busy = true, leaves = false;
+
+   is_collector = true;
+   for (unsigned round = 1; !leaves; round++) {
+      const struct timespec next = gt_timespec(gt_now() + (is_busy ? BUSY_PERIOD : IDLE_PERIOD));
+      sem_clockwait(&collector.wake, CLOCK_MONOTONIC, &next);
+      collector.woken = false;
+      gt_window_poll();
+
+      const bool is_unused = !collector.users;
+      pthread_mutex_lock(&collector.gather_lock);
+      if (!collector.is_stopped)
+         gt_sources_visit(gather_source, GT_POLL_RUNNING);
+      pthread_mutex_unlock(&collector.gather_lock);
+
+      if (collector.errand != GT_POLL_RUNNING) {
+         flush(collector.errand, EXIT_PATIENCE);
+         collector.errand = GT_POLL_RUNNING;
+      } else if (!collector.is_stopped && begin_writing(WRITE_PATIENCE)) {
+         is_busy = write_all(GT_POLL_WRITING);
+
+         /* A process whose own threads have all ended must end, whatever they have leaked. */
+         const bool is_alone = round % ROUNDS_PER_CENSUS == 0 && gt_helpers_are_alone();
+         leaves = (is_unused || is_alone) && leave(is_alone);
+         end_writing();
+      }
+   }
+}
+
+void
+gt_trace_hold(void)
+{
+   const int program_errno = errno;
+
+   pthread_mutex_lock(&collector.life_lock);
+   collector.users++;
+   if (collector.file && !collector.has_thread && !collector.is_stopped) {
+      collector.has_thread = true;
+      if (!gt_helper_start(&collector.helper)) {
+         collector.has_thread = false;
+         GT_ONCE(gt_message("cannot start a thread: %m; the program's own will write the trace"));
+      }
+   }
+   pthread_mutex_unlock(&collector.life_lock);
+   errno = program_errno;
+}
+
+void
+gt_trace_let_go(void)
+{
+   const int program_errno = errno;
+
+   /* A forked child may release what its parent held. */
+   pthread_mutex_lock(&collector.life_lock);
+   const bool was_last = collector.users && !--collector.users && collector.has_thread;
+   pthread_mutex_unlock(&collector.life_lock);
+
+   if (was_last && !is_collector && !is_writer && !collector.is_stopped) {
+      gt_siblings_wait(WRITE_PATIENCE);
+      sem_post(&collector.wake);
+      if (GT_AWAIT(!collector.has_thread || collector.users, WRITE_PATIENCE) && !collector.users)
+         gt_helper_await_end(&collector.helper);
+   }
+   errno = program_errno;
+}
+
+/* Exit and fork */
+
+/* A signal handler may call exit() with any lock held, malloc's too. So the thread does it. */
+static void
+flush_at_exit(enum gt_poll mode)
+{
+   if (is_writer)
+      return;
+
+   if (collector.has_thread && !is_collector && !collector.is_stuck) {
+      collector.errand = mode;
+      sem_post(&collector.wake);
+      collector.is_stuck = !GT_AWAIT(collector.errand == GT_POLL_RUNNING || !collector.has_thread,
+                                     EXIT_PATIENCE + WRITE_PATIENCE);
+      if (collector.errand == GT_POLL_RUNNING)
+         return;
+   }
+   flush(mode, EXIT_PATIENCE);
+}
+
+void
+gt_collector_stop(void)
+{
+   if (atomic_exchange(&collector.is_stopped, true))
+      return;
+
+   if (!is_collector && gt_lock_within(&collector.gather_lock, EXIT_PATIENCE))
+      pthread_mutex_unlock(&collector.gather_lock);
+   else
+      collector.is_stuck = true;
+   flush_at_exit(GT_POLL_WRITING);
+}
+
+void
+gt_collector_finish(void)
+{
+   gt_collector_stop();
+   gt_sources_visit(gather_source, GT_POLL_LAST);
+   flush_at_exit(GT_POLL_LAST);
+
+   if (!gt_siblings_wait(EXIT_PATIENCE)) {
+      gt_message(GT_NO_CAPTURE "a write does not return, so its file is cut short");
+      gt_record_loss(GT_LOSS_CAPTURE, 1);
+   }
+   if (gt_losses_pending())
+      flush_at_exit(GT_POLL_WRITING);
+}
+
+void
+gt_collector_pause(void)
+{
+   paused_gathering = !is_collector && gt_lock_within(&collector.gather_lock, BRIEF_PATIENCE);
+   paused_writing = !is_writer && gt_lock_within(&collector.write_lock, BRIEF_PATIENCE);
+}
+
+void
+gt_collector_resume(void)
+{
+   if (paused_writing)
+      pthread_mutex_unlock(&collector.write_lock);
+   if (paused_gathering)
+      pthread_mutex_unlock(&collector.gather_lock);
+}
+
+void
+gt_collector_forget(void)
+{
+   collector = (struct collector){0};
+   is_collector = false;
+   gt_sources_forget();
+   gt_siblings_forget();
+   gt_helpers_forget();
+}
+
+void
+gt_collector_init(struct gt_file *file)
+{
+   collector.helper = (struct gt_helper){"gputap", run};
+   sem_init(&collector.wake, 0, 0);
+   gt_writer_init(file);
+   collector.file = file;
+   gt_trace_flush();
 }

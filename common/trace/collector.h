@@ -1,5 +1,21 @@
 /* SPDX-License-Identifier: MIT */
+
+/* Who writes, and when: the collector's thread, or one of the program's in its place. */
 #pragma once
 
-/* Once the collector thread has stopped, nobody else will write what this thread just left. */
-void gt_collector_flush_if_stopped(void);
+#include "trace/file.h"
+
+/* Starts the sequence. The file must last. */
+void gt_collector_init(struct gt_file *file);
+
+/* Without a collector at work, nobody else will write what this thread has just left. */
+void gt_collector_flush_if_absent(void);
+
+/* At exit. No driver is called after the first, and the second gives up on unfinished work. */
+void gt_collector_stop(void);
+void gt_collector_finish(void);
+
+/* Around fork(), so that the child inherits no lock that the collector held, in us or a driver. */
+void gt_collector_pause(void);
+void gt_collector_resume(void);
+void gt_collector_forget(void);

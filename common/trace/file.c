@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "clock/host.h"
+#include "trace/recorder.h"
 #include "trace/schema.h"
 #include "util/options.h"
-#include "util/shield.h"
 #include "util/text.h"
 
 #define LAST_WORD_SIZE 256
@@ -74,10 +74,17 @@ create_beside(const char *output, const char *suffix, char path[PATH_MAX])
    return fd;
 }
 
-/* Takes the first free number. */
+/* A process that cannot reach `record`, but can write among the parts, takes the first free one. */
 static int
 create_part(struct gt_file *file)
 {
+   const int given = move_out_of_the_way(gt_recorder_enrol(&file->part));
+   if (given >= 0) {
+      snprintf(file->path, PATH_MAX, "%.*s/" GT_PART_PREFIX "%u", PATH_MAX - 32, file->parts,
+               file->part);
+      return given;
+   }
+
    for (;; file->part++) {
       const int fd = create(file->path, "%s/" GT_PART_PREFIX "%u", file->parts, file->part);
       if (fd >= 0 || errno != EEXIST)
@@ -92,8 +99,9 @@ mark_incomplete(const struct gt_file *file)
    char path[PATH_MAX + sizeof(GT_INCOMPLETE_MARK)];
    snprintf(path, sizeof(path), "%s/" GT_INCOMPLETE_MARK, file->parts);
 
-   if (*file->parts && symlink(basename(file->path), path) != 0 && errno != EEXIST &&
-       errno != ENOENT)
+   gt_recorder.mailbox->is_incomplete = true;
+   if (*file->parts && !gt_recorder.mapped_size && symlink(basename(file->path), path) != 0 &&
+       errno != EEXIST && errno != ENOENT && errno != EACCES && errno != EROFS)
       gt_message("cannot mark the trace as incomplete: %m");
 }
 
@@ -103,6 +111,7 @@ gt_file_init(struct gt_file *file, const char *output)
    const char *parts = secure_getenv(GT_PARTS_VARIABLE);
 
    *file = (struct gt_file){0};
+   gt_recorder.pid = getpid();
    if (parts && gt_path_absolute(file->parts, parts)) {
       file->fd = create_part(file);
    } else {
@@ -127,8 +136,7 @@ is_ours(const struct gt_file *file, int fd)
 {
    struct stat now;
    return fstat(fd, &now) == 0 && now.st_dev == file->identity.st_dev &&
-          now.st_ino == file->identity.st_ino && now.st_uid == file->identity.st_uid &&
-          (uint64_t)now.st_size >= file->size;
+          now.st_ino == file->identity.st_ino && (uint64_t)now.st_size >= file->size;
 }
 
 void
@@ -150,7 +158,9 @@ keep_open(struct gt_file *file)
 
    const int fd =
       move_out_of_the_way(open(file->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-   if (fd >= 0 && is_ours(file, fd)) {
+   struct stat now;
+   if (fd >= 0 && is_ours(file, fd) && fstat(fd, &now) == 0 &&
+       now.st_uid == file->identity.st_uid) {
       file->fd = fd;
       return true;
    }
@@ -172,14 +182,16 @@ reserve(const struct gt_file *file, size_t size)
    }
 
    /* Where the file system cannot reserve, the last word takes its chance. */
-   return fallocate(file->fd, FALLOC_FL_KEEP_SIZE, (off_t)file->size, (off_t)size) == 0 ||
+   return file->has_ended ||
+          fallocate(file->fd, FALLOC_FL_KEEP_SIZE, (off_t)file->size, (off_t)size) == 0 ||
           (errno != ENOSPC && errno != EDQUOT);
 }
 
 static bool
 write_block(struct gt_file *file)
 {
-   if (!keep_open(file) || (!file->has_ended && !reserve(file, file->block_size + LAST_WORD_SIZE)))
+   if (!keep_open(file) ||
+       !reserve(file, file->block_size + (file->has_ended ? 0 : LAST_WORD_SIZE)))
       return false;
 
    size_t done = 0;
@@ -202,27 +214,33 @@ write_block(struct gt_file *file)
    return false;
 }
 
-void *
-gt_file_run(void *data)
+static void
+take_block(struct gt_file *file)
 {
-   struct gt_file *file = data;
-
-   for (;; sem_post(&file->done)) {
-      TEMP_FAILURE_RETRY(sem_wait(&file->given));
-
-      if (file->has_ended) {
-         /* Without the start of the sequence, nobody could read the last word. */
-         if (file->size)
-            write_block(file);
-      } else if (write_block(file)) {
-         file->size += file->block_size;
-      } else {
-         gt_message("cannot write %s: %m; the trace ends here", file->path);
-         mark_incomplete(file);
-         file->has_ended = true;
-      }
+   if (file->has_ended) {
+      /* Without the start of the sequence, nobody could read the last word. */
+      if (file->size && write_block(file))
+         gt_recorder.mailbox->has_last_word = true;
+   } else if (write_block(file)) {
+      file->size += file->block_size;
+   } else {
+      gt_message("cannot write %s: %m; the trace ends here", file->path);
+      mark_incomplete(file);
+      file->has_ended = true;
    }
-   return NULL;
+}
+
+static void
+run(struct gt_helper *helper)
+{
+   struct gt_file *file = container_of(helper, struct gt_file, helper);
+
+   for (bool goes_on = true; goes_on; sem_post(&file->done)) {
+      TEMP_FAILURE_RETRY(sem_wait(&file->given));
+      goes_on = file->block != NULL;
+      if (goes_on)
+         take_block(file);
+   }
 }
 
 /* The collector's side */
@@ -244,75 +262,70 @@ gt_file_wait(struct gt_file *file, uint64_t patience)
    return true;
 }
 
+bool
+gt_file_rest(struct gt_file *file)
+{
+   if (!gt_file_wait(file, 0))
+      return false;
+
+   if (file->has_thread) {
+      file->block = NULL;
+      sem_post(&file->given);
+      TEMP_FAILURE_RETRY(sem_wait(&file->done));
+      gt_helper_await_end(&file->helper);
+   }
+   file->has_thread = false;
+   return true;
+}
+
 void
 gt_file_give(struct gt_file *file, const void *data, size_t size)
 {
    file->block = data;
    file->block_size = size;
+
+   if (!file->has_thread) {
+      file->helper.name = "gputap-file";
+      file->helper.run = run;
+      file->has_thread = gt_helper_start(&file->helper);
+   }
+   if (!file->has_thread) {
+      take_block(file);
+      return;
+   }
+
    file->is_busy = true;
    file->busy_since = gt_now();
    sem_post(&file->given);
 }
 
-/* Files beside the trace. The cookie is the descriptor. */
+/* What the processes of a trace share */
 
-static ssize_t
-write_sibling(void *cookie, const char *data, size_t size)
-{
-   size_t done = 0;
-
-   for (ssize_t written = 1; done < size && written > 0; done += MAX2(written, 0))
-      written = gt_write_shielded((int)(intptr_t)cookie, data + done, size - done);
-   return (ssize_t)done;
-}
-
-static int
-seek_sibling(void *cookie, off64_t *offset, int whence)
-{
-   *offset = lseek((int)(intptr_t)cookie, *offset, whence);
-   return *offset < 0 ? -1 : 0;
-}
-
-static int
-close_sibling(void *cookie)
-{
-   return close((int)(intptr_t)cookie);
-}
-
-FILE *
+int
 gt_file_create_sibling(const struct gt_file *file, const char *output, const char *suffix,
                        char path[PATH_MAX])
 {
-   static const cookie_io_functions_t functions = {
-      .write = write_sibling,
-      .seek = seek_sibling,
-      .close = close_sibling,
-   };
-
    /* Under `record` it goes among the parts, and is moved out when they are joined. */
    char among_parts[2 * PATH_MAX];
    snprintf(among_parts, sizeof(among_parts), "%s/%s", file->parts, basename(output));
 
-   const int fd = create_beside(*file->parts ? among_parts : file->path, suffix, path);
-   FILE *sibling = fd >= 0 ? fopencookie((void *)(intptr_t)fd, "w", functions) : NULL;
-   if (fd >= 0 && !sibling) {
-      close(fd);
-      unlink(path);
-   }
-   return sibling;
+   return create_beside(*file->parts ? among_parts : file->path, suffix, path);
 }
 
 void
-gt_file_claim_gpu(const struct gt_file *file, unsigned id, char *key, size_t size)
+gt_file_claim_gpu(const struct gt_file *file, unsigned id, char key[GT_GPU_KEY_SIZE])
 {
    char path[PATH_MAX + 16];
    snprintf(path, sizeof(path), "%s/gpu-%u", file->parts, id);
 
+   if (gt_recorder.gpus)
+      gt_recorder_claim_gpu(id, key);
+
    /* A symbolic link is created together with its content, in one step. */
-   if (!*file->parts || symlink(key, path) == 0)
+   if (!*file->parts || symlink(key, path) == 0 || gt_recorder.gpus)
       return;
 
-   const ssize_t length = readlink(path, key, size - 1);
+   const ssize_t length = readlink(path, key, GT_GPU_KEY_SIZE - 1);
    if (length > 0)
       key[length] = '\0';
 }

@@ -17,8 +17,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <sys/stat.h>
+
+#include "trace/helper.h"
+#include "util/roll.h"
 
 struct gt_file {
    char path[PATH_MAX];
@@ -26,7 +28,8 @@ struct gt_file {
    uint32_t part;        /* unique among the processes of one trace */
 
    /* The collector's. */
-   bool is_busy;
+   struct gt_helper helper;
+   bool has_thread, is_busy;
    uint64_t busy_since;
 
    /* The thread's while it is busy, and otherwise the collector's. */
@@ -44,8 +47,8 @@ struct gt_file {
 bool gt_file_init(struct gt_file *file, const char *output);
 void gt_file_finish(struct gt_file *file);
 
-/* The file's thread, which must have all signals blocked. */
-void *gt_file_run(void *file);
+/* Ends the file's thread until the next write. False if it is busy. */
+bool gt_file_rest(struct gt_file *file);
 
 /* Whether the file is idle. Waits until the write in progress is `patience` old. */
 bool gt_file_wait(struct gt_file *file, uint64_t patience);
@@ -53,12 +56,9 @@ bool gt_file_wait(struct gt_file *file, uint64_t patience);
 /* Starts a write to the idle file. The data must last until it is idle again. */
 void gt_file_give(struct gt_file *file, const void *data, size_t size);
 
-/* As gt_trace_create_sibling(). `output` is the name that the whole trace will have. */
-FILE *gt_file_create_sibling(const struct gt_file *file, const char *output, const char *suffix,
-                             char path[PATH_MAX]);
+/* A file beside the trace, or -1 and errno. `output` is the name that the whole trace will have. */
+int gt_file_create_sibling(const struct gt_file *file, const char *output, const char *suffix,
+                           char path[PATH_MAX]);
 
-/*
- * Perfetto numbers GPUs across the whole trace. Offers `key` for number `id`,
- * and replaces it with the key of whichever process asked first.
- */
-void gt_file_claim_gpu(const struct gt_file *file, unsigned id, char *key, size_t size);
+/* As gt_recorder_claim_gpu(), also where `record` is out of reach. */
+void gt_file_claim_gpu(const struct gt_file *file, unsigned id, char key[GT_GPU_KEY_SIZE]);

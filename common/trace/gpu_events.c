@@ -4,17 +4,15 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "clock/host.h"
 #include "trace/writer_private.h"
 
-#define MAX_GPUS 64
 #define GPU_KEY_PREFIX 17 /* the identity in hex, and a space */
 #define ID_BLOCK 1024
 
 struct gpu_key {
-   char text[GPU_KEY_PREFIX + sizeof(((struct gt_gpu *)0)->name)];
+   char text[GT_GPU_KEY_SIZE];
 };
 
 struct dimensions {
@@ -34,7 +32,7 @@ struct likeness {
 
 static struct {
    uint32_t contexts, gpus;
-   struct gpu_key gpu_keys[MAX_GPUS];
+   struct gpu_key gpu_keys[GT_MAX_GPUS];
    struct likeness likenesses[256];
    uint64_t next_id, end_id;
 } state;
@@ -62,14 +60,14 @@ write_gpu_list(void)
 static uint32_t
 find_gpu_id(const struct gt_gpu *gpu)
 {
-   struct gpu_key key;
+   struct gpu_key key = {0};
    snprintf(key.text, sizeof(key.text), "%016" PRIx64 " %s", gpu->identity, gpu->name);
 
    uint32_t id = 0;
-   for (; id < MAX_GPUS - 1; id++) {
+   for (; id < GT_MAX_GPUS - 1; id++) {
       if (id == state.gpus) {
          state.gpu_keys[state.gpus++] = key;
-         gt_file_claim_gpu(writer.file, id, state.gpu_keys[id].text, sizeof(key.text));
+         gt_file_claim_gpu(writer.file, id, state.gpu_keys[id].text);
       }
       if (strcmp(state.gpu_keys[id].text, key.text) == 0)
          break;
@@ -92,7 +90,7 @@ describe_gpu(struct gt_gpu *gpu)
    struct packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
    uint8_t *context = pb_open(&packet.at, PB_INTERNED_CONTEXT);
    pb_uint(&packet.at, PB_ENTRY_ID, gpu->context);
-   pb_uint(&packet.at, PB_CONTEXT_PID, getpid());
+   pb_uint(&packet.at, PB_CONTEXT_PID, gt_recorder.pid);
    pb_uint(&packet.at, PB_CONTEXT_API, gpu->api);
    pb_close(&packet.at, context);
    close_packet(&packet);
@@ -104,7 +102,7 @@ describe_queue(struct gt_queue *queue)
    /* Perfetto puts queues of one id and name on one track, even from two processes. */
    char name[256];
    snprintf(name, sizeof(name), "%s [%.64s %d]", queue->name, program_invocation_short_name,
-            getpid());
+            gt_recorder.pid);
 
    describe_gpu(queue->gpu);
    queue->file = writer.generation;

@@ -21,8 +21,8 @@ describe_thread(struct gt_thread_track *track)
 {
    struct packet packet = open_track();
    uint8_t *thread = pb_open(&packet.at, PB_TRACK_THREAD);
-   pb_uint(&packet.at, PB_THREAD_PID, getpid());
-   pb_uint(&packet.at, PB_THREAD_TID, track->tid);
+   pb_uint(&packet.at, PB_THREAD_PID, gt_recorder.pid);
+   pb_uint(&packet.at, PB_THREAD_TID, track->tid == getpid() ? gt_recorder.pid : track->tid);
    pb_text(&packet.at, PB_THREAD_NAME, track->name);
    pb_close(&packet.at, thread);
    close_packet(&packet);
@@ -111,6 +111,22 @@ gt_write_call(struct gt_thread_track *thread, const struct gt_call *call)
 }
 
 void
+gt_write_polling(struct gt_thread_track *thread, const struct gt_call *calls, uint64_t count)
+{
+   if (!admit_event())
+      return;
+   if (!thread->uuid)
+      describe_thread(thread);
+
+   struct packet packet =
+      open_event(thread->uuid, PB_TYPE_BEGIN, calls->begin, GT_STATIC_NAME(GT_CALL_POLLING));
+   annotate(&packet, &(struct gt_field){"first", .text = calls->name->text});
+   annotate(&packet, &(struct gt_field){"calls", .number = count});
+   close_packet(&packet);
+   write_end(thread->uuid, calls->end);
+}
+
+void
 gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end)
 {
    if (!admit_event())
@@ -173,5 +189,6 @@ gt_write_loss(enum gt_loss loss, uint64_t count)
 {
    /* If this packet is lost, so is the count in it. */
    writer.events += count;
+   writer.work += count;
    write_loss(loss, gt_now(), count);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/loss.h"
 
+#include "trace/recorder.h"
 #include "trace/writer.h"
 #include "util/text.h"
 
@@ -31,6 +32,7 @@ const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
    [GT_LOSS_NO_PROFILING] = {"no-profiling", "commands for which the runtime gives no times"},
    [GT_LOSS_FAILED_COMMAND] = {"failed", "commands that ended in an error"},
    [GT_LOSS_UNWRITABLE] = {"unwritable", "events after the file could take no more"},
+   [GT_LOSS_CAPTURE] = {"capture", "thread traces whose files could not be written"},
 };
 
 static struct {
@@ -50,6 +52,7 @@ gt_losses_init(void)
 void
 gt_record_loss(enum gt_loss loss, uint64_t count)
 {
+   atomic_fetch_add_explicit(&gt_recorder.mailbox->begun, count, memory_order_relaxed);
    atomic_fetch_add_explicit(&losses[loss].unwritten, count, memory_order_relaxed);
 }
 

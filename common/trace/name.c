@@ -6,16 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "trace/thread.h"
 #include "trace/trace.h"
+#include "util/patience.h"
 
 /* Names are never freed, and some programs rename their objects every frame. */
-#define MAX_BYTES (32u << 20)
+#define MAX_GIVEN_MIB 32
+#define MAX_DERIVED_MIB 32
 
 static struct {
    pthread_mutex_t lock;
    void *tree;
-   size_t bytes;
-} names = {.lock = PTHREAD_MUTEX_INITIALIZER};
+   size_t given_room, derived_room;
+} names = {PTHREAD_MUTEX_INITIALIZER, NULL, MAX_GIVEN_MIB << 20, MAX_DERIVED_MIB << 20};
 
 void
 gt_names_lock(void)
@@ -36,10 +39,10 @@ compare_names(const void *a, const void *b)
 }
 
 static struct gt_name *
-add_name(const char *text)
+add_name(const char *text, size_t *room)
 {
    const size_t size = sizeof(struct gt_name) + strlen(text) + 1;
-   struct gt_name *name = names.bytes + size <= MAX_BYTES ? calloc(1, size) : NULL;
+   struct gt_name *name = size <= *room ? calloc(1, size) : NULL;
    if (!name)
       return NULL;
 
@@ -48,16 +51,37 @@ add_name(const char *text)
       free(name);
       return NULL;
    }
-   names.bytes += size;
+   *room -= size;
+   return name;
+}
+
+static struct gt_name *
+get(const char *text, size_t *room, struct gt_name *note_if_full)
+{
+   struct gt_name *name = NULL;
+
+   if (gt_lock_within(&names.lock, GT_SECOND)) {
+      struct gt_name **found = tfind(&(struct gt_name){.text = text}, &names.tree, compare_names);
+      name = found ? *found : add_name(text, room);
+      gt_names_unlock();
+   }
+   if (!name)
+      gt_record_named_note(note_if_full);
    return name;
 }
 
 struct gt_name *
 gt_name_get(const char *text)
 {
-   gt_names_lock();
-   struct gt_name **found = tfind(&(struct gt_name){.text = text}, &names.tree, compare_names);
-   struct gt_name *name = found ? *found : add_name(text);
-   gt_names_unlock();
-   return name;
+   return get(text, &names.derived_room,
+              GT_STATIC_NAME("there was no room for more names, so some later work is named after "
+                             "its command, and notes may be missing"));
+}
+
+struct gt_name *
+gt_name_get_given(const char *text)
+{
+   return get(text, &names.given_room,
+              GT_STATIC_NAME("there was no room for more debug names, so some later objects are "
+                             "named as if they had none"));
 }

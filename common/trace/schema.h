@@ -34,6 +34,9 @@ gt_stage_name(enum gt_stage stage)
 #define GT_EVENT_NOTE "gputap.note"
 #define GT_EVENT_FRAME "frame"
 
+/* The call that stands for a run of idle ones. */
+#define GT_CALL_POLLING "polling"
+
 /* Extra data of a GPU slice. */
 #define GT_EXTRA_APPROXIMATE "approximate"
 #define GT_EXTRA_UNFINISHED "unfinished"

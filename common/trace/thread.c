@@ -16,6 +16,10 @@
 #define MAX_BACKLOG (1u << 20)
 #define ID_BLOCK 1024u
 
+/* After so many idle calls with no work submitted, those that follow closely become one. */
+#define IDLE_CALLS_SHOWN 32
+#define POLLING_GAP (2 * GT_MS)
+
 enum record_kind {
    RECORD_CALL,
    RECORD_FRAME,
@@ -42,6 +46,11 @@ struct thread {
 
    char name[16];
    struct gt_thread_track track;
+
+   /* The collector's. */
+   unsigned idle_calls;
+   struct gt_call polling;
+   uint64_t polls;
 };
 
 static struct {
@@ -134,7 +143,7 @@ static GT_INLINE void
 commit(struct thread *thread)
 {
    gt_fifo_commit(&thread->records);
-   gt_collector_flush_if_stopped();
+   gt_collector_flush_if_absent();
 }
 
 static void
@@ -178,6 +187,12 @@ gt_record_counter(struct gt_name *track, uint64_t bytes)
 }
 
 void
+gt_record_named_note(struct gt_name *note)
+{
+   leave(&(struct record){.kind = RECORD_NOTE, .name = note, .begin = gt_now()});
+}
+
+void
 gt_record_note(const char *format, ...)
 {
    char text[512];
@@ -189,7 +204,36 @@ gt_record_note(const char *format, ...)
 
    struct gt_name *name = gt_name_get(text);
    if (name)
-      leave(&(struct record){.kind = RECORD_NOTE, .name = name, .begin = gt_now()});
+      gt_record_named_note(name);
+}
+
+static void
+end_polling(struct thread *thread)
+{
+   if (thread->polls == 1)
+      gt_write_call(&thread->track, &thread->polling);
+   else if (thread->polls)
+      gt_write_polling(&thread->track, &thread->polling, thread->polls);
+   thread->polls = 0;
+}
+
+static GT_INLINE void
+write_call(struct thread *thread, const struct gt_call *call)
+{
+   if (unlikely(thread->polls) &&
+       (!call->is_idle || call->begin - thread->polling.end > POLLING_GAP))
+      end_polling(thread);
+
+   if (call->is_idle && thread->idle_calls == IDLE_CALLS_SHOWN) {
+      if (!thread->polls++)
+         thread->polling = *call;
+      thread->polling.end = call->end;
+      return;
+   }
+
+   thread->idle_calls =
+      call->caused_count || call->submission ? 0 : thread->idle_calls + call->is_idle;
+   gt_write_call(&thread->track, call);
 }
 
 static GT_INLINE void
@@ -197,7 +241,7 @@ write_record(struct thread *thread, const struct record *record)
 {
    switch (record->kind) {
    case RECORD_CALL:
-      gt_write_call(&thread->track, &record->call);
+      write_call(thread, &record->call);
       break;
    case RECORD_FRAME:
       gt_write_frame(record->value, record->begin, record->end);
@@ -209,6 +253,24 @@ write_record(struct thread *thread, const struct record *record)
       gt_write_note(record->name, record->begin);
       break;
    }
+}
+
+/* Bounded, so that one busy thread cannot keep the collector to itself. */
+static void
+write_records(struct thread *thread)
+{
+   const struct record *record;
+
+   for (unsigned i = 0; i < MAX_BACKLOG && (record = gt_fifo_pop(&thread->records)); i++)
+      write_record(thread, record);
+   end_polling(thread);
+}
+
+void
+gt_threads_collect_own(void)
+{
+   if (self)
+      write_records(self);
 }
 
 void
@@ -223,11 +285,7 @@ gt_threads_collect(void)
       struct thread *thread = container_of(*link, struct thread, link);
       const bool exited = thread->exited;
 
-      /* Bounded, so that one busy thread cannot keep the collector to itself. */
-      const struct record *record;
-      for (unsigned i = 0; i < MAX_BACKLOG && (record = gt_fifo_pop(&thread->records)); i++)
-         write_record(thread, record);
-
+      write_records(thread);
       if (exited) {
          *link = thread->link.next;
          gt_fifo_finish(&thread->records);

@@ -14,4 +14,10 @@ void gt_threads_abandon(void);
 /* Writes all records. Collector only. */
 void gt_threads_collect(void);
 
+/* The same for this thread's. */
+void gt_threads_collect_own(void);
+
+struct gt_name;
+
+void gt_record_named_note(struct gt_name *note);
 void gt_record_frame(uint64_t frame, uint64_t begin, uint64_t end);

@@ -6,19 +6,23 @@
  * The program's threads only leave records. A host call goes into a queue
  * that belongs to its thread; GPU work stays with the layer that saw it.
  *
- * One collector thread wakes every few milliseconds. It drains the threads'
- * queues and asks each source (a Vulkan device, the OpenCL layer) for the work
- * that has finished. A source answers with gt_write_*() calls. Then the
- * collector hands everything to the file's thread, so a killed process loses
- * little. What a slow or full disk does not take is dropped and counted.
+ * One collector thread wakes every few milliseconds. With no lock held, it has
+ * each source (a Vulkan device, the OpenCL layer) gather the work that has
+ * finished. Then it takes the write lock, has them answer with gt_write_*()
+ * calls, drains the threads' queues, and hands everything to the file's thread.
+ * What a slow or full disk does not take is dropped and counted.
  *
- * At exit the collector stops first, because drivers may already be gone.
- * From then on, whichever thread has something to say does the collecting.
+ * Under `record` the writer's buffers are shared with it. A thread that returns
+ * from a wait writes that work there itself, so no way of ending can lose it.
+ *
+ * Our threads exist only while the trace is held. Without them, and once exit
+ * has begun, whichever thread has something to say does the writing.
  *
  * A forked child forgets its parent's trace, and starts one of its own when it
  * next calls gt_trace_start().
  *
- * Everything is thread safe, except where it says "collector only".
+ * Everything is thread safe, except where it says "collector only": that is
+ * whoever holds the write lock.
  */
 #pragma once
 
@@ -39,8 +43,15 @@
          statement;                                                                                \
    } while (0)
 
-/* Opens the file and starts the collector, once. False if this process is not traced. */
+/* Opens the file, once. False if this process is not traced. */
 GT_EXPORT bool gt_trace_start(void);
+
+/*
+ * Held for each device or context of the program's. When the last is let go, our
+ * threads end first, so that a program with none of its own left has none at all.
+ */
+GT_EXPORT void gt_trace_hold(void);
+GT_EXPORT void gt_trace_let_go(void);
 
 /* Valid once gt_trace_start() has returned true. */
 GT_EXPORT const struct gt_options *gt_trace_options(void);
@@ -55,10 +66,11 @@ GT_EXPORT void gt_trace_outlive_driver(void);
 #define GT_OUTLIVE_DRIVER_ONCE() GT_ONCE(gt_trace_outlive_driver())
 
 /*
- * Creates a file beside the trace, named after it. NULL, with errno set, on failure.
- * Writing to it raises no signal, on any thread. It has no fileno().
+ * Creates a file beside the trace, named after it, and has a thread write the allocated
+ * bytes, which it takes. False and errno; a later failure is a loss. Collector only.
  */
-GT_EXPORT FILE *gt_trace_create_sibling(const char *suffix, char path[PATH_MAX]);
+GT_EXPORT bool gt_trace_write_sibling(const char *suffix, char path[PATH_MAX], char *bytes,
+                                      size_t size);
 
 /* Names */
 
@@ -82,6 +94,9 @@ struct gt_name {
 
 /* The one name with this text. Takes a lock. NULL when there is no room for more names. */
 GT_EXPORT struct gt_name *gt_name_get(const char *text);
+
+/* The same for a name that the program gives. These cannot use up the room of the others. */
+GT_EXPORT struct gt_name *gt_name_get_given(const char *text);
 
 /* The recording window */
 
@@ -113,9 +128,13 @@ struct gt_call {
    uint32_t caused_count;
    uint32_t submission;
    uint64_t waited_for;
+
+   bool is_idle; /* a wait or flush that timed out, or took less than GT_IDLE_CALL_NS */
 };
 
-/* A call on this thread. Ignored if it began outside the window. */
+#define GT_IDLE_CALL_NS 10000
+
+/* A call on this thread. Ignored if it began outside the window. Runs of idle ones are folded. */
 GT_EXPORT void gt_record_call(const struct gt_call *call);
 
 /* A new value of a counter of bytes. */
@@ -151,6 +170,7 @@ enum gt_loss {
    GT_LOSS_NO_PROFILING,
    GT_LOSS_FAILED_COMMAND,
    GT_LOSS_UNWRITABLE,
+   GT_LOSS_CAPTURE,
    GT_LOSS_COUNT,
 };
 
@@ -160,23 +180,38 @@ GT_EXPORT void gt_record_loss(enum gt_loss loss, uint64_t count);
 /* Sources of GPU work */
 
 enum gt_poll {
-   GT_POLL_RUNNING, /* the driver may be called */
-   GT_POLL_EXITING, /* it may not */
-   GT_POLL_LAST,    /* nor here, and whatever has not finished never will */
+   GT_POLL_RUNNING, /* the driver may be called; in no other mode may it */
+   GT_POLL_WRITING,
+   GT_POLL_WAITED, /* on a thread of the program's, which has just harvested */
+   GT_POLL_LAST,   /* whatever has not finished never will */
 };
 
 struct gt_source {
-   /* Called by one thread at a time, which counts as the collector. */
-   void (*poll)(struct gt_source *source, enum gt_poll mode);
+   /* With no lock held: GT_POLL_RUNNING, and GT_POLL_LAST ahead of that write. */
+   void (*gather)(struct gt_source *source, enum gt_poll mode);
 
+   /* Collector only, and never GT_POLL_RUNNING. */
+   void (*write)(struct gt_source *source, enum gt_poll mode);
+
+   atomic_bool has_news; /* set by whoever harvests something */
+
+   /* The list's. */
    struct gt_source *next;
+   atomic_uint visitors;
+   bool is_leaving;
 };
 
-/* Never waits for the collector. */
+/* Does nothing if it is there already. Never waits for the collector. */
 GT_EXPORT void gt_source_add(struct gt_source *source);
 
 /* Polls it with GT_POLL_LAST, and never again. */
 GT_EXPORT void gt_source_remove(struct gt_source *source);
+
+/* Writes what is harvested, on this thread and to memory only. Gives up if the disk is behind. */
+GT_EXPORT void gt_source_write(struct gt_source *source);
+
+/* After a wait and its harvest: the same, if there is news and that memory outlives the process. */
+GT_EXPORT void gt_source_keep_waited(struct gt_source *source);
 
 /* Asks the collector to come early. */
 GT_EXPORT void gt_trace_wake(void);
@@ -184,7 +219,13 @@ GT_EXPORT void gt_trace_wake(void);
 /* Collects and writes on this thread, without calling a driver. */
 GT_EXPORT void gt_trace_flush(void);
 
+/* Counts a batch or command, so that `record` knows what a sudden end has cost. */
+GT_EXPORT void gt_work_begun(void);
+
 /* What sources write. Collector only. */
+
+/* So many of those that were begun are dealt with. */
+GT_EXPORT void gt_work_written(uint32_t count);
 
 struct gt_gpu {
    enum gt_api api;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "clock/host.h"
+#include "trace/recorder.h"
 #include "trace/thread.h"
 #include "trace/trace.h"
 
@@ -14,8 +15,7 @@
 static struct {
    const struct gt_options *options;
    uint64_t opens, closes;
-   bool is_always_open;
-   atomic_bool switched_on;
+   atomic_bool is_always_open, switched_on;
    _Atomic uint64_t frame, frame_began;
 } window;
 
@@ -39,7 +39,11 @@ void
 gt_window_poll(void)
 {
    const char *path = window.options->while_file;
-   window.switched_on = !*path || access(path, F_OK) == 0;
+   const bool is_cut = gt_recorder.mailbox->is_cut;
+
+   window.switched_on = !is_cut && (!*path || access(path, F_OK) == 0);
+   if (is_cut)
+      window.is_always_open = false;
 }
 
 static bool

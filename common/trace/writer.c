@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "clock/host.h"
 #include "trace/loss.h"
@@ -12,13 +11,40 @@
 
 /* Blocks are kept small. Only a slow file makes one grow, and touch more of its buffer. */
 #define BLOCK_SIZE (128u << 10)
-#define BUFFER_SIZE (4u << 20)
 #define STALL_PATIENCE GT_SECOND
 
 struct writer writer;
-static uint8_t buffers[2][BUFFER_SIZE];
+static uint8_t own_buffers[2 * GT_BUFFER_SIZE];
 
 /* Buffers */
+
+static struct gt_block *
+block_of(const uint8_t *buffer)
+{
+   return &gt_recorder.mailbox->blocks[buffer != writer.buffers];
+}
+
+void
+gt_writer_publish(void)
+{
+   if (!gt_recorder.mailbox->is_cut) {
+      atomic_store_explicit(&block_of(writer.start)->size, writer.at - writer.start,
+                            memory_order_release);
+      atomic_store_explicit(&gt_recorder.mailbox->written, writer.work, memory_order_release);
+   }
+}
+
+void
+gt_work_written(uint32_t count)
+{
+   writer.work += count;
+}
+
+bool
+gt_writer_is_behind(void)
+{
+   return writer.at - writer.start > GT_BUFFER_SIZE / 2;
+}
 
 static void
 start_block(uint8_t *buffer)
@@ -48,13 +74,26 @@ hand_over(uint64_t patience)
    if (!gt_file_wait(writer.file, patience))
       return false;
 
+   /* `record` is reading the shared buffers for the last time. */
+   if (gt_recorder.mailbox->is_cut) {
+      gt_file_finish(writer.file);
+      start_block(own_buffers);
+      return true;
+   }
+
    if (writer.file->has_ended)
       replace_with_count();
    writer.events_given = writer.events;
 
    if (writer.at > writer.start) {
+      uint8_t *other = writer.buffers + (writer.start == writer.buffers ? GT_BUFFER_SIZE : 0);
+
+      gt_writer_publish();
       gt_file_give(writer.file, writer.start, writer.at - writer.start);
-      start_block(buffers[writer.start == buffers[0]]);
+      writer.offset += writer.at - writer.start;
+      block_of(other)->size = 0;
+      block_of(other)->offset = writer.offset;
+      start_block(other);
    }
    return true;
 }
@@ -77,7 +116,8 @@ gt_writer_drain(uint64_t patience)
 void
 gt_writer_report_unwritten(void)
 {
-   const uint64_t stalled = writer.file->is_busy ? writer.events_given + writer.events : 0;
+   const bool is_stalled = writer.file->is_busy && !gt_recorder.buffers;
+   const uint64_t stalled = is_stalled ? writer.events_given + writer.events : 0;
    const uint64_t count = writer.unwritable + stalled + gt_losses_pending();
 
    if (writer.unwritable || stalled)
@@ -88,7 +128,7 @@ gt_writer_report_unwritten(void)
 GT_COLD bool
 make_room(void)
 {
-   uint8_t *const last = writer.start + BUFFER_SIZE - MAX_EVENT;
+   uint8_t *const last = writer.start + GT_BUFFER_SIZE - MAX_EVENT;
    const bool is_full = writer.at >= last;
 
    if (hand_over(is_full ? STALL_PATIENCE : 0))
@@ -152,7 +192,7 @@ write_process(void)
 {
    struct packet packet = open_track();
    uint8_t *process = pb_open(&packet.at, PB_TRACK_PROCESS);
-   pb_uint(&packet.at, PB_PROCESS_PID, getpid());
+   pb_uint(&packet.at, PB_PROCESS_PID, gt_recorder.pid);
    pb_text(&packet.at, PB_PROCESS_NAME, program_invocation_short_name);
    pb_close(&packet.at, process);
    close_packet(&packet);
@@ -224,7 +264,9 @@ gt_writer_init(struct gt_file *file)
    writer.names = writer.tracks = writer.specifications = 0;
    writer.epoch = UINT64_MAX;
    writer.events_given = writer.unwritable = writer.ended_at = 0;
-   start_block(buffers[0]);
+   writer.offset = writer.work = 0;
+   writer.buffers = gt_recorder.buffers ? gt_recorder.buffers : own_buffers;
+   start_block(writer.buffers);
 
    write_clock_snapshot();
    write_defaults();

@@ -12,6 +12,12 @@ void gt_writer_init(struct gt_file *file);
 /* Hands the buffered packets to the file, unless it is busy. Returns whether there were any. */
 bool gt_writer_flush(void);
 
+/* Shows `record` how far the buffer is filled. */
+void gt_writer_publish(void);
+
+/* Whether the file is so slow that more events might have to wait for it. */
+bool gt_writer_is_behind(void);
+
 /* Waits until all is written, or until one write has taken `patience`. */
 void gt_writer_drain(uint64_t patience);
 
@@ -28,6 +34,8 @@ struct gt_thread_track {
 };
 
 void gt_write_call(struct gt_thread_track *thread, const struct gt_call *call);
+/* `calls` runs from the first one's beginning to the last one's end. */
+void gt_write_polling(struct gt_thread_track *thread, const struct gt_call *calls, uint64_t count);
 void gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end);
 void gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes);
 void gt_write_note(struct gt_name *note, uint64_t time);

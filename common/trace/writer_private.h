@@ -4,6 +4,7 @@
 #pragma once
 
 #include "trace/encode.h"
+#include "trace/recorder.h"
 #include "trace/writer.h"
 
 /* Together with PB_MAX_TEXT and GT_MAX_FIELDS, these keep an event within MAX_EVENT. */
@@ -25,9 +26,11 @@ struct writer {
    size_t after_time_size;
 
    /* One buffer is being filled while the file writes the other. */
-   uint8_t *start, *at;
+   uint8_t *buffers, *start, *at;
+   uint64_t offset;  /* in the file, of `start` */
    uint8_t *look_at; /* where to see again whether the file is idle */
    uint64_t events, events_given;
+   uint64_t work; /* as the mailbox counts it */
 
    uint64_t unwritable, ended_at;
 };

@@ -53,6 +53,7 @@ void sqtt_stop_if_due(struct sqtt *sqtt, struct queue *queue) {}
 void sqtt_finish_captures(struct sqtt *sqtt) {}
 void sqtt_consume(struct execution *execution) {}
 void sqtt_poll(struct sqtt *sqtt, enum gt_poll mode) {}
+void sqtt_pick_captures(struct sqtt *sqtt) {}
 void sqtt_note_execution(struct sqtt *sqtt, struct queue *queue,
                          const struct execution *execution) {}
 void sqtt_write_captures(struct sqtt *sqtt) {}

@@ -5,6 +5,7 @@
 
 #include "sqtt/marks.h"
 #include "sqtt/private.h"
+#include "util/patience.h"
 
 #define foreach_capture(capture, sqtt)                                                             \
    for (struct capture *capture = (sqtt)->captures; (capture) < (sqtt)->captures + MAX_CAPTURES;   \
@@ -100,6 +101,24 @@ start(struct sqtt *sqtt, struct queue *queue, const struct span *span, uint32_t 
    progress->submitted = capture->serial;
 }
 
+/*
+ * A submit may block, so the lock is let go for it. The capture stays the running one
+ * meanwhile, so no other starts. False if it has been wound up by then.
+ */
+static bool
+submit_fence(struct sqtt *sqtt, struct capture *capture, VkCommandBuffer commands)
+{
+   struct queue *queue = capture->queue;
+
+   pthread_mutex_unlock(&sqtt->lock);
+   const bool is_fenced = capture_submit(capture, queue, commands);
+   pthread_mutex_lock(&sqtt->lock);
+
+   if (sqtt->running == capture)
+      capture->is_fenced = is_fenced;
+   return sqtt->running == capture;
+}
+
 static void
 stop_if_due(struct sqtt *sqtt, struct queue *queue)
 {
@@ -109,7 +128,9 @@ stop_if_due(struct sqtt *sqtt, struct queue *queue)
       return;
 
    sqtt->claim->progress->submitted = capture->serial + 1;
-   capture->is_fenced = capture_submit(capture, queue, capture->stop);
+   if (!submit_fence(sqtt, capture, capture->stop))
+      return;
+
    if (capture->is_fenced) {
       capture->state = CAPTURE_STOPPING;
       sqtt->running = NULL;
@@ -174,10 +195,13 @@ abandon_start(struct sqtt *sqtt, struct capture *capture, VkResult result)
    /* A submit that loses the device may have run in part. An earlier stop may still be queued. */
    sqtt->claim->progress->submitted = capture->serial - 1;
    if (result == VK_ERROR_DEVICE_LOST) {
+      pthread_mutex_unlock(&sqtt->lock);
       amd_progress_wait(sqtt->claim->progress);
       claim_disarm(sqtt->claim);
+      pthread_mutex_lock(&sqtt->lock);
    }
-   retire(sqtt, capture, CAPTURE_FREE);
+   if (sqtt->running == capture)
+      retire(sqtt, capture, CAPTURE_FREE);
 }
 
 void
@@ -194,9 +218,10 @@ sqtt_after_submit(struct sqtt *sqtt, struct queue *queue, const struct sqtt_turn
    } else if (turn->start && (!turn->started || result != VK_SUCCESS)) {
       abandon_start(sqtt, capture, result);
    } else if (turn->stopped && result == VK_SUCCESS) {
-      capture->state = CAPTURE_STOPPING;
-      capture->is_fenced = capture_submit(capture, queue, NULL);
-      sqtt->running = NULL;
+      if (submit_fence(sqtt, capture, NULL)) {
+         capture->state = CAPTURE_STOPPING;
+         sqtt->running = NULL;
+      }
    } else {
       capture->state = CAPTURE_RUNNING;
       stop_if_due(sqtt, queue);
@@ -247,8 +272,14 @@ sqtt_finish_captures(struct sqtt *sqtt)
       stop_if_due(sqtt, sqtt->running->queue);
    }
    foreach_capture(capture, sqtt) {
-      if (capture->state == CAPTURE_STOPPING && capture->is_fenced &&
-          capture_wait(capture, sqtt->device))
+      if (capture->state != CAPTURE_STOPPING || !capture->is_fenced)
+         continue;
+
+      /* The collector may retire it meanwhile, but only a submit could use its fence again. */
+      pthread_mutex_unlock(&sqtt->lock);
+      const bool has_landed = capture_wait(capture, sqtt->device);
+      pthread_mutex_lock(&sqtt->lock);
+      if (has_landed && capture->state == CAPTURE_STOPPING)
          retire(sqtt, capture, CAPTURE_LANDED);
    }
    pthread_mutex_unlock(&sqtt->lock);
@@ -271,8 +302,15 @@ wind_up(struct sqtt *sqtt)
     * the trace again, and a stop that finds it disarmed would wait for ever.
     * That goes for a lost device too: RADV says so of any submit that is refused.
     */
-   const bool is_idle = amd_progress_wait(progress) || sqtt->device->lost;
+   pthread_mutex_unlock(&sqtt->lock);
+   amd_progress_wait(progress);
+   pthread_mutex_lock(&sqtt->lock);
+   if (!sqtt->running && !find(sqtt, CAPTURE_STOPPING))
+      return;
+
+   /* Under the lock, because no start may come between this look and the disarming. */
    const uint32_t reached = progress->reached;
+   const bool is_idle = reached >= progress->submitted || sqtt->device->lost;
    const bool is_flushed = is_idle && claim_disarm(sqtt->claim);
 
    foreach_capture(capture, sqtt) {
@@ -294,7 +332,9 @@ sqtt_poll(struct sqtt *sqtt, enum gt_poll mode)
 {
    struct device *device = sqtt->device;
 
-   pthread_mutex_lock(&sqtt->lock);
+   if (!gt_lock_within(&sqtt->lock, mode == GT_POLL_LAST ? AMD_PATIENCE : GT_LOCK_PATIENCE))
+      return;
+
    foreach_capture(capture, sqtt) {
       if (mode == GT_POLL_RUNNING && capture->state == CAPTURE_STOPPING && capture->is_fenced &&
           device->vk.GetFenceStatus(device->handle, capture->fence) == VK_SUCCESS)
@@ -302,6 +342,14 @@ sqtt_poll(struct sqtt *sqtt, enum gt_poll mode)
    }
    if (mode == GT_POLL_LAST)
       wind_up(sqtt);
+   pthread_mutex_unlock(&sqtt->lock);
+}
+
+void
+sqtt_pick_captures(struct sqtt *sqtt)
+{
+   if (!gt_lock_within(&sqtt->lock, GT_LOCK_PATIENCE))
+      return;
 
    foreach_capture(capture, sqtt) {
       capture->is_complete = capture->state == CAPTURE_LANDED;
@@ -314,7 +362,9 @@ sqtt_poll(struct sqtt *sqtt, enum gt_poll mode)
 void
 sqtt_note_execution(struct sqtt *sqtt, struct queue *queue, const struct execution *execution)
 {
-   pthread_mutex_lock(&sqtt->lock);
+   if (!gt_lock_within(&sqtt->lock, GT_SECOND))
+      return;
+
    foreach_capture(capture, sqtt) {
       if (capture->state != CAPTURE_FREE)
          capture_add_execution(capture, queue, execution);

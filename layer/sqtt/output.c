@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "clock/host.h"
 #include "sqtt/marks.h"
@@ -220,16 +219,22 @@ write_file(const struct contents *contents, const struct capture *capture, struc
 
    snprintf(suffix, sizeof(suffix), "-%s%" PRIu64 ".rgp", span_unit_name(&capture->span),
             capture->span.range.first);
-   FILE *file = gt_trace_create_sibling(suffix, path);
+
+   /* Through memory, so that a disk that hangs holds up neither the trace nor the next capture. */
+   char *bytes = NULL;
+   size_t size = 0;
+   FILE *file = open_memstream(&bytes, &size);
    const bool is_whole = file && amd_rgp_write(file, &whole);
    const int error = errno;
-   const bool written = is_whole || REFUSE("cannot write %s: %s", path, strerror(error));
 
-   if (file && !written)
-      unlink(path);
    if (file)
       fclose(file);
-   return written;
+   if (!is_whole) {
+      free(bytes);
+      return REFUSE("cannot put its file together: %s", strerror(error));
+   }
+   return gt_trace_write_sibling(suffix, path, bytes, size) ||
+          REFUSE("cannot write %s: %s", path, strerror(errno));
 }
 
 static void

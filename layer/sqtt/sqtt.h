@@ -55,7 +55,10 @@ void sqtt_consume(struct execution *execution);
 /* Memory that raw packets can write to in any job, until sqtt_destroy(). NULL on failure. */
 void *sqtt_allocate(struct sqtt *sqtt, uint64_t size, uint64_t *address);
 
-/* Collector only, and in this order. GT_POLL_LAST leaves the hardware disarmed. */
+/* Thread safe. GT_POLL_LAST leaves the hardware disarmed, and may wait seconds for that. */
 void sqtt_poll(struct sqtt *sqtt, enum gt_poll mode);
+
+/* Collector only, and in this order. */
+void sqtt_pick_captures(struct sqtt *sqtt);
 void sqtt_note_execution(struct sqtt *sqtt, struct queue *queue, const struct execution *execution);
 void sqtt_write_captures(struct sqtt *sqtt);

@@ -449,6 +449,39 @@ steady(void)
    }
 }
 
+static pthread_mutex_t program_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static void CL_CALLBACK
+take_program_lock(cl_event event, cl_int status, void *data)
+{
+   pthread_mutex_lock(&program_lock);
+   pthread_mutex_unlock(&program_lock);
+}
+
+/* Counts the waits, for work that is long done, that still take 90 ms. */
+static void
+locking_callbacks(void)
+{
+   unsigned stalls = 0;
+
+   cl_app_init(&app, 0);
+   for (unsigned i = 0; i < 40; i++) {
+      cl_event event;
+
+      pthread_mutex_lock(&program_lock);
+      bump(&app, app.queue, NULL, &event);
+      OK(clSetEventCallback(event, CL_COMPLETE, take_program_lock, NULL));
+      usleep(60000);
+
+      const uint64_t before = now();
+      OK(clFinish(app.queue));
+      stalls += now() - before > 90000000;
+      pthread_mutex_unlock(&program_lock);
+      OK(clReleaseEvent(event));
+   }
+   printf("stalls %u\n", stalls);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -469,6 +502,7 @@ main(int argc, char **argv)
       CASE(extension),
       CASE(leaked_labels),
       CASE(steady),
+      CASE(locking_callbacks),
       {0},
    };
 

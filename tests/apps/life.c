@@ -4,8 +4,12 @@
  * A process whose life is given on its command line: `life vulkan|opencl STEP...`.
  * A step is a name from the table at the end, with `=VALUE` if it takes one.
  */
+#include <dirent.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -158,7 +162,159 @@ blocked_work(void)
    OK(vkQueueSubmit(vulkan.queue, 1, &batch, VK_NULL_HANDLE));
 }
 
+/* Asks after work that never ends, or waits for it for a moment, so many times. */
+static void
+poll_work(void)
+{
+   cl_event marker = NULL;
+   cl_int status;
+
+   blocked_work();
+   if (uses_vulkan)
+      OK(vkResetFences(vulkan.device, 1, &vulkan.fence));
+   else
+      OK(clEnqueueMarkerWithWaitList(opencl.queue, 0, NULL, &marker));
+
+   for (unsigned left = number(); left; left--) {
+      if (uses_vulkan) {
+         EXPECT(vkWaitForFences(vulkan.device, 1, &vulkan.fence, true, 1) == VK_TIMEOUT);
+      } else {
+         OK(clFlush(opencl.queue));
+         OK(clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
+                           NULL));
+      }
+   }
+}
+
+/* Polls in the way that harvests, for ever, with work in flight. */
+static void
+spin(void)
+{
+   blocked_work();
+   for (;;)
+      OK(uses_vulkan ? vkGetFenceStatus(vulkan.device, vulkan.fence) < 0
+                     : clRetainCommandQueue(opencl.queue) || clReleaseCommandQueue(opencl.queue));
+}
+
+/* OpenCL: waits for one kernel that overtakes so many blocked commands. Five times. */
+static void
+overtake(void)
+{
+   const cl_queue_properties any_order[] = {CL_QUEUE_PROPERTIES,
+                                            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+   cl_command_queue queue =
+      clCreateCommandQueueWithProperties(opencl.context, opencl.device, any_order, NULL);
+   cl_event gate = clCreateUserEvent(opencl.context, NULL), done;
+
+   for (unsigned left = number(); left; left--)
+      OK(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL));
+   for (unsigned i = 0; i < 5; i++) {
+      bump(&opencl, queue, NULL, &done);
+      OK(clWaitForEvents(1, &done));
+   }
+}
+
+static atomic_bool is_destroyed;
+
+static void CL_CALLBACK
+destroy_vulkan(cl_mem buffer, void *data)
+{
+   app_finish(&vulkan);
+   is_destroyed = true;
+}
+
+/* OpenCL: a command that nobody waits for has the last hold on a buffer whose end ends a Vulkan
+ * device. */
+static void
+destroy_in_callback(void)
+{
+   cl_mem buffer = clCreateBuffer(opencl.context, 0, 64, NULL, NULL);
+   cl_command_queue queue = clCreateCommandQueue(opencl.context, opencl.device, 0, NULL);
+
+   app_init(&vulkan, (struct app_options){.minor = 3});
+   run_one_dispatch(&vulkan, 0);
+   OK(clSetMemObjectDestructorCallback(buffer, destroy_vulkan, NULL));
+   OK(clEnqueueFillBuffer(queue, buffer, &(int){0}, 4, 0, 64, 0, NULL, NULL));
+   OK(clReleaseMemObject(buffer));
+   OK(clFlush(queue));
+   while (!is_destroyed)
+      usleep(1000);
+}
+
 /* The process */
+
+static void
+say_our_threads(void)
+{
+   DIR *tasks = opendir("/proc/self/task");
+   unsigned count = 0;
+
+   for (const struct dirent *task; (task = readdir(tasks));) {
+      char path[300], name[32] = "";
+
+      snprintf(path, sizeof(path), "/proc/self/task/%s/comm", task->d_name);
+      FILE *file = fopen(path, "r");
+      count += file && fgets(name, sizeof(name), file) && strstr(name, "gputap");
+      if (file)
+         fclose(file);
+   }
+   closedir(tasks);
+   printf("threads %u\n", count);
+}
+
+static void
+end_main_thread(void)
+{
+   pthread_exit(NULL);
+}
+
+static void
+enter_user_namespace(void)
+{
+   OK(unshare(CLONE_NEWUSER));
+}
+
+static void
+exit_in_handler(int number)
+{
+   exit(0); // NOLINT(bugprone-signal-handler, cert-sig30-c): as programs do
+}
+
+static void
+exit_after_ms(void)
+{
+   signal(SIGALRM, exit_in_handler);
+   ualarm(number() * 1000, 0);
+}
+
+static void
+count_signal(int number)
+{
+   EXPECT(write(STDOUT_FILENO, "signal\n", strlen("signal\n")) > 0);
+}
+
+/* Says so each time that SIGUSR1 comes, for so many milliseconds. */
+static void
+count_signals(void)
+{
+   signal(SIGUSR1, count_signal);
+   puts("ready");
+   for (unsigned left = number(); left; left--)
+      usleep(1000);
+}
+
+/* The remaining steps run in a child, and this process ends. */
+static void
+daemonise(void)
+{
+   OK(daemon(true, true));
+}
+
+static void
+become_user(void)
+{
+   OK(setgid(number()) || setuid(number()));
+}
 
 static void
 sleep_ms(void)
@@ -270,6 +426,17 @@ run_steps(void)
       CASE(long_labels),
       CASE(varied_work),
       CASE(blocked_work),
+      {"poll", poll_work},
+      CASE(spin),
+      CASE(overtake),
+      CASE(destroy_in_callback),
+      {"threads", say_our_threads},
+      {"pthread_exit", end_main_thread},
+      {"unshare", enter_user_namespace},
+      {"exit_after", exit_after_ms},
+      CASE(count_signals),
+      {"daemon", daemonise},
+      {"setuid", become_user},
       CASE(say),
       CASE(abort),
       {"peak", say_peak_kib},

@@ -2,9 +2,8 @@
 
 /*
  * Uses libgputap as a layer does, with no loader in between that might turn it away first.
- * `write_sibling BYTES` starts a trace, and writes a capture of that size on its own thread.
+ * `write_sibling BYTES` starts a trace, and writes a capture of that size.
  */
-#include <errno.h>
 #include <signal.h>
 #include <sys/auxv.h>
 
@@ -22,17 +21,11 @@ main(int argc, char **argv)
       return 0;
    }
 
-   FILE *file = gt_trace_create_sibling(".rgp", path);
-   EXPECT(file);
+   const size_t size = strtoul(argv[1], NULL, 10);
+   char *bytes = malloc(size);
 
-   const long size = strtol(argv[1], NULL, 10);
-   for (long i = 0; i < size; i++)
-      fputc('.', file);
-
-   const bool written = ftello(file) == size && fseeko(file, 1, SEEK_SET) == 0 &&
-                        fputc('!', file) != EOF && fflush(file) == 0 && !ferror(file);
-   puts(written ? "written" : strerror(errno));
-   fclose(file);
+   EXPECT(bytes && gt_trace_write_sibling(".rgp", path, memset(bytes, '.', size), size));
+   puts("written");
 
    sigset_t blocked;
    OK(sigprocmask(SIG_BLOCK, NULL, &blocked));

@@ -17,6 +17,9 @@
  * or by no-profiling, which refuses the flag; or by eager-start, with which a
  * command's START does not wait for the one before.
  *
+ * As in Intel's runtime, an event's callback is run by whichever thread first
+ * finds it complete, inside clGetEventInfo.
+ *
  * FAKE_CL_LOG gets the true start and end of each kernel. Once the runtime's
  * exit handler has run, any call ends the process with 99.
  */
@@ -45,6 +48,8 @@ struct object {
    struct object *queue;
    cl_int status;
    cl_ulong times[4];
+   void (*_Atomic callback)(struct object *event, cl_int status, void *data);
+   void *callback_data;
 };
 
 static cl_icd_dispatch dispatch;
@@ -268,7 +273,25 @@ event_info(struct object *event, cl_event_info name, INFO)
    check_alive();
    if (name == CL_EVENT_COMMAND_QUEUE)
       return VALUE(void *, event->queue);
-   return VALUE(cl_int, clock_ns(CLOCK_MONOTONIC) < event->done_at ? CL_RUNNING : event->status);
+   if (clock_ns(CLOCK_MONOTONIC) < event->done_at)
+      return VALUE(cl_int, CL_RUNNING);
+
+   void (*callback)(struct object *, cl_int, void *) = atomic_exchange(&event->callback, NULL);
+   if (callback)
+      callback(event, event->status, event->callback_data);
+   return VALUE(cl_int, event->status);
+}
+
+static cl_int
+set_callback(struct object *event, cl_int when, void (*callback)(struct object *, cl_int, void *),
+             void *data)
+{
+   if (when != CL_COMPLETE || event->callback)
+      abort();
+
+   event->callback_data = data;
+   event->callback = callback;
+   return CL_SUCCESS;
 }
 
 static cl_int
@@ -425,6 +448,7 @@ platform_ids(cl_uint room, void **platforms, cl_uint *count)
    SET(clWaitForEvents, wait_for_events);
    SET(clGetEventInfo, event_info);
    SET(clGetEventProfilingInfo, profiling_info);
+   SET(clSetEventCallback, set_callback);
    SET(clRetainEvent, retain);
    SET(clReleaseEvent, release);
    SET(clReleaseMemObject, release);

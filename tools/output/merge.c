@@ -7,6 +7,7 @@
  */
 #include <math.h>
 
+#include "gaps.h"
 #include "output/timeline_private.h"
 #include "tool.h"
 #include "trace/encode.h"
@@ -260,6 +261,10 @@ timeline_merge(struct timeline *timeline, const struct gt_packets_source *source
       gt_message("%s", note);
       timeline_write_note(timeline, note);
       free(note);
+
+      char *loss = format("the rest of %s", source->path);
+      timeline_write_loss(timeline, result.damaged ? GAP_DAMAGED : GAP_CUT, loss, 1);
+      free(loss);
    }
    if (merged && merge.other_boot)
       gt_message("%s is from another boot or machine, or from after a suspend, so its times do "

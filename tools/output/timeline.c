@@ -202,9 +202,16 @@ timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time,
 }
 
 void
+timeline_write_loss(struct timeline *timeline, const char *reason, const char *text, uint64_t count)
+{
+   need_memory(
+      gt_array_push(&timeline->notes, (struct timeline_note){format("%s", text), reason, count}));
+}
+
+void
 timeline_write_note(struct timeline *timeline, const char *text)
 {
-   need_memory(gt_array_push(&timeline->notes, format("%s", text)));
+   timeline_write_loss(timeline, NULL, text, 0);
 }
 
 /* A note has no time of its own, and one far from the events would stretch the view. */
@@ -214,11 +221,15 @@ write_notes(struct timeline *timeline)
    const uint64_t track = timeline->notes.count ? timeline_add_track(timeline, 0, "gputap") : 0;
 
    gt_array_foreach(note, &timeline->notes) {
-      struct packet packet =
-         open_event(timeline, track, PB_TYPE_INSTANT, timeline->some_time, GT_EVENT_NOTE);
-      annotate(&packet, &(struct timeline_field){"text", *note});
+      struct packet packet = open_event(timeline, track, PB_TYPE_INSTANT, timeline->some_time,
+                                        note->reason ? GT_EVENT_LOSS : GT_EVENT_NOTE);
+      if (note->reason)
+         annotate(&packet, &(struct timeline_field){"reason", note->reason});
+      annotate(&packet, &(struct timeline_field){"text", note->text});
+      if (note->reason)
+         annotate(&packet, &(struct timeline_field){"count", .number = note->count});
       close_packet(timeline, &packet);
-      free(*note);
+      free(note->text);
    }
    gt_array_finish(&timeline->notes);
 }
@@ -321,6 +332,18 @@ timeline_create(FILE *file)
 {
    struct timeline *timeline = allocate(sizeof(*timeline));
    timeline->file = file;
+   return timeline;
+}
+
+struct timeline *
+timeline_create_as_part(FILE *file, uint32_t part, uint64_t time)
+{
+   struct timeline *timeline = timeline_create(file);
+
+   timeline->has_snapshot = true;
+   timeline->last_sequence = part;
+   timeline->last_track = (uint64_t)part << 32;
+   timeline->some_time = time;
    return timeline;
 }
 

@@ -55,6 +55,14 @@ void timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_s
 /* Something that the user should know when reading the trace. */
 void timeline_write_note(struct timeline *timeline, const char *text);
 
+/* Something that the trace lacks; see "gputap.loss" in the manual. `reason` must last. */
+void timeline_write_loss(struct timeline *timeline, const char *reason, const char *text,
+                         uint64_t count);
+
+/* For `record`: a timeline that follows the parts before number `part`, with its notes at `time`.
+ */
+struct timeline *timeline_create_as_part(FILE *file, uint32_t part, uint64_t time);
+
 /* For `export` itself. The file stays the caller's, and is whole once this is destroyed. */
 struct timeline *timeline_create(FILE *file);
 void timeline_destroy(struct timeline *timeline);

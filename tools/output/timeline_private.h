@@ -17,6 +17,12 @@ struct timeline_queue {
    uint32_t sequence; /* of the slices that are added to it, once there is one */
 };
 
+struct timeline_note {
+   char *text;
+   const char *reason; /* of a loss; NULL for a plain note */
+   uint64_t count;
+};
+
 struct timeline {
    FILE *file;
    bool has_snapshot;
@@ -32,8 +38,8 @@ struct timeline {
    uint32_t sequence;  /* of the tracks that are added, once there is one */
    struct tally names; /* of bare keys: what that sequence has interned */
 
-   GT_ARRAY(char *) notes; /* written last */
-   uint64_t some_time;     /* of an event */
+   GT_ARRAY(struct timeline_note) notes; /* written last */
+   uint64_t some_time;                   /* of an event */
 
    GT_ARRAY(uint8_t) buffer;
 };

@@ -25,6 +25,7 @@ activity_of_call(const char *name)
       {"vkAcquire", ACTIVITY_WAITING},
       {"Present", ACTIVITY_WAITING},
       {"QueryPoolResults", ACTIVITY_WAITING},
+      {GT_CALL_POLLING, ACTIVITY_WAITING},
 
       /* These are long only when they block. */
       {"clEnqueueRead", ACTIVITY_WAITING},
@@ -32,6 +33,7 @@ activity_of_call(const char *name)
       {"clEnqueueMap", ACTIVITY_WAITING},
       {"clEnqueueSVMMap", ACTIVITY_WAITING},
       {"clEnqueueSVMMemcpy", ACTIVITY_WAITING},
+      {"clEnqueueMemcpyINTEL", ACTIVITY_WAITING},
    };
 
    for (unsigned i = 0; i < ARRAY_SIZE(parts); i++) {

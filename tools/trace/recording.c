@@ -91,8 +91,9 @@ describe_run(struct document *document, const struct summary *summary)
    for (unsigned i = 0; i < ARRAY_SIZE(numbers); i++)
       document_add_fact(document, (struct column){numbers[i].key, NULL, VALUE_COUNT},
                         NUMBER_VALUE(numbers[i].number));
-   document_add_fact(document, (struct column){"whole", NULL, VALUE_FLAG},
-                     NUMBER_VALUE(!summary->file.cut && !summary->file.damaged));
+   document_add_fact(
+      document, (struct column){"whole", NULL, VALUE_FLAG},
+      NUMBER_VALUE(!summary->file.cut && !summary->file.damaged && !summary->losses.rows.count));
 }
 
 static void
