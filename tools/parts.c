@@ -254,8 +254,7 @@ parts_remove(const char *folder)
 bool
 parts_join(const char *folder, const char *output)
 {
-   char *joined = format("%s/joined", folder),
-        *destination = format("%.*s.", (int)(basename(output) - output), output);
+   char *joined = format("%s/joined", folder), *destination = format("%s", output);
    struct join join = {.file = fopen(joined, "wxe"), .output = output};
    struct stat earlier;
 
@@ -269,7 +268,8 @@ parts_join(const char *folder, const char *output)
    done = done && rename(joined, output) == 0;
 
    if (done && keep_damaged(&join, folder)) {
-      clear_out(folder, destination);
+      *basename(destination) = '\0';
+      clear_out(folder, *destination ? destination : ".");
    } else if (!done) {
       gt_message("cannot write %s: %m; the trace is in %s", output, folder);
       unlink(joined);

@@ -76,6 +76,12 @@ load_submit(const struct worker *worker)
    OK(vkQueueSubmit(app.queue, 1, &batch, worker->fence));
 }
 
+static __attribute__((noinline)) void
+load_wait(const struct worker *worker)
+{
+   OK(vkWaitForFences(app.device, 1, &worker->fence, true, UINT64_MAX));
+}
+
 static void
 run_once(struct worker *worker)
 {
@@ -89,7 +95,7 @@ run_once(struct worker *worker)
    worker->submit_ns += cpu_ns(CLOCK_THREAD_CPUTIME_ID);
    pthread_mutex_unlock(&queue_lock);
 
-   OK(vkWaitForFences(app.device, 1, &worker->fence, true, UINT64_MAX));
+   load_wait(worker);
    OK(vkResetFences(app.device, 1, &worker->fence));
 }
 

@@ -18,8 +18,6 @@ SHORT, LONG, TIMED, ROUNDS = 2048, 12288, 102400, 7
 
 def run(folder, count, threads, mode, under=()):
     env = {"OCL_ICD_VENDORS": "pocl.icd"}
-    if mode == "traced":
-        env["OPENCL_LAYERS"] = BUILD / "cl_ext/libgputap_cl.so"
     return run_load(folder, mode, env, *under, BUILD / "tests/cl_load", count // threads, threads)
 
 

@@ -16,9 +16,10 @@ def run_load(folder, mode, env, *command):
     """Returns the workload's own figures, and the size of its trace."""
     trace = folder / "gputap.pftrace"
     trace.unlink(missing_ok=True)
+    launcher = [BUILD / "tools/gputap", "record", "-q"] if mode == "traced" else []
 
     result = subprocess.run(
-        [*map(str, command), "floor" if mode == "floor" else "plain"], cwd=folder,
+        [*launcher, *map(str, command), "floor" if mode == "floor" else "plain"], cwd=folder,
         env={"PATH": "/usr/bin:/bin", "HOME": folder} | env, capture_output=True, text=True,
         check=True)
     assert "left out" not in result.stderr, result.stderr

@@ -19,16 +19,15 @@ CALLGRIND = ["valgrind", "--tool=callgrind", "--instr-atstart=no", "--separate-t
 
 def run(folder, dispatches, submits, threads, mode, under=()):
     env = {"VK_ICD_FILENAMES": f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"}
-    if mode == "traced":
-        env |= {"GPUTAP": "1", "XDG_DATA_DIRS": BUILD / "json"}
     return run_load(folder, mode, env, *under, BUILD / "tests/vk_load", dispatches,
                     submits // threads, threads)
 
 
 def instructions(folder, dispatches, submits, threads, mode):
-    """Those inside each of the two functions, and all those of the threads that collect."""
+    """Those inside each of these functions, and all those of the threads that collect."""
     run(folder, dispatches, submits, threads, mode, CALLGRIND)
-    totals = dict.fromkeys(["load_record", "load_submit", "collector"], 0)
+    totals = dict.fromkeys(["load_record", "load_submit", "load_wait", "gt_source_write",
+                            "collector"], 0)
 
     for path in folder.glob("counts-*"):
         listing = subprocess.run(
@@ -59,9 +58,13 @@ def main(folder):
         show_added(f"instructions a submit, {threads} submitting",
                    [totals["load_submit"] / 400 for totals in short], 3200)
         if threads == 1:
+            waits = [totals["load_wait"] / 400 for totals in short]
+            show("instructions a wait for one dispatch", waits, f"adds {waits[2] - waits[0]:,.0f}")
+
             # Each submit also has its command buffer, its own call and a wait.
-            show("collector's instructions an event",
-                 [totals["collector"] / (16 * 1003) for totals in long], "target 600")
+            show("instructions to write an event",
+                 [(totals["collector"] + totals["gt_source_write"]) / (16 * 1003)
+                  for totals in long], "target 600")
 
     for threads in 1, 8:
         long = medians(partial(run, folder, 1000, 48, threads), ROUNDS)
