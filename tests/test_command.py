@@ -247,6 +247,10 @@ def test_the_output_keeps_its_link_and_its_mode(machine):
     assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o600
     assert len(Trace(target).of("dispatch")) == 1
 
+    (machine.folder / "new").symlink_to("store/export")
+    machine.run(machine.gputap, "export", "-o", "new", link)
+    assert len(Trace(machine.folder / "store/export").of("dispatch")) == 1
+
 
 @pytest.fixture
 def long_trace(machine):

@@ -11,6 +11,7 @@
 
 /* The reasons are for scripts, and never change. */
 #define GAP_SUDDEN_END "sudden-end"
+#define GAP_UNFINISHED "unfinished"
 #define GAP_CUT "cut"
 #define GAP_UNTRACED "untraced-process"
 #define GAP_UNWRITABLE "unwritable"

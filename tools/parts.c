@@ -13,32 +13,6 @@
 #include "trace/encode.h"
 #include "trace/packets.h"
 
-#define MAX_LINKS 40
-
-bool
-parts_follow_links(char output[PATH_MAX])
-{
-   struct stat link;
-
-   for (unsigned i = 0; lstat(output, &link) == 0 && S_ISLNK(link.st_mode); i++) {
-      char target[PATH_MAX] = "";
-
-      if (link.st_uid && link.st_uid != geteuid()) {
-         gt_message("cannot write %s: it is another user's link", output);
-         return false;
-      }
-
-      const ssize_t length = readlink(output, target, sizeof(target) - 1);
-      char *name = *target == '/' ? output : basename(output);
-      if (length < 0 || i == MAX_LINKS || name + length >= output + PATH_MAX) {
-         gt_message("cannot write %s: its link cannot be followed", output);
-         return false;
-      }
-      memcpy(name, target, length + 1);
-   }
-   return true;
-}
-
 char *
 parts_create(const char *output)
 {

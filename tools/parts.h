@@ -3,13 +3,9 @@
 /* The folder in which each process of a run writes its part of the trace. */
 #pragma once
 
-#include <limits.h>
 #include <stdbool.h>
 
 #include "gaps.h"
-
-/* Follows `output` if it is a link that is the user's own, or root's. False after a message. */
-bool parts_follow_links(char output[PATH_MAX]);
 
 /* Creates OUTPUT.parts and returns its allocated path, or says why not and returns NULL. */
 char *parts_create(const char *output);

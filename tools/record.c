@@ -8,6 +8,7 @@
 #include "child.h"
 #include "guardian.h"
 #include "layers.h"
+#include "output/file.h"
 #include "parts.h"
 #include "roster.h"
 #include "tool.h"
@@ -234,7 +235,7 @@ run_record(int argc, char **argv)
       free(trigger);
    }
 
-   if (!layers_enable() || !parts_follow_links(run.options.output) ||
+   if (!layers_enable() || !output_follow_links(run.options.output) ||
        !(run.folder = parts_create(run.options.output)))
       return EXIT_OWN_FAILURE;
 

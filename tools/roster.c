@@ -175,6 +175,10 @@ dismiss(struct roster *roster, const struct member *member, bool is_running)
       gaps_add(&roster->gaps, GAP_CUT, 1,
                "process %s, which outlived the program and was cut off there; --wait waits for it",
                member->name);
+   else if (mailbox.begun > mailbox.written && mailbox.is_exiting)
+      gaps_add(&roster->gaps, GAP_UNFINISHED, mailbox.begun - mailbox.written,
+               "batches, commands or events that %s had not written by the end of its exit",
+               member->name);
    else if (mailbox.begun > mailbox.written)
       gaps_add(
          &roster->gaps, GAP_SUDDEN_END, mailbox.begun - mailbox.written,

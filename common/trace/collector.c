@@ -288,6 +288,7 @@ gt_collector_stop(void)
    if (atomic_exchange(&collector.is_stopped, true))
       return;
 
+   gt_recorder.mailbox->is_exiting = true;
    if (!is_collector && gt_lock_within(&collector.gather_lock, EXIT_PATIENCE))
       pthread_mutex_unlock(&collector.gather_lock);
    else

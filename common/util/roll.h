@@ -65,7 +65,8 @@ struct gt_mailbox {
 
    atomic_uint is_incomplete; /* the part could take no more */
    atomic_uint has_last_word; /* but it says so */
-   atomic_uint is_cut;        /* by `record`, which takes nothing more */
+   atomic_uint is_exiting;
+   atomic_uint is_cut; /* by `record`, which takes nothing more */
 };
 
 #define GT_MAILBOX_SIZE 4096

@@ -9,6 +9,8 @@
 
 #include "tool.h"
 
+#define MAX_LINKS 40
+
 static char *volatile temporary;
 static char *destination;
 
@@ -62,6 +64,34 @@ path_is_among(const char *path, char *const *paths, int count)
    return false;
 }
 
+bool
+output_follow_links(char output[PATH_MAX])
+{
+   struct stat link;
+
+   /* That of a pipe or a terminal, as in /dev/stdout, names no path. */
+   if (stat(output, &link) == 0 && !S_ISREG(link.st_mode))
+      return true;
+
+   for (unsigned i = 0; lstat(output, &link) == 0 && S_ISLNK(link.st_mode); i++) {
+      char target[PATH_MAX] = "";
+
+      if (link.st_uid && link.st_uid != geteuid()) {
+         gt_message("cannot write %s: it is another user's link", output);
+         return false;
+      }
+
+      const ssize_t length = readlink(output, target, sizeof(target) - 1);
+      char *name = *target == '/' ? output : basename(output);
+      if (length < 0 || i == MAX_LINKS || name + length >= output + PATH_MAX) {
+         gt_message("cannot write %s: its link cannot be followed", output);
+         return false;
+      }
+      memcpy(name, target, length + 1);
+   }
+   return true;
+}
+
 /* `existing` is the file that it will replace, or NULL. */
 static FILE *
 open_temporary(const char *path, const struct stat *existing)
@@ -99,8 +129,14 @@ output_open(const char *path, char *const *inputs, int input_count)
       return NULL;
    }
 
-   FILE *file = exists && !S_ISREG(status.st_mode) ? fopen(path, "we")
-                                                   : open_temporary(path, exists ? &status : NULL);
+   char target[PATH_MAX];
+   const bool fits = snprintf(target, sizeof(target), "%s", path) < PATH_MAX;
+   if (!exists && fits && !output_follow_links(target))
+      return NULL;
+
+   FILE *file = exists && !S_ISREG(status.st_mode)
+                   ? fopen(path, "we")
+                   : open_temporary(fits ? target : path, exists ? &status : NULL);
    if (!file)
       gt_message("cannot write %s: %m", path);
    return file;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -19,3 +20,6 @@ FILE *output_open(const char *path, char *const *inputs, int input_count);
 /* Without `keep`, the file is dropped. Returns whether it is in place; says why, if it should be.
  */
 bool output_close(FILE *file, const char *path, bool keep);
+
+/* Follows `output` if it is a link that is the user's own, or root's. False after a message. */
+bool output_follow_links(char output[PATH_MAX]);
