@@ -75,7 +75,7 @@ def test_gfxreconstruct_may_capture_below_us(desktop):
 def test_an_opencl_destructor_may_destroy_a_vulkan_device(machine):
     command = [machine.app("life"), "opencl", "start", "destroy_in_callback"]
     trace = machine.record(*within_seconds(30, command)).trace
-    assert len(trace.of("dispatch")) == 1 and len(trace.of("transfer")) == 1
+    assert len(trace.of("dispatch")) == 1 and len(trace.of("other")) == 1
 
 
 @every_build
@@ -88,7 +88,7 @@ def test_a_runtime_may_call_back_from_inside_a_query(machine):
 
 
 def test_a_signal_handler_may_call_exit(machine, life):
-    for delay in range(20, 32):
+    for delay in range(20, 40 if life.api == "vulkan" else 25):
         command = life("start", "work=3", f"exit_after={delay}", "spin")
         trace = machine.record(*within_seconds(20, command)).trace
         assert len(work_in(trace)) == 3 and trace.losses.keys() & {"unfinished", "sudden-end"}

@@ -21,6 +21,7 @@
 
 static struct app vulkan;
 static struct cl_app opencl;
+static VkSemaphore gate;
 static bool uses_vulkan;
 static char label[512];
 
@@ -147,7 +148,6 @@ blocked_work(void)
 
    const VkSemaphoreTypeCreateInfo type = {TYPE(SEMAPHORE_TYPE_CREATE_INFO),
                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
-   VkSemaphore gate;
    OK(vkCreateSemaphore(vulkan.device, &(VkSemaphoreCreateInfo){TYPE(SEMAPHORE_CREATE_INFO), &type},
                         NULL, &gate));
 
@@ -192,7 +192,7 @@ spin(void)
 {
    blocked_work();
    for (;;)
-      OK(uses_vulkan ? vkGetFenceStatus(vulkan.device, vulkan.fence) < 0
+      OK(uses_vulkan ? vkGetSemaphoreCounterValue(vulkan.device, gate, &(uint64_t){0})
                      : clRetainCommandQueue(opencl.queue) || clReleaseCommandQueue(opencl.queue));
 }
 
@@ -204,10 +204,10 @@ overtake(void)
                                             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
    cl_command_queue queue =
       clCreateCommandQueueWithProperties(opencl.context, opencl.device, any_order, NULL);
-   cl_event gate = clCreateUserEvent(opencl.context, NULL), done;
+   cl_event never = clCreateUserEvent(opencl.context, NULL), done;
 
    for (unsigned left = number(); left; left--)
-      OK(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL));
+      OK(clEnqueueMarkerWithWaitList(queue, 1, &never, NULL));
    for (unsigned i = 0; i < 5; i++) {
       bump(&opencl, queue, NULL, &done);
       OK(clWaitForEvents(1, &done));
@@ -217,26 +217,29 @@ overtake(void)
 static atomic_bool is_destroyed;
 
 static void CL_CALLBACK
-destroy_vulkan(cl_mem buffer, void *data)
+destroy_vulkan(cl_context context, void *data)
 {
    app_finish(&vulkan);
    is_destroyed = true;
 }
 
-/* OpenCL: a command that nobody waits for has the last hold on a buffer whose end ends a Vulkan
- * device. */
+/* OpenCL: a command that nobody waits for is the last of a context whose end ends a Vulkan device.
+ */
 static void
 destroy_in_callback(void)
 {
-   cl_mem buffer = clCreateBuffer(opencl.context, 0, 64, NULL, NULL);
-   cl_command_queue queue = clCreateCommandQueue(opencl.context, opencl.device, 0, NULL);
+   cl_context context = clCreateContext(NULL, 1, &opencl.device, NULL, NULL, NULL);
+   cl_command_queue queue = clCreateCommandQueue(context, opencl.device, 0, NULL);
+   cl_event go = clCreateUserEvent(context, NULL);
 
    app_init(&vulkan, (struct app_options){.minor = 3});
    run_one_dispatch(&vulkan, 0);
-   OK(clSetMemObjectDestructorCallback(buffer, destroy_vulkan, NULL));
-   OK(clEnqueueFillBuffer(queue, buffer, &(int){0}, 4, 0, 64, 0, NULL, NULL));
-   OK(clReleaseMemObject(buffer));
-   OK(clFlush(queue));
+   OK(clSetContextDestructorCallback(context, destroy_vulkan, NULL));
+   OK(clEnqueueMarkerWithWaitList(queue, 1, &go, NULL));
+   OK(clReleaseCommandQueue(queue));
+   OK(clReleaseContext(context));
+   OK(clSetUserEventStatus(go, CL_COMPLETE));
+   OK(clReleaseEvent(go));
    while (!is_destroyed)
       usleep(1000);
 }
