@@ -43,7 +43,7 @@ gt_work_written(uint32_t count)
 bool
 gt_writer_is_behind(void)
 {
-   return writer.at - writer.start > GT_BUFFER_SIZE / 2;
+   return (size_t)(writer.at - writer.start) > GT_BUFFER_SIZE / 2;
 }
 
 static void

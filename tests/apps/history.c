@@ -2,8 +2,6 @@
 
 /* `history CASE COUNT` repeats something that must leave nothing behind, and prints its peak
  * memory. */
-#include <sys/resource.h>
-
 #include "cl_app.h"
 #include "vk_app.h"
 
@@ -128,12 +126,17 @@ main(int argc, char **argv)
       CASE(queues),
       {0},
    };
-   struct rusage usage;
 
    EXPECT(argc == 3);
    count = strtoul(argv[2], NULL, 10);
    EXPECT(run_case(cases, argv[1]));
-   OK(getrusage(RUSAGE_SELF, &usage));
-   printf("peak %ld\n", usage.ru_maxrss);
+
+   /* Not getrusage(), whose peak may be that of the process that started us. */
+   FILE *status = fopen("/proc/self/status", "r");
+   for (char line[256]; fgets(line, sizeof(line), status);) {
+      if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+         printf("peak %lu\n", strtoul(line + strlen("VmHWM:"), NULL, 10));
+   }
+   fclose(status);
    return 0;
 }
