@@ -74,7 +74,7 @@ def test_queues_frames_transfers_and_losses(machine, played):
     queues, (frames,), worst = by_name(report["queues"]), report["frames"], report["worst_frames"]
     span = 59 * 10200 * US + 39 * MS
 
-    assert (report["kind"], report["gpu_span_ns"], report["whole"]) == ("trace", span, True)
+    assert (report["kind"], report["gpu_span_ns"], report["whole"]) == ("trace", span, False)
     assert queues["graphics [game 100]"]["share"] == pytest.approx(60 * 9 * MS / span)
     assert queues["copy [game 100]"]["busy_ns"] == 30 * MS
     assert report["processes"] == [{"name": "game", "pid": 100, "gpu_busy_ns": 540 * MS}]

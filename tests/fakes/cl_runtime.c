@@ -27,6 +27,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -48,7 +49,7 @@ struct object {
    struct object *queue;
    cl_int status;
    cl_ulong times[4];
-   void (*_Atomic callback)(struct object *event, cl_int status, void *data);
+   void (*callback)(struct object *event, cl_int status, void *data);
    void *callback_data;
 };
 
@@ -56,6 +57,7 @@ static cl_icd_dispatch dispatch;
 static struct object platform = {&dispatch}, device = {&dispatch};
 static atomic_bool shut_down;
 static atomic_uint kernels;
+static pthread_mutex_t callback_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void
 check_alive(void)
@@ -276,7 +278,11 @@ event_info(struct object *event, cl_event_info name, INFO)
    if (clock_ns(CLOCK_MONOTONIC) < event->done_at)
       return VALUE(cl_int, CL_RUNNING);
 
-   void (*callback)(struct object *, cl_int, void *) = atomic_exchange(&event->callback, NULL);
+   pthread_mutex_lock(&callback_lock);
+   void (*callback)(struct object *, cl_int, void *) = event->callback;
+   event->callback = NULL;
+   pthread_mutex_unlock(&callback_lock);
+
    if (callback)
       callback(event, event->status, event->callback_data);
    return VALUE(cl_int, event->status);
@@ -286,11 +292,13 @@ static cl_int
 set_callback(struct object *event, cl_int when, void (*callback)(struct object *, cl_int, void *),
              void *data)
 {
+   pthread_mutex_lock(&callback_lock);
    if (when != CL_COMPLETE || event->callback)
       abort();
 
    event->callback_data = data;
    event->callback = callback;
+   pthread_mutex_unlock(&callback_lock);
    return CL_SUCCESS;
 }
 
