@@ -63,7 +63,8 @@ begin_writing(uint64_t patience)
       collector.is_behind = true;
       return is_writer = false;
    }
-   return collector.is_writing = true;
+   collector.is_writing = true;
+   return true;
 }
 
 static void
@@ -330,7 +331,7 @@ gt_collector_resume(void)
 void
 gt_collector_forget(void)
 {
-   collector = (struct collector){0};
+   collector = (struct collector){.is_stopped = false};
    is_collector = false;
    gt_sources_forget();
    gt_siblings_forget();

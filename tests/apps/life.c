@@ -293,7 +293,10 @@ exit_after_ms(void)
 static void
 count_signal(int number)
 {
-   EXPECT(write(STDOUT_FILENO, "signal\n", strlen("signal\n")) > 0);
+   static const char line[] = "signal\n";
+
+   if (write(STDOUT_FILENO, line, sizeof(line) - 1) < 0)
+      _exit(70);
 }
 
 /* Says so each time that SIGUSR1 comes, for so many milliseconds. */
