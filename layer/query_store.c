@@ -49,9 +49,12 @@ query_store_lend(struct device *device, uint32_t has, uint32_t least)
       size_index++;
 
    pthread_mutex_lock(&store->lock);
-   struct gt_link *link = store->free[size_index];
-   if (!link)
-      link = gt_stack_take(&store->returned[size_index]);
+
+   /* Those that were used last come first: scripts are found again by their queries. */
+   struct gt_link *link = gt_stack_take(&store->returned[size_index]), **end = &link;
+   while (*end)
+      end = &(*end)->next;
+   *end = store->free[size_index];
    if (link)
       store->free[size_index] = link->next;
    pthread_mutex_unlock(&store->lock);
