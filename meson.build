@@ -76,6 +76,8 @@ if with_opencl
   subdir('cl_ext')
 endif
 if with_command
+  subdir('ethosu')
+  subdir('formats')
   subdir('tools')
   subdir('packaging')
 endif

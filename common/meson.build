@@ -70,26 +70,3 @@ if with_layers
     ),
   )
 endif
-
-if not with_command
-  subdir_done()
-endif
-
-dep_reader = declare_dependency(
-  dependencies: dep_util,
-  link_with: static_library(
-    'reader',
-    files('trace/packets.c', 'trace/reader.c'),
-    dependencies: dep_zlib,
-  ),
-)
-
-# Readers and decoders, which only the command links.
-decoder_sources = []
-if with_amd
-  subdir('amd/listing')
-  subdir('amd/reader')
-endif
-subdir('ethosu')
-subdir('intel')
-subdir('stream')

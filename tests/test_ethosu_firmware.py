@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from perfetto import Trace, in_sequence
 
-LIBRARY = sorted(ROOT.glob("common/ethosu/*.c"))
+LIBRARY = sorted(ROOT.glob("ethosu/*.c"))
 MODEL = sorted(ROOT.glob("tests/fakes/ethosu/*.c"))
 STRICT = ["-ffreestanding", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
 
@@ -18,7 +18,7 @@ NS_PER_CYCLE = 1e9 / 32e6
 
 
 def boot(machine, *port, status=0):
-    machine.run(ROOT / "examples/ethosu/build", "example.elf", *port)
+    machine.run(ROOT / "ethosu/example/build", "example.elf", *port)
     return machine.run("qemu-system-arm", "-M", "mps3-an547", "-nographic", "-semihosting",
                        "-icount", "shift=0", "-kernel", "example.elf", status=status).stdout
 
@@ -75,10 +75,10 @@ def test_the_library_needs_nothing_and_has_only_its_own_names(machine, cpu, leve
 
 def test_the_headers_keep_to_the_prefix_and_suit_cpp(machine):
     (machine.folder / "app.cpp").write_text('#include "gt_ethosu_trace.h"\n')
-    compiler = ["clang", "--target=arm-none-eabi", "-std=c++11", "-I", ROOT / "common/ethosu"]
+    compiler = ["clang", "--target=arm-none-eabi", "-std=c++11", "-I", ROOT / "ethosu"]
     machine.run(*compiler, *STRICT, "-fsyntax-only", "app.cpp")
 
-    text = "".join(path.read_text() for path in ROOT.glob("common/ethosu/*.h"))
+    text = "".join(path.read_text() for path in ROOT.glob("ethosu/*.h"))
     names = re.findall(r"^(?:#define|struct|enum) (\w+)", text, re.MULTILINE)
     assert len(names) > 40 and all(name.lower().startswith("gt_ethosu_") for name in names)
 
@@ -86,5 +86,5 @@ def test_the_headers_keep_to_the_prefix_and_suit_cpp(machine):
 def test_all_of_the_library_is_installed(machine):
     installed = json.loads(machine.run("meson", "introspect", "--installed", machine.build).stdout)
 
-    for path in ROOT.glob("common/ethosu/*.[ch]"):
+    for path in ROOT.glob("ethosu/*.[ch]"):
         assert installed[str(path)].endswith(f"/share/gputap/ethosu/{path.name}")

@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "amd/listing/formats.h"
 #include "decode/formats.h"
 #include "decode/view.h"
+#include "formats/pm4/formats.h"
 #include "input.h"
 #include "tool.h"
 #include "util/options.h"

@@ -8,12 +8,12 @@
 #include <string.h>
 
 #include "build_options.h"
+#include "doctor/probe.h"
+#include "doctor/self_test.h"
+#include "doctor/truth_check.h"
 #include "layers.h"
 #include "output/content.h"
-#include "probe.h"
-#include "self_test.h"
 #include "tool.h"
-#include "truth_check.h"
 #include "util/options.h"
 
 struct api {

@@ -11,9 +11,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "formats/trace/packets.h"
 #include "output/progress.h"
 #include "tool.h"
-#include "trace/packets.h"
 #include "util/array.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)

@@ -139,7 +139,7 @@ layers_enable(void)
 char *
 probe_path(const char *name)
 {
-   char *file = format("/%s", name), *folder = locate(".", GT_BIN_TO_PROBES, file);
+   char *file = format("/%s", name), *folder = locate("doctor/probes", GT_BIN_TO_PROBES, file);
    char *path = folder ? format("%s%s", folder, file) : NULL;
 
    free(file);

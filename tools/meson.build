@@ -8,56 +8,32 @@ foreach name, dir : {'LIB': get_option('libdir'), 'DATA': get_option('datadir'),
 endforeach
 
 command_sources = files(
-  'child.c', 'decode.c', 'doctor.c', 'input.c', 'layers.c', 'parts.c', 'record.c', 'report.c',
-  'diff.c', 'export.c', 'source.c', 'tool.c',
+  'decode.c', 'diff.c', 'doctor.c', 'export.c', 'input.c', 'layers.c', 'record.c', 'report.c',
+  'source.c', 'tool.c',
 )
-command_sources += files('gaps.c', 'probe.c', 'roster.c', 'strays.c', 'truth_check.c', 'witness.c')
 subdir('analysis')
+subdir('doctor')
 subdir('output')
+subdir('record')
 subdir('trace')
 subdir('decode')
 subdir('ethosu')
 if with_amd
-  command_sources += files('guardian.c', 'self_test.c')
   subdir('thread_trace')
 else
   command_sources += files('without_amd.c')
 endif
 
-command_dependencies = [
-  dep_amd, dep_elf, dep_expat, dep_json, dep_math, dep_reader, dep_zlib, dep_zstd,
-]
+command_dependencies = [dep_formats, dep_json]
 dep_command = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: command_dependencies,
   link_with: static_library(
     'command',
-    command_sources, decoder_sources,
+    command_sources,
     c_args: tool_args,
     dependencies: command_dependencies,
   ),
 )
 
 gputap = executable('gputap', 'main.c', c_args: tool_args, dependencies: dep_command, install: true)
-
-probe_options = {'include_directories': inc_common, 'install': true, 'install_dir': probe_dir}
-
-if with_vulkan
-  probe_shaders = []
-  foreach name : ['spin', 'wave']
-    probe_shaders += custom_target(
-      input: 'probes' / name + '.comp',
-      output: name + '.comp.h',
-      command: [find_program('glslangValidator'), '--quiet', '-V', '--vn', name + '_comp', '-o', '@OUTPUT@', '@INPUT@'],
-    )
-  endforeach
-  executable(
-    'gputap-probe-vulkan',
-    'probes/truth.c', 'probes/vulkan.c', 'probes/vulkan_truth.c', probe_shaders,
-    dependencies: dep_vulkan,
-    kwargs: probe_options,
-  )
-endif
-if with_opencl
-  executable('gputap-probe-opencl', 'probes/opencl.c', 'probes/truth.c', dependencies: dep_opencl, kwargs: probe_options)
-endif

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "child.h"
-#include "guardian.h"
 #include "layers.h"
 #include "output/file.h"
-#include "parts.h"
-#include "roster.h"
+#include "record/child.h"
+#include "record/guardian.h"
+#include "record/parts.h"
+#include "record/roster.h"
 #include "tool.h"
 #include "trace/brief.h"
 #include "util/options.h"

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "util/need.h"
+#include "formats/need.h"
 #include "util/text.h"
 
 #define EXIT_FINDING 1

@@ -6,9 +6,9 @@
  */
 #include <string.h>
 
-#include "amd/listing/formats.h"
-#include "guardian.h"
-#include "self_test.h"
+#include "doctor/self_test.h"
+#include "formats/pm4/formats.h"
+#include "record/guardian.h"
 #include "source.h"
 #include "tool.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "intel/blob.h"
+#include "formats/intel/blob.h"
 #include "unit.h"
 
 #define LINE_BYTES (6u << 20)

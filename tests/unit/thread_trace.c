@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "amd/reader/stream.h"
+#include "formats/rgp/stream.h"
 #include "unit.h"
 
 /* A prefix with no token would hold the decoder in place for ever. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "decode/formats.h"
 
-#include "amd/listing/formats.h"
-#include "intel/formats.h"
-#include "stream/bare.h"
+#include "formats/intel/formats.h"
+#include "formats/pm4/formats.h"
+#include "formats/stream/bare.h"
 
 /* Those with a mark of their own come first. */
 static const struct stream_format *const formats[] = {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "stream/listing.h"
+#include "formats/stream/listing.h"
 
 /* Lists a file in the format that its content shows. False after a message. */
 bool decode_input(const struct stream_input *input, const struct stream_options *options,

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "stream/listing.h"
+#include "formats/stream/listing.h"
 
 struct command_count {
    char *name;

@@ -7,9 +7,9 @@
 
 #include "analysis/tally.h"
 #include "ethosu/run.h"
+#include "formats/trace/reader.h"
 #include "output/timeline.h"
 #include "tool.h"
-#include "trace/reader.h"
 
 #define MAX_FIELDS (2 * ETHOSU_MAX_COUNTS + 8)
 

@@ -3,7 +3,7 @@
 /* What follows from an inference's counters. */
 #pragma once
 
-#include "ethosu/log/log.h"
+#include "formats/ethosu/log.h"
 
 /* A short text, by value. */
 struct label {

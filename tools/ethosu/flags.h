@@ -3,7 +3,7 @@
 /* --npu, --npu-events and --npu-clock, which fill in what a log does not say. */
 #pragma once
 
-#include "ethosu/log/log.h"
+#include "formats/ethosu/log.h"
 #include "source.h"
 
 struct ethosu_flags {

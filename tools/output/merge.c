@@ -7,11 +7,11 @@
  */
 #include <math.h>
 
-#include "gaps.h"
+#include "formats/trace/reader.h"
 #include "output/timeline_private.h"
+#include "record/gaps.h"
 #include "tool.h"
 #include "trace/encode.h"
-#include "trace/reader.h"
 
 /* A field of two bytes can grow to eleven, and pb_close() takes lengths of up to 2 MiB. */
 #define MAX_GROWTH 6

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "trace/packets.h"
+#include "formats/trace/packets.h"
 
 struct timeline;
 

@@ -4,10 +4,10 @@
  * Events become slices of a GPU queue. Each engine gets a counter of its waves and,
  * on request, a track for each slot. Those come from a second pass over its stream.
  */
+#include "formats/trace/reader.h"
 #include "output/timeline.h"
 #include "thread_trace/thread_trace.h"
 #include "tool.h"
-#include "trace/reader.h"
 
 /* What `record` writes into the trace about a capture. */
 #define CAPTURE_SLICE "thread trace"

@@ -3,7 +3,7 @@
 /* A thread trace as report, diff and export see it: analysed, named and filtered. */
 #pragma once
 
-#include "amd/reader/analysis.h"
+#include "formats/rgp/analysis.h"
 #include "source.h"
 
 struct thread_trace {

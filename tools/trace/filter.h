@@ -3,8 +3,8 @@
 /* Which events of a trace the user asked for. */
 #pragma once
 
+#include "formats/trace/reader.h"
 #include "source.h"
-#include "trace/reader.h"
 
 struct filter {
    const struct source_options *options;

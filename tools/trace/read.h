@@ -3,8 +3,8 @@
 /* The trace reader, on an input. */
 #pragma once
 
+#include "formats/trace/reader.h"
 #include "input.h"
-#include "trace/reader.h"
 
 struct gt_packets_source trace_packets(const struct input *input);
 

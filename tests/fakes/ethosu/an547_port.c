@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The model as the NPU of examples/ethosu, running on the board's clock. -DPRODUCT chooses it. */
+/* The model as the NPU of ethosu/example, running on the board's clock. -DPRODUCT chooses it. */
 #include "board.h"
 #include "model.h"
 

@@ -1,6 +1,0 @@
-# SPDX-License-Identifier: MIT
-decoder_sources += files(
-  'analysis.c', 'b00p.c', 'capture.c', 'check.c', 'code_object.c', 'curve.c', 'events.c', 'gcn.c',
-  'generation.c', 'grids.c', 'markers.c', 'pipelines.c', 'rdf.c', 'rdna.c', 'stream.c', 'timing.c',
-  'waves.c', 'window.c',
-)

@@ -1,4 +1,0 @@
-# SPDX-License-Identifier: MIT
-decoder_sources += files(
-  'bare.c', 'detail.c', 'hex.c', 'image.c', 'lines.c', 'listing.c', 'overlay.c', 'walk.c',
-)

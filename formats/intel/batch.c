@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A batch buffer on its own. */
+#include "formats/intel/commands.h"
+#include "formats/intel/dialect.h"
+#include "formats/intel/formats.h"
+#include "formats/stream/bare.h"
+
+static bool
+recognises(const struct stream_input *input, const struct stream_options *options)
+{
+   uint32_t header;
+
+   if (options->gfx || !stream_bare_first_dword(input, &header))
+      return false;
+
+   /* Without the flag, this only decides which message the user gets. */
+   return options->gen || intel_identify(header, 40, false).name ||
+          intel_identify(header, 90, false).name || intel_identify(header, 125, false).name;
+}
+
+static bool
+list(const struct stream_input *input, const struct stream_options *options,
+     struct stream_listing *listing)
+{
+   const char *engine_name = options->engine ? options->engine : "rcs";
+   struct span text = {engine_name, engine_name + strlen(engine_name)};
+   struct intel_engine engine;
+   struct intel_dialect intel;
+
+   if (!intel_engine_take(&text, &engine) || !span_is_empty(text)) {
+      gt_message("--engine %s: expected render, compute, copy or video", engine_name);
+      return false;
+   }
+   if (!intel_dialect_init(&intel, options, 0, input->path,
+                           "this may be a bare Intel batch, which does not say what it is for"))
+      return false;
+   intel_dialect_set_engine(&intel, &engine, 0);
+
+   struct stream_bare bare = {
+      .name = "Intel batch",
+      .engine = engine.name,
+      .device = intel_gen_name(intel.gen),
+      .dialect = &intel.base,
+      .level = INTEL_LEVEL_BATCH,
+   };
+   const bool usable = stream_list_bare(listing, &bare, input, options);
+   intel_dialect_finish(&intel);
+   return usable;
+}
+
+const struct stream_format intel_batch_format = {recognises, list};

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * What i915's error states and xe's coredumps have in common: engines with their
+ * registers, and some of their buffers. A reader fills one in from the text.
+ */
+#pragma once
+
+#include "formats/intel/blob.h"
+#include "formats/intel/dialect.h"
+#include "formats/stream/image.h"
+
+#define DUMP_MAX_ENGINES 32
+#define DUMP_MAX_UNPACKED_MIB 512u
+
+enum dump_register {
+   DUMP_ACTHD, /* where the engine stood */
+   DUMP_ACTHD_HIGH,
+   DUMP_IPEHR, /* the header of the last command that it parsed */
+   DUMP_HEAD,
+   DUMP_TAIL,
+   DUMP_MI_MODE,
+   DUMP_REQUEST_HEAD, /* the part of the ring that holds the request, which i915 adds */
+   DUMP_REQUEST_TAIL,
+   DUMP_REGISTER_COUNT,
+};
+
+struct dump_memory {
+   struct stream_memory base;
+   struct stream_image image; /* a buffer's number is its blob's index */
+   GT_ARRAY(struct blob) blobs;
+   uint64_t *bytes_left;
+};
+
+struct dump_engine {
+   struct intel_engine id;
+   uint64_t registers[DUMP_REGISTER_COUNT];
+   bool has[DUMP_REGISTER_COUNT];
+   bool is_hung; /* the kernel says so */
+
+   struct dump_memory *memory;
+   bool has_ring, has_batch;
+   uint64_t ring, batch;
+};
+
+struct dump {
+   const char *format;
+   const char *if_empty; /* why a dump might hold no batch */
+   uint64_t pci_id;
+   struct span process, reason;
+   uint64_t stray_line; /* of data that has no heading, or 0 */
+
+   struct dump_engine engines[DUMP_MAX_ENGINES];
+   struct dump_memory memories[DUMP_MAX_ENGINES]; /* an engine starts with the one of its index */
+   unsigned engine_count;
+   uint64_t bytes_left;
+};
+
+/* Adds it if it is new. NULL past DUMP_MAX_ENGINES. */
+struct dump_engine *dump_engine(struct dump *dump, const struct intel_engine *id);
+
+/* Each takes the line if it is one that it knows. The first value of anything stands. */
+bool dump_read_pci_id(struct dump *dump, struct span line);
+bool dump_read_register(struct dump_engine *engine, struct span line);
+
+/* One word, or the high and the low one. The text may have been wrapped between them. */
+bool dump_take_address(struct span *text, uint64_t *address);
+
+void dump_add_blob(struct dump_memory *memory, const struct blob *blob);
+
+/* The blob that starts nearest below or at the address, unpacked; or NULL. */
+const struct blob *dump_find_blob(struct dump_memory *memory, uint64_t address);
+
+/* False if the dump does not say where the engine stood. In the ring, it is a global address. */
+bool dump_engine_position(const struct dump_engine *engine, uint64_t *address);
+
+typedef void dump_reader(struct dump *dump, struct line_reader *lines);
+
+/* Reads a dump and lists it, as a format's list() does. */
+bool dump_list(dump_reader *read, const struct stream_input *input,
+               const struct stream_options *options, struct stream_listing *listing);
+
+/* Says what the engine was doing. The route is empty if the dump has no batch for it. */
+void dump_list_verdict(const struct dump_engine *engine, const struct stream_route *route,
+                       struct stream_listing *listing);

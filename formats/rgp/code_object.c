@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A code object is an ELF file. Its note describes the shaders, in MessagePack. */
+#include <gelf.h>
+
+#include "formats/rgp/container.h"
+
+#define OS_ABI_PAL 65
+#define NOTE_METADATA 32
+#define MAX_NAME_BYTES 1024
+
+/* One MessagePack value. An array or a map is only its own header: the members follow. */
+struct item {
+   struct tt_bytes text;
+   uint64_t number;
+   bool is_number;
+};
+
+static uint64_t
+take_big_endian(struct tt_bytes *rest, unsigned size)
+{
+   uint64_t number = 0;
+
+   for (unsigned i = 0; i < size; i++)
+      number = number << 8 | tt_u8(*rest, i);
+   *rest = tt_slice(*rest, size, UINT64_MAX);
+   return number;
+}
+
+static struct item
+take_item(struct tt_bytes *rest)
+{
+   /* From tag 0xc0: the size of a number that follows, and bytes to skip besides. */
+   static const struct {
+      uint8_t size, extra;
+      bool is_length;
+   } layouts[32] = {
+      /* clang-format off */
+      [0x04] = {1, 0, true}, {2, 0, true}, {4, 0, true}, /* binary */
+      [0x07] = {1, 1, true}, {2, 1, true}, {4, 1, true}, /* extension */
+      [0x0a] = {0, 4}, {0, 8},                           /* float */
+      [0x0c] = {1}, {2}, {4}, {8},                       /* unsigned */
+      [0x10] = {0, 1}, {0, 2}, {0, 4}, {0, 8},           /* signed */
+      [0x14] = {0, 2}, {0, 3}, {0, 5}, {0, 9}, {0, 17},  /* fixed extension */
+      [0x19] = {1, 0, true}, {2, 0, true}, {4, 0, true}, /* string */
+      [0x1c] = {0, 2}, {0, 4}, {0, 2}, {0, 4},           /* array, map */
+      /* clang-format on */
+   };
+   const unsigned tag = take_big_endian(rest, 1);
+   struct item item = {.number = tag, .is_number = tag < 0x80};
+   uint64_t length = tag >> 5 == 5 ? tag & 31 : 0;
+
+   if (tag >> 5 == 6) {
+      item.number = take_big_endian(rest, layouts[tag & 31].size);
+      item.is_number = layouts[tag & 31].size && !layouts[tag & 31].is_length;
+      length = layouts[tag & 31].extra + (layouts[tag & 31].is_length ? item.number : 0);
+   }
+   item.text = tt_slice(*rest, 0, length);
+   *rest = tt_slice(*rest, length, UINT64_MAX);
+   return item;
+}
+
+static bool
+is_key(struct item item, const char *key)
+{
+   return item.text.size == strlen(key) && !memcmp(item.text.data, key, item.text.size);
+}
+
+static void
+keep_most(uint64_t *most, struct tt_bytes *rest)
+{
+   const struct item item = take_item(rest);
+
+   if (item.is_number)
+      *most = MAX2(*most, item.number);
+}
+
+/* The keys that matter mean the same at any depth, so nesting is not followed. */
+static void
+read_metadata(struct tt_code_object *object, struct tt_bytes rest)
+{
+   object->has_metadata = true;
+
+   while (rest.size) {
+      const struct item key = take_item(&rest);
+
+      object->has_spill_threshold |= is_key(key, ".spill_threshold");
+      object->has_user_data_limit |= is_key(key, ".user_data_limit");
+      if (is_key(key, ".vgpr_count")) {
+         keep_most(&object->vgprs, &rest);
+      } else if (is_key(key, ".sgpr_count")) {
+         keep_most(&object->sgprs, &rest);
+      } else if (is_key(key, ".lds_size") || is_key(key, ".group_segment_fixed_size")) {
+         keep_most(&object->lds_bytes, &rest);
+      } else if (is_key(key, ".scratch_memory_size") ||
+                 is_key(key, ".private_segment_fixed_size")) {
+         keep_most(&object->scratch_bytes, &rest);
+      } else if (is_key(key, ".internal_pipeline_hash") && !tt_hash_key(object->hash)) {
+         take_item(&rest);
+         keep_most(&object->hash.low, &rest);
+         keep_most(&object->hash.high, &rest);
+      }
+   }
+}
+
+static void
+read_notes(struct tt_code_object *object, Elf_Data *data)
+{
+   size_t offset = 0, name, content;
+   GElf_Nhdr note;
+
+   while ((offset = gelf_getnote(data, offset, &note, &name, &content))) {
+      if (note.n_type == NOTE_METADATA)
+         read_metadata(object, (struct tt_bytes){(uint8_t *)data->d_buf + content, note.n_descsz});
+   }
+}
+
+static void
+read_symbols(struct tt_code_object *object, Elf *elf, Elf_Data *data, size_t names,
+             size_t name_budget)
+{
+   GElf_Sym symbol;
+
+   for (int i = 0; i < TT_MAX_RECORDS && gelf_getsym(data, i, &symbol); i++) {
+      const char *name = elf_strptr(elf, names, symbol.st_name);
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || !name)
+         continue;
+
+      /* Any number of symbols can share one long name. */
+      const size_t length = strnlen(name, MIN2(MAX_NAME_BYTES, name_budget));
+      struct tt_symbol *function = gt_array_add(&object->functions);
+
+      tt_need(function);
+      *function = (struct tt_symbol){symbol.st_value, symbol.st_size, strndup(name, length)};
+      tt_need(function->name);
+      name_budget -= length;
+   }
+}
+
+static int
+compare_functions(const void *a, const void *b)
+{
+   const struct tt_symbol *first = a, *second = b;
+   return (first->offset > second->offset) - (first->offset < second->offset);
+}
+
+static void
+measure_functions(struct tt_code_object *object)
+{
+   uint64_t end = 0;
+
+   if (!object->functions.count)
+      return;
+
+   qsort(object->functions.items, object->functions.count, sizeof(struct tt_symbol),
+         compare_functions);
+   gt_array_foreach(function, &object->functions) {
+      if (function != object->functions.items && function->offset > end)
+         object->widest_gap = MAX2(object->widest_gap, function->offset - end);
+      object->code_bytes += function->size;
+      end = MAX2(end, function->offset + function->size);
+   }
+   object->extent = MAX2(object->extent, end);
+}
+
+static void
+read_elf(struct tt_code_object *object, Elf *elf, size_t size)
+{
+   GElf_Ehdr file;
+   GElf_Shdr header;
+
+   if (!gelf_getehdr(elf, &file))
+      return;
+   object->is_elf = true;
+   object->is_for_pal = file.e_ident[EI_OSABI] == OS_ABI_PAL;
+
+   /* Sections can overlap, and then libelf would copy the same bytes again and again. */
+   size_t budget = size;
+   for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+      if (!gelf_getshdr(section, &header) || header.sh_size > budget)
+         continue;
+
+      const bool has_symbols = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
+      const bool wanted = header.sh_type == SHT_NOTE || (has_symbols && !object->functions.count);
+      Elf_Data *data = wanted ? elf_getdata(section, NULL) : NULL;
+      if (!data || !data->d_buf)
+         continue;
+
+      budget -= header.sh_size;
+      if (has_symbols)
+         read_symbols(object, elf, data, header.sh_link, size);
+      else
+         read_notes(object, data);
+   }
+   measure_functions(object);
+}
+
+void
+tt_add_code_object(struct tt_capture *capture, struct tt_site site, struct tt_bytes bytes,
+                   struct tt_hash hash)
+{
+   struct tt_code_object object = {.site = site, .hash = hash};
+
+   if (!tt_has_room(capture, capture->objects.count, TT_MAX_RECORDS, "code objects", site))
+      return;
+   if (bytes.size > (size_t)TT_MAX_CHUNK_MIB << 20) {
+      tt_capture_note(capture, TT_RULE_ADJACENT, site,
+                      "a code object of more than %u MiB: its shaders must lie far apart",
+                      TT_MAX_CHUNK_MIB);
+      tt_capture_note(capture, TT_RULE_LIMIT, site, "a code object of more than %u MiB is not read",
+                      TT_MAX_CHUNK_MIB);
+      return;
+   }
+
+   /* libelf wants memory that is aligned and that it may write. */
+   char *copy = memcpy(tt_allocate(bytes.size, 1), bytes.data, bytes.size);
+   elf_version(EV_CURRENT);
+   Elf *elf = elf_memory(copy, bytes.size);
+
+   if (elf_kind(elf) == ELF_K_ELF)
+      read_elf(&object, elf, bytes.size);
+   elf_end(elf);
+   free(copy);
+
+   if (!object.is_elf)
+      tt_capture_note(capture, TT_RULE_STRUCTURE, site, "the code object is not an ELF file");
+   tt_push(&capture->objects, object);
+}

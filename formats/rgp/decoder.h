@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * The state of one stream's pass. gcn.c and rdna.c take tokens apart, and tell
+ * waves.c of waves and events.c of register writes. What every wave costs is inline.
+ */
+#pragma once
+
+#include "formats/rgp/stream.h"
+#include "formats/rgp/window.h"
+
+#define TT_PLACES 4096 /* where in an engine a wave can be */
+#define TT_TRACED_SLOTS 64
+#define TT_TABLE_BITS 12
+
+/* More than any capture has, and small enough for a double. A later time is damage. */
+#define TT_MAX_CYCLES (1ll << 50)
+
+/* What a token's low bits tell. Plain tokens need nothing else. */
+struct tt_entry {
+   uint8_t token, bits, delta;
+   uint8_t counter; /* in `counts`, taken as one row */
+};
+
+struct tt_pipe {
+   struct tt_marker marker;
+   uint64_t marker_offset;          /* in the stream */
+   uint32_t label, buffer, barrier; /* the open events, or 0 */
+   uint32_t latest;                 /* the last marked work, until something ends it */
+   bool has_owner;
+   bool barriers_in_doubt;
+
+   /* The markers of dispatches can run ahead of their launches. */
+   uint32_t first_waiting, last_waiting;
+
+   uint64_t bound[2]; /* graphics, compute */
+   uint32_t entry[2]; /* low, high */
+   uint16_t workgroup[3];
+};
+
+struct tt_decoder {
+   struct tt_stream *stream;
+   const struct tt_observer *observer;
+   struct tt_generation generation;
+   uint64_t window_offset; /* in the stream */
+
+   uint32_t resident, peak_waves;
+   int64_t last_wave_end;
+   uint64_t area;     /* ends less starts, since the last step of occupancy */
+   int64_t step_end;  /* 0 before the first wave */
+   int64_t next_stop; /* from when a wave needs more than the inline part */
+
+   struct tt_event *owners[TT_PIPES]; /* who gets each pipe's next wave */
+   struct tt_pipe pipes[TT_PIPES];
+   struct gt_map binds;
+   unsigned barrier_faults;
+   bool has_foreign_markers;
+
+   /* GFX8 and GFX9 */
+   bool has_base, opens_with_reset, timestamp_is_spent;
+   int64_t base; /* the timestamp of cycle 0 */
+   int64_t last_wave_start;
+
+   /* RDNA's real-time clock, as last read and unwrapped */
+   uint64_t last_reading;
+   double real_time;
+
+   uint8_t classes[256];
+   uint64_t counts[TT_CLASS_COUNT][TT_TRACED_SLOTS]; /* of the waves that are there now */
+   struct tt_entry table[1 << TT_TABLE_BITS];
+
+   struct tt_place {
+      int64_t start;
+      struct tt_event *owner; /* NULL when the place is free */
+   } places[TT_PLACES];
+   uint8_t traced[TT_PLACES]; /* a place's column of `counts`, plus 1; or 0 */
+};
+
+/* Decode the tokens that start from bit `at` to before bit `limit`. Return the bit after them. */
+size_t tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit);
+size_t tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit);
+
+/* At least 60 bits, from bit `at` on. */
+static inline uint64_t
+tt_word_at(const uint8_t *data, size_t at)
+{
+   return tt_load(data + at / 8) >> at % 8;
+}
+
+static inline const struct tt_entry *
+tt_entry_of(const struct tt_decoder *decoder, uint64_t word)
+{
+   return &decoder->table[word % ARRAY_SIZE(decoder->table)];
+}
+
+/* A place is the bits that say where a wave ends, as they are in the token. */
+void tt_locate_gcn(struct tt_wave *wave, unsigned place);
+void tt_locate_rdna(struct tt_wave *wave, unsigned place);
+
+/* events.c. `address` counts dwords, and `at` is the token's bit in the window. */
+#define TT_COMPUTE_REGISTERS 0x2e00
+void tt_write_register(struct tt_decoder *decoder, int64_t time, unsigned pipe, unsigned address,
+                       uint32_t value, size_t at);
+void tt_launch(struct tt_decoder *decoder, int64_t time, unsigned pipe);
+void tt_lose_tokens(struct tt_decoder *decoder);
+void tt_close_events(struct tt_decoder *decoder);
+
+static inline unsigned
+tt_pipe_number(unsigned micro_engine, unsigned pipe)
+{
+   return micro_engine ? 4 * micro_engine + pipe : 0;
+}
+
+/* waves.c */
+void tt_mark_traced_places(struct tt_decoder *decoder);
+void tt_before_start(struct tt_decoder *decoder, int64_t time, struct tt_place *place);
+void tt_before_end(struct tt_decoder *decoder, int64_t time, struct tt_place *place, bool is_real);
+void tt_close_waves(struct tt_decoder *decoder);
+
+static inline __attribute__((always_inline)) void
+tt_start_wave(struct tt_decoder *decoder, int64_t time, size_t index, unsigned pipe)
+{
+   struct tt_place *place = &decoder->places[index];
+
+   if (unlikely(time >= decoder->next_stop || place->owner))
+      tt_before_start(decoder, time, place);
+
+   struct tt_event *event = decoder->owners[pipe];
+
+   place->start = time;
+   place->owner = event;
+   decoder->area -= time;
+   if (unlikely(++decoder->resident > decoder->peak_waves))
+      decoder->peak_waves = decoder->resident;
+
+   event->waves++;
+   if (unlikely(++event->resident > event->peak_waves)) {
+      event->start = event->peak_waves ? event->start : time;
+      event->peak_waves = event->resident;
+   }
+}
+
+static inline __attribute__((always_inline)) void
+tt_vacate(struct tt_decoder *decoder, int64_t time, struct tt_place *place)
+{
+   struct tt_event *event = place->owner;
+
+   event->end = time;
+   event->wave_cycles += time - place->start;
+   event->resident--;
+   decoder->area += time;
+   decoder->resident--;
+   place->owner = NULL;
+}
+
+static inline __attribute__((always_inline)) void
+tt_end_wave(struct tt_decoder *decoder, int64_t time, size_t index)
+{
+   struct tt_place *place = &decoder->places[index];
+
+   if (unlikely(!place->owner)) {
+      decoder->stream->lost_starts++;
+      return;
+   }
+   if (unlikely(time >= decoder->next_stop || decoder->traced[index]))
+      tt_before_end(decoder, time, place, true);
+   decoder->last_wave_end = time;
+   tt_vacate(decoder, time, place);
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT */
+
+/* GFX8 and GFX9: tokens of whole 16-bit words. */
+#include "formats/rgp/decoder.h"
+
+#define CYCLES_PER_DELTA 4
+#define ISSUE_IMMEDIATE_BITS 0x55555u /* the low bit of each slot's two; both set is immediate */
+
+/* A wave start with a greater count saves or restores a wave that has started before. */
+#define MAX_WAVE_COUNT 64
+
+enum misc {
+   MISC_TIME_RESET = 1,
+   MISC_LOSS = 2,
+   MISC_STALL = 4
+};
+
+void
+tt_locate_gcn(struct tt_wave *wave, unsigned place)
+{
+   wave->array = tt_bits(place, 0, 0);
+   wave->unit = tt_bits(place, 4, 1);
+   wave->slot = tt_bits(place, 8, 5);
+   wave->simd = tt_bits(place, 10, 9);
+}
+
+static inline bool
+is_time_reset(const struct tt_entry *entry, uint64_t word)
+{
+   return entry->token == TT_TOKEN_MISC && tt_bits(word, 15, 13) == MISC_TIME_RESET;
+}
+
+/* Returns the new time. The first timestamp defines the base, as `time` less `lag`. */
+static int64_t
+apply_timestamp(struct tt_decoder *decoder, int64_t time, uint64_t word, int64_t lag)
+{
+   struct tt_stream *stream = decoder->stream;
+   const int64_t stamp = (int64_t)tt_bits(word, 63, 16);
+
+   if (!tt_bits(word, 15, 5) && !decoder->has_base) {
+      decoder->has_base = true;
+      decoder->base = stamp - time + MIN2(lag, time);
+      stream->is_anchored = !decoder->step_end && !stream->markers && !stream->launches;
+      decoder->opens_with_reset = stream->is_anchored && lag && !stream->losses;
+   }
+
+   /* The clock can step back by what the deltas have rounded, but not before the last wave. */
+   const int64_t now = (stamp - decoder->base) & -CYCLES_PER_DELTA;
+   if (tt_bits(word, 15, 5) || now < 0 || now < time - (1 << 12) || now > TT_MAX_CYCLES) {
+      stream->broken_tokens++;
+      return time;
+   }
+   return MAX2(now, MAX2(decoder->last_wave_start, decoder->last_wave_end));
+}
+
+/*
+ * Deltas stop at 1,020 cycles. After a longer pause comes a reset, whose time is
+ * in the next timestamp, and other tokens can lie between the two. Returns its bit, or 0.
+ */
+static size_t
+find_timestamp(const struct tt_decoder *decoder, const uint8_t *data, size_t at)
+{
+   for (const size_t end = at + (size_t)TT_LOOKAHEAD_BYTES * 8 / 2; at < end;) {
+      const uint64_t word = tt_load(data + at / 8);
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
+
+      if (entry->token == TT_TOKEN_TIMESTAMP)
+         return at;
+      if (is_time_reset(entry, word))
+         break;
+      at += entry->bits;
+   }
+   return 0;
+}
+
+static inline unsigned
+pipe_of(uint64_t word)
+{
+   return tt_pipe_number(tt_bits(word, 8, 7), tt_bits(word, 6, 5));
+}
+
+/* Returns the new time. */
+static __attribute__((noinline)) int64_t
+read_misc(struct tt_decoder *decoder, int64_t time, uint64_t word, const uint8_t *data, size_t next)
+{
+   const unsigned kind = tt_bits(word, 15, 13);
+
+   decoder->stream->stalls += kind == MISC_STALL;
+   if (kind == MISC_LOSS)
+      tt_lose_tokens(decoder);
+   if (kind != MISC_TIME_RESET)
+      return time;
+
+   const size_t found = find_timestamp(decoder, data, next);
+   decoder->timestamp_is_spent = found;
+   return found ? apply_timestamp(decoder, time, tt_load(data + found / 8), CYCLES_PER_DELTA)
+                : time;
+}
+
+static inline void
+read_wave_start(struct tt_decoder *decoder, int64_t time, uint64_t word)
+{
+   /* The first eight dispatchers are the compute pipes. */
+   static const uint8_t pipes[32] = {4, 5, 6, 7, 8, 9, 10, 11};
+
+   decoder->last_wave_start = time;
+   if (tt_bits(word, 28, 22) <= MAX_WAVE_COUNT)
+      tt_start_wave(decoder, time, tt_bits(word, 15, 5), pipes[tt_bits(word, 20, 16)]);
+}
+
+static inline void
+read_issue(struct tt_decoder *decoder, uint64_t word)
+{
+   const unsigned states = tt_bits(word, 27, 8), first_slot = 16 * tt_bits(word, 6, 5);
+
+   for (unsigned slots = states & states >> 1 & ISSUE_IMMEDIATE_BITS; slots; slots &= slots - 1)
+      decoder->counts[TT_CLASS_IMMEDIATE][first_slot + __builtin_ctz(slots) / 2]++;
+}
+
+size_t
+tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit)
+{
+   int64_t time = decoder->stream->cycles;
+
+   while (at < limit) {
+      const uint64_t word = tt_load(data + at / 8);
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
+
+      time += (int64_t)entry->delta * CYCLES_PER_DELTA;
+      at += entry->bits;
+
+      switch (entry->token) {
+      case TT_TOKEN_MISC:
+         if (tt_bits(word, 15, 13))
+            time = read_misc(decoder, time, word, data, at);
+         break;
+      case TT_TOKEN_TIMESTAMP:
+         if (!decoder->timestamp_is_spent)
+            time = apply_timestamp(decoder, time, word, 0);
+         decoder->timestamp_is_spent = false;
+         break;
+      case TT_TOKEN_REGISTER:
+         tt_write_register(decoder, time, pipe_of(word), tt_bits(word, 31, 16), word >> 32,
+                           at - entry->bits);
+         break;
+      case TT_TOKEN_COMPUTE_REGISTER:
+         if (tt_bits(word, 15, 9))
+            tt_write_register(decoder, time, pipe_of(word),
+                              TT_COMPUTE_REGISTERS + tt_bits(word, 15, 9), word >> 16, at);
+         else if (tt_bits(word, 16, 16)) /* the initiator, with compute shaders enabled */
+            tt_launch(decoder, time, pipe_of(word));
+         break;
+      case TT_TOKEN_WAVE_START:
+         read_wave_start(decoder, time, word);
+         break;
+      case TT_TOKEN_WAVE_END:
+         tt_end_wave(decoder, time, tt_bits(word, 15, 5));
+         break;
+      case TT_TOKEN_INSTRUCTION:
+         decoder->counts[decoder->classes[tt_bits(word, 15, 11)]][tt_bits(word, 10, 5)]++;
+         break;
+      case TT_TOKEN_ISSUE:
+         read_issue(decoder, word);
+         break;
+      case TT_TOKEN_OTHER:
+         break;
+      default:
+         __builtin_unreachable();
+      }
+   }
+
+   decoder->stream->cycles = time;
+   return at;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * Scans text that has been through a mail program or a bug tracker. Line ends,
+ * indentation, quote marks, empty lines, spacing, colours and letter case
+ * do not matter.
+ */
+#pragma once
+
+#include "formats/stream/input.h"
+
+struct span {
+   const char *at, *end;
+};
+
+/* A copy reads ahead without moving the original. */
+struct line_reader {
+   const struct stream_input *input;
+   struct span rest;
+   uint64_t number; /* of the last line, from 1 */
+   size_t released;
+   char separator;
+};
+
+void line_reader_init(struct line_reader *reader, const struct stream_input *input);
+
+/* The next line that is not empty, trimmed. */
+bool line_reader_next(struct line_reader *reader, struct span *line);
+
+/* Whether the input is text, and its first 2 MiB hold one of the phrases. NULL ends them. */
+bool text_holds(const struct stream_input *input, const char *const *phrases);
+
+/* Outside ASCII, a dump holds only no-break spaces and byte order marks where this is asked. */
+static inline bool
+is_blank(char c)
+{
+   return (unsigned char)c <= ' ' || (unsigned char)c >= 0x80;
+}
+
+static inline bool
+span_is_empty(struct span span)
+{
+   return span.at == span.end;
+}
+
+void span_skip_blanks(struct span *span);
+
+/* These skip blanks first, and move the span only if they succeed. */
+
+/* A space in the phrase stands for any number of blanks. */
+bool span_take(struct span *span, const char *phrase);
+
+/* Moves past the phrase, if it starts within the first few hundred bytes. */
+bool span_find(struct span *span, const char *phrase);
+
+/* A number of at most 16 hex digits, with or without 0x. Returns how many it has. */
+unsigned span_take_hex(struct span *span, uint64_t *value);

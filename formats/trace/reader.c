@@ -1,0 +1,442 @@
+/* SPDX-License-Identifier: MIT */
+#include "formats/trace/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/map.h"
+#include "util/text.h"
+
+/* Names, tracks and processes are all that is remembered. One process writes at most 32 MiB. */
+#define MAX_STATE_MIB 256
+#define STATE_OVERHEAD 96 /* of an allocation and its place in a map */
+
+struct entry {
+   enum gt_stage stage; /* the one that has this name, if any */
+   char text[];
+};
+
+/* What a process has interned. */
+struct sequence {
+   struct gt_read_process process;
+   char *process_name;
+   struct gt_map names, specifications;
+   uint64_t default_track;
+};
+
+/* The calls of a thread do not nest, and nor do frames. */
+struct track {
+   bool is_thread, is_open;
+   uint64_t first_caused, last_caused;
+   uint64_t name_id, began, number;
+};
+
+struct reader {
+   const char *path;
+   const struct gt_trace_visitor *visitor;
+   void *data;
+
+   struct gt_map sequences, tracks;
+   struct sequence *latest;
+   size_t state_size;
+   bool failed;
+};
+
+static const char *
+copy_text(char out[GT_READ_MAX_TEXT], struct pb_message bytes)
+{
+   const size_t size = MIN2(pb_size(bytes), GT_READ_MAX_TEXT - 1);
+   if (size)
+      memcpy(out, bytes.at, size);
+   out[size] = '\0';
+   return out;
+}
+
+/* State */
+
+/* Zeroed memory that the map owns, in place of what the key had. NULL after a message. */
+static void *
+remember(struct reader *reader, struct gt_map *map, uint64_t key, size_t size)
+{
+   if (reader->failed)
+      return NULL;
+
+   reader->state_size += size + STATE_OVERHEAD;
+   if (reader->state_size >> 20 >= MAX_STATE_MIB) {
+      gt_message("%s has more than %d MiB of names, threads and processes", reader->path,
+                 MAX_STATE_MIB);
+      reader->failed = true;
+      return NULL;
+   }
+
+   free(gt_map_remove(map, key));
+   void *value = calloc(1, size);
+   if (value && gt_map_put(map, key, value))
+      return value;
+
+   free(value);
+   gt_message("out of memory");
+   reader->failed = true;
+   return NULL;
+}
+
+static void
+sequence_destroy(void *data)
+{
+   struct sequence *sequence = data;
+   gt_map_finish(&sequence->names, free);
+   gt_map_finish(&sequence->specifications, free);
+   free(sequence->process_name);
+   free(sequence);
+}
+
+static struct sequence *
+find_sequence(struct reader *reader, uint32_t id)
+{
+   if (reader->latest && reader->latest->process.sequence == id)
+      return reader->latest;
+
+   struct sequence *sequence = gt_map_get(&reader->sequences, id);
+   if (!sequence) {
+      reader->state_size += GT_READ_MAX_TEXT; /* its name, and its maps' first tables */
+      sequence = remember(reader, &reader->sequences, id, sizeof(*sequence));
+      if (sequence)
+         sequence->process = (struct gt_read_process){.sequence = id, .name = ""};
+   }
+   return reader->latest = sequence;
+}
+
+static const char *
+interned(struct gt_map *table, uint64_t id)
+{
+   const struct entry *entry = gt_map_get(table, id);
+   return entry ? entry->text : "";
+}
+
+static void
+read_interned(struct reader *reader, struct sequence *sequence, struct pb_message message)
+{
+   for (struct pb_field field; pb_next(&message, &field);) {
+      struct gt_map *table = field.id == PB_INTERNED_EVENT_NAME      ? &sequence->names
+                             : field.id == PB_INTERNED_SPECIFICATION ? &sequence->specifications
+                                                                     : NULL;
+      const uint64_t id = pb_find(field.bytes, PB_ENTRY_ID).number;
+      if (!table || !id)
+         continue;
+
+      char text[GT_READ_MAX_TEXT];
+      const size_t size = strlen(copy_text(text, pb_find(field.bytes, PB_ENTRY_NAME).bytes)) + 1;
+      struct entry *entry = remember(reader, table, id, sizeof(*entry) + size);
+      if (!entry)
+         return;
+
+      memcpy(entry->text, text, size);
+      while (entry->stage < GT_STAGE_OTHER && strcmp(text, gt_stage_name(entry->stage)) != 0)
+         entry->stage++;
+   }
+}
+
+static void
+read_track(struct reader *reader, struct sequence *sequence, struct pb_message message)
+{
+   const struct pb_field process = pb_find(message, PB_TRACK_PROCESS);
+   const uint64_t uuid = pb_find(message, PB_TRACK_UUID).number;
+   char text[GT_READ_MAX_TEXT];
+
+   if (process.id) {
+      free(sequence->process_name);
+      sequence->process_name =
+         strdup(copy_text(text, pb_find(process.bytes, PB_PROCESS_NAME).bytes));
+      sequence->process.name = sequence->process_name ? sequence->process_name : "";
+      sequence->process.pid = pb_find(process.bytes, PB_PROCESS_PID).number;
+      if (reader->visitor->process)
+         reader->visitor->process(reader->data, &sequence->process);
+      return;
+   }
+
+   const bool is_thread = pb_find(message, PB_TRACK_THREAD).id;
+   if (uuid && (is_thread || pb_is_text(pb_find(message, PB_TRACK_NAME).bytes, "frames"))) {
+      struct track *track = remember(reader, &reader->tracks, uuid, sizeof(*track));
+      if (track)
+         track->is_thread = is_thread;
+   }
+}
+
+/* GPU work */
+
+struct gt_read_launch
+gt_read_launch(const struct gt_read_slice *slice)
+{
+   struct gt_read_launch launch = {0};
+   struct pb_message message = slice->encoded_launch;
+
+   for (struct pb_field field; pb_next(&message, &field);) {
+      uint32_t *size = field.id == PB_LAUNCH_GRID        ? launch.grid
+                       : field.id == PB_LAUNCH_WORKGROUP ? launch.workgroup
+                                                         : NULL;
+
+      for (struct pb_field axis; size && pb_next(&field.bytes, &axis);) {
+         if (axis.id >= 1 && axis.id <= 3)
+            size[axis.id - 1] = axis.number;
+      }
+   }
+   return launch;
+}
+
+const char *
+gt_read_extra(const struct gt_read_slice *slice, const char *key, char out[GT_READ_MAX_TEXT])
+{
+   struct pb_message message = slice->encoded;
+
+   for (struct pb_field field; pb_next(&message, &field);) {
+      if (field.id == PB_STAGE_EXTRA && pb_is_text(pb_find(field.bytes, PB_EXTRA_NAME).bytes, key))
+         return copy_text(out, pb_find(field.bytes, PB_EXTRA_VALUE).bytes);
+   }
+   return NULL;
+}
+
+static void
+read_common_extra(struct gt_read_slice *slice, struct pb_message extra)
+{
+   const struct pb_message key = pb_find(extra, PB_EXTRA_NAME).bytes;
+   char text[GT_READ_MAX_TEXT];
+
+   slice->approximate |= pb_is_text(key, GT_EXTRA_APPROXIMATE);
+   slice->unfinished |= pb_is_text(key, GT_EXTRA_UNFINISHED);
+   slice->untimed |= pb_is_text(key, GT_EXTRA_UNTIMED);
+   if (pb_is_text(key, GT_EXTRA_BYTES))
+      slice->bytes = strtoull(copy_text(text, pb_find(extra, PB_EXTRA_VALUE).bytes), NULL, 10);
+}
+
+static void
+read_slice(struct reader *reader, struct sequence *sequence, uint64_t time,
+           struct pb_message message)
+{
+   struct gt_read_slice slice = {
+      .process = &sequence->process,
+      .stage = GT_STAGE_OTHER,
+      .name = "",
+      .queue = "",
+      .start = time,
+      .encoded = message,
+   };
+   char text[GT_READ_MAX_TEXT];
+   const struct entry *stage;
+
+   for (struct pb_field field; pb_next(&message, &field);) {
+      switch (field.id) {
+      case PB_STAGE_EVENT_ID:
+         slice.id = field.number;
+         break;
+      case PB_STAGE_DURATION:
+         slice.duration = MIN2(field.number, UINT64_MAX - time);
+         break;
+      case PB_STAGE_QUEUE:
+         slice.queue = interned(&sequence->specifications, field.number);
+         break;
+      case PB_STAGE_STAGE:
+         stage = gt_map_get(&sequence->specifications, field.number);
+         slice.stage = stage ? stage->stage : GT_STAGE_OTHER;
+         break;
+      case PB_STAGE_SUBMISSION:
+         slice.submission = field.number;
+         break;
+      case PB_STAGE_NAME_ID:
+         slice.name = interned(&sequence->names, field.number);
+         break;
+      case PB_STAGE_NAME:
+         slice.name = copy_text(text, field.bytes);
+         break;
+      case PB_STAGE_LAUNCH:
+         slice.encoded_launch = field.bytes;
+         break;
+      case PB_STAGE_EXTRA:
+         read_common_extra(&slice, field.bytes);
+         break;
+      }
+   }
+   reader->visitor->slice(reader->data, &slice);
+}
+
+/* Host events */
+
+static struct pb_field
+annotation(struct pb_message event, const char *key, unsigned value_field)
+{
+   for (struct pb_field field; pb_next(&event, &field);) {
+      if (field.id == PB_EVENT_ANNOTATION &&
+          pb_is_text(pb_find(field.bytes, PB_ANNOTATION_NAME).bytes, key))
+         return pb_find(field.bytes, value_field);
+   }
+   return (struct pb_field){0};
+}
+
+static uint64_t
+number_of(struct pb_message event, const char *key)
+{
+   return annotation(event, key, PB_ANNOTATION_UINT).number;
+}
+
+static const char *
+text_of(struct pb_message event, const char *key, char out[GT_READ_MAX_TEXT])
+{
+   return copy_text(out, annotation(event, key, PB_ANNOTATION_STRING).bytes);
+}
+
+static void
+read_instant(struct reader *reader, const char *name, struct pb_message event)
+{
+   const struct gt_trace_visitor *visitor = reader->visitor;
+   char texts[4][GT_READ_MAX_TEXT];
+
+   if (visitor->loss && strcmp(name, GT_EVENT_LOSS) == 0) {
+      const struct gt_read_loss loss = {
+         .reason = text_of(event, "reason", texts[0]),
+         .text = text_of(event, "text", texts[1]),
+         .count = number_of(event, "count"),
+      };
+      visitor->loss(reader->data, &loss);
+   } else if (visitor->note && strcmp(name, GT_EVENT_NOTE) == 0) {
+      visitor->note(reader->data, text_of(event, "text", texts[0]));
+   } else if (visitor->clock && strcmp(name, GT_EVENT_CLOCK) == 0) {
+      const struct gt_read_clock clock = {
+         .gpu = number_of(event, "gpu"),
+         .device = text_of(event, "device", texts[0]),
+         .api = text_of(event, "api", texts[1]),
+         .driver = text_of(event, "driver", texts[2]),
+         .method = text_of(event, "method", texts[3]),
+         .error_ns = number_of(event, "error_ns"),
+      };
+      visitor->clock(reader->data, &clock);
+   }
+}
+
+static void
+end_span(struct reader *reader, struct sequence *sequence, struct track *track, uint64_t time)
+{
+   void (*visit)(void *, const struct gt_read_span *) =
+      track->is_thread ? reader->visitor->call : reader->visitor->frame;
+
+   if (visit && track->is_open && time >= track->began) {
+      const struct gt_read_span span = {
+         .process = &sequence->process,
+         .name = interned(&sequence->names, track->name_id),
+         .start = track->began,
+         .duration = time - track->began,
+         .number = track->number,
+         .first_caused = track->first_caused,
+         .last_caused = track->last_caused,
+      };
+      visit(reader->data, &span);
+   }
+   track->is_open = false;
+}
+
+/* A call's ids are consecutive. */
+static void
+read_caused(struct track *track, struct pb_message correlation)
+{
+   for (struct pb_field field; pb_next(&correlation, &field);) {
+      if (field.id == PB_CORRELATION_SUBMITTED) {
+         track->first_caused = track->first_caused ? track->first_caused : field.number;
+         track->last_caused = field.number;
+      }
+   }
+}
+
+static void
+read_event(struct reader *reader, struct sequence *sequence, uint64_t time, struct pb_message event)
+{
+   uint64_t type = 0, name_id = 0, uuid = sequence->default_track;
+   struct pb_message rest = event, correlation = {0};
+
+   for (struct pb_field field; pb_next(&rest, &field);) {
+      if (field.id == PB_EVENT_TYPE)
+         type = field.number;
+      else if (field.id == PB_EVENT_NAME_ID)
+         name_id = field.number;
+      else if (field.id == PB_EVENT_TRACK)
+         uuid = field.number;
+      else if (field.id == PB_EVENT_CORRELATION)
+         correlation = field.bytes;
+   }
+
+   struct track *track = gt_map_get(&reader->tracks, uuid);
+   if (type == PB_TYPE_INSTANT) {
+      read_instant(reader, interned(&sequence->names, name_id), event);
+   } else if (track && type == PB_TYPE_END) {
+      end_span(reader, sequence, track, time);
+   } else if (track && type == PB_TYPE_BEGIN) {
+      *track = (struct track){track->is_thread, true, .name_id = name_id, .began = time};
+      track->number = track->is_thread ? 0 : number_of(event, "number");
+      read_caused(track, correlation);
+   }
+}
+
+static bool
+read_packet(void *data, struct pb_message packet)
+{
+   struct reader *reader = data;
+   uint64_t time = 0;
+   uint32_t sequence_id = 0;
+   struct pb_field interned_data = {0}, defaults = {0}, payload = {0};
+
+   if (reader->visitor->packet && !reader->visitor->packet(reader->data, packet))
+      return false;
+
+   for (struct pb_field field; pb_next(&packet, &field);) {
+      if (field.id == PB_PACKET_TIMESTAMP)
+         time = field.number;
+      else if (field.id == PB_PACKET_SEQUENCE)
+         sequence_id = field.number;
+      else if (field.id == PB_PACKET_INTERNED)
+         interned_data = field;
+      else if (field.id == PB_PACKET_DEFAULTS)
+         defaults = pb_find(field.bytes, PB_DEFAULTS_TRACK_EVENT);
+      else if (field.id == PB_PACKET_RENDER_STAGE || field.id == PB_PACKET_TRACK_EVENT ||
+               field.id == PB_PACKET_TRACK)
+         payload = field;
+   }
+
+   struct sequence *sequence = sequence_id ? find_sequence(reader, sequence_id) : NULL;
+   if (!sequence)
+      return !reader->failed;
+
+   if (defaults.id)
+      sequence->default_track = pb_find(defaults.bytes, PB_EVENT_TRACK).number;
+   read_interned(reader, sequence, interned_data.bytes);
+
+   if (payload.id == PB_PACKET_RENDER_STAGE && reader->visitor->slice)
+      read_slice(reader, sequence, time, payload.bytes);
+   else if (payload.id == PB_PACKET_TRACK_EVENT)
+      read_event(reader, sequence, time, payload.bytes);
+   else if (payload.id == PB_PACKET_TRACK)
+      read_track(reader, sequence, payload.bytes);
+   return !reader->failed;
+}
+
+bool
+gt_trace_read_from(const struct gt_packets_source *source, const struct gt_trace_visitor *visitor,
+                   void *data, struct gt_packets_result *result)
+{
+   struct reader reader = {.path = source->path, .visitor = visitor, .data = data};
+   bool is_trace = gt_packets_walk_from(source, read_packet, &reader, result);
+
+   if (is_trace && !reader.sequences.count) {
+      gt_message("%s is %s", source->path,
+                 !result->files ? "a folder with no trace in it"
+                 : result->packets || result->cut || result->damaged ? "not a Perfetto trace"
+                                                                     : "empty");
+      is_trace = false;
+   }
+   gt_map_finish(&reader.sequences, sequence_destroy);
+   gt_map_finish(&reader.tracks, free);
+   return is_trace;
+}
+
+bool
+gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *data,
+              struct gt_packets_result *result)
+{
+   return gt_trace_read_from(&(struct gt_packets_source){.path = path}, visitor, data, result);
+}

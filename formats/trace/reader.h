@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Reads a trace back as events, in file order, in memory that does not grow with its length. */
+#pragma once
+
+#include "formats/trace/packets.h"
+
+/* Longer text is cut. With its terminator. */
+#define GT_READ_MAX_TEXT 1025
+
+struct gt_read_process {
+   uint32_t sequence; /* tells the processes of a trace apart, even two of one pid */
+   uint32_t pid;      /* 0, with an empty name, for work that `export` added */
+   const char *name;
+};
+
+struct gt_read_slice {
+   const struct gt_read_process *process;
+   enum gt_stage stage;
+   const char *name;
+   const char *queue;
+   uint64_t id;
+   uint64_t start, duration;
+   uint64_t bytes;
+   uint32_t submission; /* 0: none */
+   bool approximate, unfinished, untimed;
+
+   struct pb_message encoded, encoded_launch;
+};
+
+/* Zeroes where the slice does not say. */
+struct gt_read_launch {
+   uint32_t grid[3], workgroup[3];
+};
+
+struct gt_read_launch gt_read_launch(const struct gt_read_slice *slice);
+
+/* The slice's extra data of this key, copied to `out`; or NULL if it has none. */
+const char *gt_read_extra(const struct gt_read_slice *slice, const char *key,
+                          char out[GT_READ_MAX_TEXT]);
+
+/* A host call, or a frame. */
+struct gt_read_span {
+   const struct gt_read_process *process;
+   const char *name;
+   uint64_t start, duration;
+   uint64_t number; /* of a frame */
+
+   /* The ids of the slices that a call caused, or 0. */
+   uint64_t first_caused, last_caused;
+};
+
+struct gt_read_clock {
+   uint64_t gpu;
+   const char *device, *api, *driver, *method;
+   uint64_t error_ns;
+};
+
+struct gt_read_loss {
+   const char *reason, *text;
+   uint64_t count;
+};
+
+/* Any of these may be NULL. What they are given lasts only for the call. */
+struct gt_trace_visitor {
+   gt_packet_visitor *packet; /* before its events; returning false, after a message, fails */
+   void (*process)(void *data, const struct gt_read_process *process);
+   void (*slice)(void *data, const struct gt_read_slice *slice);
+   void (*call)(void *data, const struct gt_read_span *call);
+   void (*frame)(void *data, const struct gt_read_span *frame);
+   void (*clock)(void *data, const struct gt_read_clock *clock);
+   void (*loss)(void *data, const struct gt_read_loss *loss);
+   void (*note)(void *data, const char *text);
+};
+
+/* False, after a message, if the path cannot be read or is not a trace. */
+bool gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *data,
+                   struct gt_packets_result *result);
+
+/* The same, for any source of packets. */
+bool gt_trace_read_from(const struct gt_packets_source *source,
+                        const struct gt_trace_visitor *visitor, void *data,
+                        struct gt_packets_result *result);
