@@ -18,7 +18,7 @@ BUILD = TESTS.parent / "build"
 RUNS = 10
 
 sys.path.insert(0, str(TESTS))
-from perfetto import Trace, misses  # noqa: E402
+from support.traces import Trace, misses  # noqa: E402
 
 
 def run(skew):

@@ -15,7 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
-from command_streams import END, NOOP, MemtraceAub, coredump, dispatch, goto, pack  # noqa: E402
+from support.command_streams import (END, NOOP, MemtraceAub, coredump, dispatch, goto,  # noqa: E402
+                                     pack)
 
 DECODE = [ROOT / "build/tools/gputap", "decode"]
 IVY_BRIDGE = "0x0162"  # the last generation that intel_dump_decode knows

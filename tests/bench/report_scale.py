@@ -10,7 +10,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 GPUTAP = TESTS.parent / "build/tools/gputap"
 sys.path.insert(0, str(TESTS))
-from built import write_long_trace  # noqa: E402
+from support.built import write_long_trace  # noqa: E402
 
 # Slices, names and queues. Each slice comes with a host call.
 SHAPES = [(500_000, 8, 2), (5_000_000, 8, 2), (10_000_000, 8, 2), (5_000_000, 5000, 2),

@@ -20,7 +20,7 @@ REAL = TESTS.parent.parent / "shared/data/sqtt"
 MAX_INSTRUCTIONS, MAX_MEGABYTES = 20, 200
 
 sys.path.insert(0, str(TESTS))
-from sqtt_files import DISPATCH, Stream, b00p, capture, rdf  # noqa: E402
+from support.sqtt_files import DISPATCH, Stream, b00p, capture, rdf  # noqa: E402
 
 
 def dispatch(gfx, instructions):

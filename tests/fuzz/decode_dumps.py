@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 import re
 
-from command_streams import END, PIPE_CONTROL, call, coredump, dispatch, error_state, store
+from support.command_streams import END, PIPE_CONTROL, call, coredump, dispatch, error_state, store
 
 
 def seeds(machine):

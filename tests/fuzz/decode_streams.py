@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: MIT
-import test_decode
-import test_decode_pm4
-from command_streams import (END, HASWELL, NOOP, TIGER_LAKE, LegacyAub, MemtraceAub, call, dispatch,
-                             goto, hex_text, pack)
+from formats import test_decode, test_decode_pm4
+from support.command_streams import (END, HASWELL, NOOP, TIGER_LAKE, LegacyAub, MemtraceAub, call,
+                                     dispatch, goto, hex_text, pack)
 
 
 def seeds(machine):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 import re
 
-import test_ethosu_logs as logs
+from formats import test_ethosu_logs as logs
 
 
 def seeds(machine):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-from test_decode_genxml import SAMPLE, genxml, in_newer_spelling, instruction
+from formats.test_decode_genxml import SAMPLE, genxml, in_newer_spelling, instruction
 
 
 def seeds(machine):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-from sqtt_files import BLUR, CONTAINERS, DISPATCH, Stream, frame, two_engines
+from support.sqtt_files import BLUR, CONTAINERS, DISPATCH, Stream, frame, two_engines
 
 
 def seeds(machine):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-from built import Built, game
+from support.built import Built, game
 
 
 def seeds(machine):
