@@ -48,7 +48,7 @@ gpu_events_init(void)
 static void
 write_gpu_list(void)
 {
-   struct packet packet = open_packet(0, 0, PB_PACKET_GPU_INFO);
+   struct pb_packet packet = open_packet(0, 0, PB_PACKET_GPU_INFO);
    for (unsigned i = 0; i < state.gpus; i++) {
       uint8_t *gpu = pb_open(&packet.at, PB_GPU_INFO_GPU);
       pb_text(&packet.at, PB_GPU_NAME, state.gpu_keys[i].text + GPU_KEY_PREFIX);
@@ -87,7 +87,7 @@ describe_gpu(struct gt_gpu *gpu)
    gpu->clock_method = NULL;
    write_gpu_list();
 
-   struct packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
+   struct pb_packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
    uint8_t *context = pb_open(&packet.at, PB_INTERNED_CONTEXT);
    pb_uint(&packet.at, PB_ENTRY_ID, gpu->context);
    pb_uint(&packet.at, PB_CONTEXT_PID, gt_recorder.pid);
@@ -222,7 +222,7 @@ unused_id(void)
 
 /* Extra data is text only. */
 static GT_INLINE void
-put_extra(struct packet *packet, const struct gt_field *field)
+put_extra(struct pb_packet *packet, const struct gt_field *field)
 {
    uint8_t *extra = pb_open(&packet->at, PB_STAGE_EXTRA);
    pb_word(&packet->at, PB_EXTRA_NAME, field->key);
@@ -245,7 +245,7 @@ gt_write_slice(const struct gt_slice *slice)
    const uint64_t id = slice->id ? slice->id : unused_id();
    const struct likeness *likeness = likeness_of(slice);
 
-   struct packet packet = open_timed_packet(slice->start, PB_PACKET_RENDER_STAGE);
+   struct pb_packet packet = open_timed_packet(slice->start, PB_PACKET_RENDER_STAGE);
    pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
    pb_uint(&packet.at, PB_STAGE_DURATION, slice->end - slice->start);
    memcpy(packet.at, likeness->bytes, sizeof(likeness->bytes));

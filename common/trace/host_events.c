@@ -19,7 +19,7 @@ host_events_init(void)
 static GT_COLD void
 describe_thread(struct gt_thread_track *track)
 {
-   struct packet packet = open_track();
+   struct pb_packet packet = open_track();
    uint8_t *thread = pb_open(&packet.at, PB_TRACK_THREAD);
    pb_uint(&packet.at, PB_THREAD_PID, gt_recorder.pid);
    pb_uint(&packet.at, PB_THREAD_TID, track->tid == getpid() ? gt_recorder.pid : track->tid);
@@ -37,7 +37,7 @@ named_track(struct gt_name *name, bool counts_bytes)
    if (name->track)
       return track_uuid(name->track);
 
-   struct packet packet = open_track();
+   struct pb_packet packet = open_track();
    pb_text(&packet.at, PB_TRACK_NAME, name->text);
    pb_uint(&packet.at, PB_TRACK_PARENT, track_uuid(PROCESS_TRACK));
    if (counts_bytes) {
@@ -50,12 +50,12 @@ named_track(struct gt_name *name, bool counts_bytes)
    return track_uuid(name->track);
 }
 
-static GT_INLINE struct packet
+static GT_INLINE struct pb_packet
 open_event(uint64_t track, unsigned type, uint64_t time, struct gt_name *name)
 {
    const uint32_t id = name ? name_id(name) : 0;
 
-   struct packet packet = open_timed_packet(time, PB_PACKET_TRACK_EVENT);
+   struct pb_packet packet = open_timed_packet(time, PB_PACKET_TRACK_EVENT);
    pb_uint(&packet.at, PB_EVENT_TYPE, type);
    pb_uint(&packet.at, PB_EVENT_TRACK, track);
    if (name)
@@ -64,7 +64,7 @@ open_event(uint64_t track, unsigned type, uint64_t time, struct gt_name *name)
 }
 
 static GT_INLINE void
-annotate(struct packet *packet, const struct gt_field *field)
+annotate(struct pb_packet *packet, const struct gt_field *field)
 {
    uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
    pb_word(&packet->at, PB_ANNOTATION_NAME, field->key);
@@ -78,7 +78,7 @@ annotate(struct packet *packet, const struct gt_field *field)
 static GT_INLINE void
 write_end(uint64_t track, uint64_t time)
 {
-   struct packet packet = open_event(track, PB_TYPE_END, time, NULL);
+   struct pb_packet packet = open_event(track, PB_TYPE_END, time, NULL);
    pb_close_short(&packet.at, packet.payload);
    pb_close_short(&packet.at, packet.body);
    writer.at = packet.at;
@@ -93,7 +93,7 @@ gt_write_call(struct gt_thread_track *thread, const struct gt_call *call)
       describe_thread(thread);
 
    const uint64_t track = thread->uuid;
-   struct packet packet = open_event(track, PB_TYPE_BEGIN, call->begin, call->name);
+   struct pb_packet packet = open_event(track, PB_TYPE_BEGIN, call->begin, call->name);
    if (call->submission)
       annotate(&packet, &(struct gt_field){"submission", .number = call->submission});
 
@@ -118,7 +118,7 @@ gt_write_polling(struct gt_thread_track *thread, const struct gt_call *calls, ui
    if (!thread->uuid)
       describe_thread(thread);
 
-   struct packet packet =
+   struct pb_packet packet =
       open_event(thread->uuid, PB_TYPE_BEGIN, calls->begin, GT_STATIC_NAME(GT_CALL_POLLING));
    annotate(&packet, &(struct gt_field){"first", .text = calls->name->text});
    annotate(&packet, &(struct gt_field){"calls", .number = count});
@@ -134,7 +134,8 @@ gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end)
 
    const uint64_t track = named_track(GT_STATIC_NAME("frames"), false);
 
-   struct packet packet = open_event(track, PB_TYPE_BEGIN, begin, GT_STATIC_NAME(GT_EVENT_FRAME));
+   struct pb_packet packet =
+      open_event(track, PB_TYPE_BEGIN, begin, GT_STATIC_NAME(GT_EVENT_FRAME));
    annotate(&packet, &(struct gt_field){"number", .number = frame});
    close_packet(&packet);
    write_end(track, end);
@@ -146,7 +147,7 @@ gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes)
    if (!admit_event())
       return;
 
-   struct packet packet = open_event(named_track(track, true), PB_TYPE_COUNTER, time, NULL);
+   struct pb_packet packet = open_event(named_track(track, true), PB_TYPE_COUNTER, time, NULL);
    pb_uint(&packet.at, PB_EVENT_VALUE, bytes);
    close_packet(&packet);
 }
@@ -155,7 +156,7 @@ void
 write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
               unsigned field_count)
 {
-   struct packet packet = open_event(track_uuid(PROCESS_TRACK), PB_TYPE_INSTANT, time, name);
+   struct pb_packet packet = open_event(track_uuid(PROCESS_TRACK), PB_TYPE_INSTANT, time, name);
    for (unsigned i = 0; i < MIN2(field_count, GT_MAX_FIELDS); i++)
       annotate(&packet, &fields[i]);
    close_packet(&packet);

@@ -146,20 +146,11 @@ gt_writer_has_room(void)
 
 /* Packets */
 
-struct packet
+struct pb_packet
 open_packet(uint64_t time, unsigned flags, unsigned payload_field)
 {
-   struct packet packet = {.at = writer.at};
-   packet.body = pb_open(&packet.at, PB_TRACE_PACKET);
-   if (time)
-      pb_uint(&packet.at, PB_PACKET_TIMESTAMP, time);
-   pb_uint(&packet.at, PB_PACKET_SEQUENCE, writer.file->part + 1);
-   if (flags)
-      pb_uint(&packet.at, PB_PACKET_FLAGS, flags);
-   if (flags == PB_FLAG_STARTS_STATE)
-      pb_uint(&packet.at, PB_PACKET_FIRST, true);
-   packet.payload = pb_open(&packet.at, payload_field);
-   return packet;
+   return pb_open_packet(writer.at, writer.file->part + 1, time ? &time : NULL, flags,
+                         payload_field);
 }
 
 GT_COLD bool
@@ -179,10 +170,10 @@ enter_epoch(uint64_t epoch)
 
 /* Tracks */
 
-struct packet
+struct pb_packet
 open_track(void)
 {
-   struct packet packet = open_packet(0, 0, PB_PACKET_TRACK);
+   struct pb_packet packet = open_packet(0, 0, PB_PACKET_TRACK);
    pb_uint(&packet.at, PB_TRACK_UUID, track_uuid(++writer.tracks));
    return packet;
 }
@@ -190,7 +181,7 @@ open_track(void)
 static void
 write_process(void)
 {
-   struct packet packet = open_track();
+   struct pb_packet packet = open_track();
    uint8_t *process = pb_open(&packet.at, PB_TRACK_PROCESS);
    pb_uint(&packet.at, PB_PROCESS_PID, gt_recorder.pid);
    pb_text(&packet.at, PB_PROCESS_NAME, program_invocation_short_name);
@@ -203,13 +194,8 @@ write_process(void)
 GT_COLD void
 intern(unsigned table, uint32_t id, const char *text, unsigned category)
 {
-   struct packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
-   uint8_t *entry = pb_open(&packet.at, table);
-   pb_uint(&packet.at, PB_ENTRY_ID, id);
-   pb_text(&packet.at, PB_ENTRY_NAME, text);
-   if (category)
-      pb_uint(&packet.at, PB_SPECIFICATION_CATEGORY, category);
-   pb_close(&packet.at, entry);
+   struct pb_packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
+   pb_interned_name(&packet.at, table, id, text, category);
    close_packet(&packet);
 }
 
@@ -218,7 +204,7 @@ intern(unsigned table, uint32_t id, const char *text, unsigned category)
 static void
 write_defaults(void)
 {
-   struct packet packet = open_packet(0, PB_FLAG_STARTS_STATE, PB_PACKET_DEFAULTS);
+   struct pb_packet packet = open_packet(0, PB_FLAG_STARTS_STATE, PB_PACKET_DEFAULTS);
    pb_uint(&packet.at, PB_DEFAULTS_CLOCK, PB_CLOCK_MONOTONIC);
    uint8_t *track_event = pb_open(&packet.at, PB_DEFAULTS_TRACK_EVENT);
    pb_uint(&packet.at, PB_EVENT_TRACK, track_uuid(PROCESS_TRACK));
@@ -238,13 +224,9 @@ write_clock_snapshot(void)
       {PB_CLOCK_REALTIME, CLOCK_REALTIME},
    };
 
-   struct packet packet = open_packet(0, 0, PB_PACKET_CLOCK_SNAPSHOT);
-   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++) {
-      uint8_t *clock = pb_open(&packet.at, PB_SNAPSHOT_CLOCK);
-      pb_uint(&packet.at, PB_CLOCK_ID, clocks[i].id);
-      pb_uint(&packet.at, PB_CLOCK_TIME, gt_host_clock(clocks[i].clock));
-      pb_close(&packet.at, clock);
-   }
+   struct pb_packet packet = open_packet(0, 0, PB_PACKET_CLOCK_SNAPSHOT);
+   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++)
+      pb_clock_reading(&packet.at, clocks[i].id, gt_host_clock(clocks[i].clock));
    pb_uint(&packet.at, PB_SNAPSHOT_PRIMARY, PB_CLOCK_MONOTONIC);
    close_packet(&packet);
 }

@@ -3,7 +3,7 @@
 /* What the writer's three files share: writer.c, host_events.c and gpu_events.c. */
 #pragma once
 
-#include "trace/encode.h"
+#include "trace/packet.h"
 #include "trace/recorder.h"
 #include "trace/writer.h"
 
@@ -37,17 +37,12 @@ struct writer {
 
 extern struct writer writer __attribute__((visibility("hidden")));
 
-/* A packet and the one message in it that matters, both still open. */
-struct packet {
-   uint8_t *at, *body, *payload;
-};
-
 bool make_room(void);
 bool enter_epoch(uint64_t epoch);
-struct packet open_packet(uint64_t time, unsigned flags, unsigned payload_field);
+struct pb_packet open_packet(uint64_t time, unsigned flags, unsigned payload_field);
 
 /* A descriptor of the next track, which is number `writer.tracks` afterwards. */
-struct packet open_track(void);
+struct pb_packet open_track(void);
 void intern(unsigned table, uint32_t id, const char *text, unsigned category);
 
 /* At the start of each file. */
@@ -72,13 +67,13 @@ admit_event(void)
 }
 
 /* The same bytes as open_packet(), for the packets of which there are millions. */
-static GT_INLINE struct packet
+static GT_INLINE struct pb_packet
 open_timed_packet(uint64_t time, unsigned payload_field)
 {
    if (unlikely(time >> PB_LOW_BITS != writer.epoch) && !enter_epoch(time >> PB_LOW_BITS))
       return open_packet(time, PB_FLAG_USES_STATE, payload_field);
 
-   struct packet packet = {.at = writer.at};
+   struct pb_packet packet = {.at = writer.at};
    packet.body = pb_open(&packet.at, PB_TRACE_PACKET);
    pb_varint(&packet.at, PB_PACKET_TIMESTAMP << 3 | PB_WIRE_VARINT);
    pb_varint_low(&packet.at, time);
@@ -89,11 +84,9 @@ open_timed_packet(uint64_t time, unsigned payload_field)
 }
 
 static GT_INLINE void
-close_packet(struct packet *packet)
+close_packet(struct pb_packet *packet)
 {
-   pb_close(&packet->at, packet->payload);
-   pb_close(&packet->at, packet->body);
-   writer.at = packet->at;
+   writer.at = pb_close_packet(packet);
 }
 
 static inline uint64_t

@@ -194,6 +194,17 @@ keeps_snapshot(struct merge *merge, struct pb_message snapshot)
    return timeline->has_snapshot = true;
 }
 
+static void
+write_packet(FILE *file, const uint8_t *start, const uint8_t *end)
+{
+   uint8_t header[16], *at = header;
+
+   pb_varint(&at, PB_TRACE_PACKET << 3 | PB_WIRE_BYTES);
+   pb_varint(&at, end - start);
+   fwrite_unlocked(header, 1, at - header, file);
+   fwrite_unlocked(start, 1, end - start, file);
+}
+
 static bool
 merge_packet(void *data, struct pb_message packet)
 {
@@ -216,7 +227,7 @@ merge_packet(void *data, struct pb_message packet)
    need_memory(gt_array_reserve(&merge->buffer, MAX_GROWTH * pb_size(packet) + 1));
    uint8_t *out = merge->buffer.items;
    copy_message(merge, packet_rules, packet, &out);
-   timeline_write_packet(merge->timeline, merge->buffer.items, out);
+   write_packet(merge->timeline->file, merge->buffer.items, out);
 
    if (merge->too_large)
       gt_message("%s has an event of more than %d KiB", merge->path, MAX_RENUMBERED_KIB);

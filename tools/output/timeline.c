@@ -3,7 +3,7 @@
 
 #include "output/timeline_private.h"
 #include "tool.h"
-#include "trace/encode.h"
+#include "trace/packet.h"
 
 #define CONTEXT_ID 1
 
@@ -13,48 +13,23 @@
 /* pb_close() takes lengths of up to 2 MiB. */
 #define MAX_FIELDS 512u
 
-/* A packet, with the one message in it that matters still open. */
-struct packet {
-   uint8_t *at, *payload;
-};
-
-void
-timeline_write_packet(struct timeline *timeline, const uint8_t *start, const uint8_t *end)
-{
-   uint8_t header[16], *at = header;
-
-   pb_varint(&at, PB_TRACE_PACKET << 3 | PB_WIRE_BYTES);
-   pb_varint(&at, end - start);
-   fwrite_unlocked(header, 1, at - header, timeline->file);
-   fwrite_unlocked(start, 1, end - start, timeline->file);
-}
-
 /* `time` may be NULL. */
-static struct packet
+static struct pb_packet
 open_packet(struct timeline *timeline, uint32_t sequence, const uint64_t *time, unsigned flags,
             unsigned payload_field)
 {
    need_memory(gt_array_reserve(&timeline->buffer, (2 * MAX_FIELDS + 4) * ITEM_SIZE));
 
-   struct packet packet = {.at = timeline->buffer.items};
-   if (time) {
-      pb_uint(&packet.at, PB_PACKET_TIMESTAMP, *time);
+   if (time)
       timeline->some_time = *time;
-   }
-   pb_uint(&packet.at, PB_PACKET_SEQUENCE, sequence);
-   if (flags)
-      pb_uint(&packet.at, PB_PACKET_FLAGS, flags);
-   if (flags == PB_FLAG_STARTS_STATE)
-      pb_uint(&packet.at, PB_PACKET_FIRST, true);
-   packet.payload = pb_open(&packet.at, payload_field);
-   return packet;
+   return pb_open_packet(timeline->buffer.items, sequence, time, flags, payload_field);
 }
 
 static void
-close_packet(struct timeline *timeline, struct packet *packet)
+close_packet(struct timeline *timeline, struct pb_packet *packet)
 {
-   pb_close(&packet->at, packet->payload);
-   timeline_write_packet(timeline, timeline->buffer.items, packet->at);
+   const uint8_t *start = timeline->buffer.items;
+   fwrite_unlocked(start, 1, pb_close_packet(packet) - start, timeline->file);
 }
 
 /* Sequences */
@@ -64,14 +39,10 @@ static void
 write_snapshot(struct timeline *timeline, uint32_t sequence)
 {
    static const unsigned clocks[] = {PB_CLOCK_MONOTONIC, PB_CLOCK_BOOTTIME};
-   struct packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_CLOCK_SNAPSHOT);
+   struct pb_packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_CLOCK_SNAPSHOT);
 
-   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++) {
-      uint8_t *clock = pb_open(&packet.at, PB_SNAPSHOT_CLOCK);
-      pb_uint(&packet.at, PB_CLOCK_ID, clocks[i]);
-      pb_uint(&packet.at, PB_CLOCK_TIME, 0);
-      pb_close(&packet.at, clock);
-   }
+   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++)
+      pb_clock_reading(&packet.at, clocks[i], 0);
    pb_uint(&packet.at, PB_SNAPSHOT_PRIMARY, PB_CLOCK_MONOTONIC);
    close_packet(timeline, &packet);
    timeline->has_snapshot = true;
@@ -84,7 +55,7 @@ start_sequence(struct timeline *timeline)
    if (!timeline->has_snapshot)
       write_snapshot(timeline, sequence);
 
-   struct packet packet =
+   struct pb_packet packet =
       open_packet(timeline, sequence, NULL, PB_FLAG_STARTS_STATE, PB_PACKET_DEFAULTS);
    pb_uint(&packet.at, PB_DEFAULTS_CLOCK, PB_CLOCK_MONOTONIC);
    close_packet(timeline, &packet);
@@ -102,13 +73,9 @@ own_sequence(struct timeline *timeline)
 static void
 intern(struct timeline *timeline, uint32_t sequence, unsigned table, uint64_t id, const char *text)
 {
-   struct packet packet =
+   struct pb_packet packet =
       open_packet(timeline, sequence, NULL, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
-   uint8_t *entry = pb_open(&packet.at, table);
-
-   pb_uint(&packet.at, PB_ENTRY_ID, id);
-   pb_text(&packet.at, PB_ENTRY_NAME, text);
-   pb_close(&packet.at, entry);
+   pb_interned_name(&packet.at, table, id, text, 0);
    close_packet(timeline, &packet);
 }
 
@@ -117,7 +84,8 @@ intern(struct timeline *timeline, uint32_t sequence, unsigned table, uint64_t id
 static uint64_t
 add_track(struct timeline *timeline, uint64_t parent, const char *name, bool is_counter)
 {
-   struct packet packet = open_packet(timeline, own_sequence(timeline), NULL, 0, PB_PACKET_TRACK);
+   struct pb_packet packet =
+      open_packet(timeline, own_sequence(timeline), NULL, 0, PB_PACKET_TRACK);
 
    pb_uint(&packet.at, PB_TRACK_UUID, ++timeline->last_track);
    pb_text(&packet.at, PB_TRACK_NAME, name);
@@ -152,13 +120,13 @@ name_id(struct timeline *timeline, const char *name)
    return row->index + 1;
 }
 
-static struct packet
+static struct pb_packet
 open_event(struct timeline *timeline, uint64_t track, unsigned type, uint64_t time,
            const char *name)
 {
    const uint64_t id = name ? name_id(timeline, name) : 0;
-   struct packet packet = open_packet(timeline, own_sequence(timeline), &time, PB_FLAG_USES_STATE,
-                                      PB_PACKET_TRACK_EVENT);
+   struct pb_packet packet = open_packet(timeline, own_sequence(timeline), &time,
+                                         PB_FLAG_USES_STATE, PB_PACKET_TRACK_EVENT);
 
    pb_uint(&packet.at, PB_EVENT_TYPE, type);
    pb_uint(&packet.at, PB_EVENT_TRACK, track);
@@ -168,7 +136,7 @@ open_event(struct timeline *timeline, uint64_t track, unsigned type, uint64_t ti
 }
 
 static void
-annotate(struct packet *packet, const struct timeline_field *field)
+annotate(struct pb_packet *packet, const struct timeline_field *field)
 {
    uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
 
@@ -183,7 +151,7 @@ annotate(struct packet *packet, const struct timeline_field *field)
 void
 timeline_write_slice(struct timeline *timeline, const struct timeline_slice *slice)
 {
-   struct packet packet =
+   struct pb_packet packet =
       open_event(timeline, slice->track, PB_TYPE_BEGIN, slice->start, slice->name);
    for (unsigned i = 0; i < MIN2(slice->field_count, MAX_FIELDS); i++)
       annotate(&packet, &slice->fields[i]);
@@ -196,7 +164,7 @@ timeline_write_slice(struct timeline *timeline, const struct timeline_slice *sli
 void
 timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time, uint64_t value)
 {
-   struct packet packet = open_event(timeline, counter, PB_TYPE_COUNTER, time, NULL);
+   struct pb_packet packet = open_event(timeline, counter, PB_TYPE_COUNTER, time, NULL);
    pb_uint(&packet.at, PB_EVENT_VALUE, value);
    close_packet(timeline, &packet);
 }
@@ -221,8 +189,8 @@ write_notes(struct timeline *timeline)
    const uint64_t track = timeline->notes.count ? timeline_add_track(timeline, 0, "gputap") : 0;
 
    gt_array_foreach(note, &timeline->notes) {
-      struct packet packet = open_event(timeline, track, PB_TYPE_INSTANT, timeline->some_time,
-                                        note->reason ? GT_EVENT_LOSS : GT_EVENT_NOTE);
+      struct pb_packet packet = open_event(timeline, track, PB_TYPE_INSTANT, timeline->some_time,
+                                           note->reason ? GT_EVENT_LOSS : GT_EVENT_NOTE);
       if (note->reason)
          annotate(&packet, &(struct timeline_field){"reason", note->reason});
       annotate(&packet, &(struct timeline_field){"text", note->text});
@@ -239,7 +207,7 @@ write_notes(struct timeline *timeline)
 void
 timeline_write_gpus(struct timeline *timeline, uint32_t sequence)
 {
-   struct packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_GPU_INFO);
+   struct pb_packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_GPU_INFO);
 
    for (uint32_t i = 0; i < MIN2(timeline->gpus.rows.count, TIMELINE_MAX_GPUS); i++) {
       uint8_t *gpu = pb_open(&packet.at, PB_GPU_INFO_GPU);
@@ -274,7 +242,7 @@ describe_queue(struct timeline *timeline, struct timeline_queue *queue)
       intern(timeline, queue->sequence, PB_INTERNED_SPECIFICATION, stage_id(queue, stage),
              gt_stage_name(stage));
 
-   struct packet packet =
+   struct pb_packet packet =
       open_packet(timeline, queue->sequence, NULL, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
    uint8_t *context = pb_open(&packet.at, PB_INTERNED_CONTEXT);
    pb_uint(&packet.at, PB_ENTRY_ID, CONTEXT_ID);
@@ -301,8 +269,8 @@ timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_slice 
                          enum gt_stage stage, uint32_t submission)
 {
    const struct timeline_queue *queue = timeline->queues.rows.items[slice->track - 1];
-   struct packet packet = open_packet(timeline, queue->sequence, &slice->start, PB_FLAG_USES_STATE,
-                                      PB_PACKET_RENDER_STAGE);
+   struct pb_packet packet = open_packet(timeline, queue->sequence, &slice->start,
+                                         PB_FLAG_USES_STATE, PB_PACKET_RENDER_STAGE);
 
    pb_uint(&packet.at, PB_STAGE_EVENT_ID, ++timeline->last_event);
    pb_uint(&packet.at, PB_STAGE_DURATION, MAX2(slice->start, slice->end) - slice->start);

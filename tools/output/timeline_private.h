@@ -44,5 +44,4 @@ struct timeline {
    GT_ARRAY(uint8_t) buffer;
 };
 
-void timeline_write_packet(struct timeline *timeline, const uint8_t *start, const uint8_t *end);
 void timeline_write_gpus(struct timeline *timeline, uint32_t sequence);
