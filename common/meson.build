@@ -1,17 +1,6 @@
 # SPDX-License-Identifier: MIT
 inc_common = include_directories('.')
 
-# A header rather than flags, so that changing an option rebuilds little.
-configure_file(
-  output: 'build_options.h',
-  configuration: {
-    'GT_WITH_VULKAN': with_vulkan.to_int(),
-    'GT_WITH_OPENCL': with_opencl.to_int(),
-    'GT_WITH_AMD': with_amd.to_int(),
-    'GT_WITH_LAYERS': with_layers.to_int(),
-  },
-)
-
 dep_util = declare_dependency(
   include_directories: inc_common,
   dependencies: dep_threads,

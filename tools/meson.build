@@ -7,6 +7,17 @@ foreach name, dir : {'LIB': get_option('libdir'), 'DATA': get_option('datadir'),
   tool_args += '-DGT_BIN_TO_@0@="@1@"'.format(name, relative.stdout().strip())
 endforeach
 
+# A header rather than flags, so that changing an option rebuilds little.
+configure_file(
+  output: 'build_options.h',
+  configuration: {
+    'GT_WITH_VULKAN': with_vulkan.to_int(),
+    'GT_WITH_OPENCL': with_opencl.to_int(),
+    'GT_WITH_AMD': with_amd.to_int(),
+    'GT_WITH_LAYERS': with_layers.to_int(),
+  },
+)
+
 command_sources = files(
   'decode.c', 'diff.c', 'doctor.c', 'export.c', 'input.c', 'layers.c', 'record.c', 'report.c',
   'source.c', 'tool.c',
