@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/ethosu/private.h"
+#include "formats/ethosu/parser.h"
 #include "util/macros.h"
 
 #define TOTAL GT_ETHOSU_CYCLE

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "formats/ethosu/private.h"
+#include "formats/ethosu/parser.h"
 #include "util/text.h"
 
 #define FAULTS                                                                                     \

@@ -14,7 +14,7 @@
  */
 #include <string.h>
 
-#include "formats/ethosu/private.h"
+#include "formats/ethosu/parser.h"
 #include "util/macros.h"
 
 static void

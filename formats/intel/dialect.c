@@ -37,13 +37,6 @@ identify(const struct stream_dialect *dialect, uint32_t header, struct stream_co
    return identity.dwords;
 }
 
-uint64_t
-intel_address(const struct intel_dialect *intel, const struct stream_command *command,
-              uint32_t index)
-{
-   return intel->gen >= 80 ? stream_address(command, index) : stream_dword(command, index) & ~3u;
-}
-
 static uint64_t
 space_of(const struct intel_dialect *intel, bool is_global)
 {

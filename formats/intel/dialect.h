@@ -51,8 +51,12 @@ void intel_route_ring(struct stream_route *route, uint64_t ring, uint32_t size, 
                       uint32_t tail);
 
 /* The address in this dword and, from Gen8, the next. */
-uint64_t intel_address(const struct intel_dialect *intel, const struct stream_command *command,
-                       uint32_t index);
+static inline uint64_t
+intel_address(const struct intel_dialect *intel, const struct stream_command *command,
+              uint32_t index)
+{
+   return intel->gen >= 80 ? stream_address(command, index) : stream_dword(command, index) & ~3u;
+}
 
 void intel_describe(const struct stream_dialect *dialect, const struct stream_command *command,
                     struct stream_detail *detail);

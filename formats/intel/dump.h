@@ -71,10 +71,20 @@ void dump_add_blob(struct dump_memory *memory, const struct blob *blob);
 /* The blob that starts nearest below or at the address, unpacked; or NULL. */
 const struct blob *dump_find_blob(struct dump_memory *memory, uint64_t address);
 
+/* From the address to the end of its buffer; empty if the dump has none there. */
+struct stream_bytes dump_bytes_at(struct dump_memory *memory, uint64_t address);
+
+/* Empty unless it is whole, since its size is where it wraps. */
+struct stream_bytes dump_ring_of(const struct dump_engine *engine);
+
 /* False if the dump does not say where the engine stood. In the ring, it is a global address. */
 bool dump_engine_position(const struct dump_engine *engine, uint64_t *address);
 
 typedef void dump_reader(struct dump *dump, struct line_reader *lines);
+
+/* The dump points into itself and into the input, so neither may move. */
+void dump_init(struct dump *dump, dump_reader *read, const struct stream_input *input);
+void dump_finish(struct dump *dump);
 
 /* Reads a dump and lists it, as a format's list() does. */
 bool dump_list(dump_reader *read, const struct stream_input *input,

@@ -93,10 +93,6 @@ tt_entry_of(const struct tt_decoder *decoder, uint64_t word)
    return &decoder->table[word % ARRAY_SIZE(decoder->table)];
 }
 
-/* A place is the bits that say where a wave ends, as they are in the token. */
-void tt_locate_gcn(struct tt_wave *wave, unsigned place);
-void tt_locate_rdna(struct tt_wave *wave, unsigned place);
-
 /* events.c. `address` counts dwords, and `at` is the token's bit in the window. */
 #define TT_COMPUTE_REGISTERS 0x2e00
 void tt_write_register(struct tt_decoder *decoder, int64_t time, unsigned pipe, unsigned address,

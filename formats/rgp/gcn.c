@@ -15,15 +15,6 @@ enum misc {
    MISC_STALL = 4
 };
 
-void
-tt_locate_gcn(struct tt_wave *wave, unsigned place)
-{
-   wave->array = tt_bits(place, 0, 0);
-   wave->unit = tt_bits(place, 4, 1);
-   wave->slot = tt_bits(place, 8, 5);
-   wave->simd = tt_bits(place, 10, 9);
-}
-
 static inline bool
 is_time_reset(const struct tt_entry *entry, uint64_t word)
 {

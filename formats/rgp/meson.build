@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 format_sources += files(
-  'analysis.c', 'b00p.c', 'capture.c', 'check.c', 'code_object.c', 'curve.c', 'events.c', 'gcn.c',
-  'generation.c', 'grids.c', 'markers.c', 'pipelines.c', 'rdf.c', 'rdna.c', 'stream.c', 'timing.c',
-  'waves.c', 'window.c',
+  'analysis.c', 'b00p.c', 'capture.c', 'check.c', 'code_object.c', 'container.c', 'curve.c',
+  'events.c', 'gcn.c', 'generation.c', 'grids.c', 'markers.c', 'pipelines.c', 'rdf.c', 'rdna.c',
+  'stream.c', 'timing.c', 'waves.c', 'window.c',
 )

@@ -23,15 +23,6 @@ matches(uint64_t word, struct tt_pattern pattern)
    return (word & pattern.mask) == pattern.value;
 }
 
-void
-tt_locate_rdna(struct tt_wave *wave, unsigned place)
-{
-   wave->array = tt_bits(place, 0, 0);
-   wave->simd = tt_bits(place, 2, 1);
-   wave->unit = tt_bits(place, 6, 3);
-   wave->slot = tt_bits(place, 11, 7);
-}
-
 static void
 read_real_time(struct tt_decoder *decoder, int64_t time, uint64_t reading)
 {

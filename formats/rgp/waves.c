@@ -38,12 +38,31 @@ step_occupancy(struct tt_decoder *decoder, int64_t time)
    decoder->next_stop = decoder->observer ? 0 : decoder->step_end;
 }
 
+/* A place is the bits that say where a wave ends, as they are in the token. */
+static void
+locate_gcn(struct tt_wave *wave, unsigned place)
+{
+   wave->array = tt_bits(place, 0, 0);
+   wave->unit = tt_bits(place, 4, 1);
+   wave->slot = tt_bits(place, 8, 5);
+   wave->simd = tt_bits(place, 10, 9);
+}
+
+static void
+locate_rdna(struct tt_wave *wave, unsigned place)
+{
+   wave->array = tt_bits(place, 0, 0);
+   wave->simd = tt_bits(place, 2, 1);
+   wave->unit = tt_bits(place, 6, 3);
+   wave->slot = tt_bits(place, 11, 7);
+}
+
 static struct tt_wave
 locate(const struct tt_decoder *decoder, const struct tt_place *place)
 {
    struct tt_wave wave = {0};
 
-   (decoder->generation.is_rdna ? tt_locate_rdna : tt_locate_gcn)(&wave, place - decoder->places);
+   (decoder->generation.is_rdna ? locate_rdna : locate_gcn)(&wave, place - decoder->places);
    return wave;
 }
 

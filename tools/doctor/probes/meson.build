@@ -12,7 +12,7 @@ if with_vulkan
   endforeach
   executable(
     'gputap-probe-vulkan',
-    'truth.c', 'vulkan.c', 'vulkan_truth.c', probe_shaders,
+    'truth.c', 'vulkan.c', 'vulkan_commands.c', 'vulkan_truth.c', probe_shaders,
     dependencies: dep_vulkan,
     kwargs: probe_options,
   )

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What the Vulkan probe's two files share. */
+/* What the Vulkan probe's files share. */
 #pragma once
 
 #include <stdbool.h>

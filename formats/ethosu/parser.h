@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What the parsers of the three formats share. Each is shown every line, and keeps its own state.
- */
+/* What the three formats' parsers share. Each is shown every line, and keeps its own state. */
 #pragma once
 
 #include "formats/ethosu/log.h"
@@ -66,6 +65,8 @@ void ethosu_count_damage(struct parser *parser);
 
 /* How many inferences a sum is of. The line that says so outright may be far away, or lost. */
 uint64_t ethosu_count_runs(uint64_t sum, double mean);
+
+struct readout ethosu_empty_readout(enum ethosu_format format);
 
 /* Delivers the read-out or counts it as lost, if it has anything in it, and starts the next. */
 void ethosu_readout_finish(struct parser *parser, struct readout *readout);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The flags that report, diff and export share. */
+#pragma once
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The flags that concern a file's content. A kind ignores those that are not its own. */
+struct source_options {
+   const char *name, *process, *queue; /* globs, or NULL */
+   uint64_t from_ns, to_ns;            /* since the file's first event; 0 and UINT64_MAX: all */
+
+   const char *gfx; /* the generation of a raw thread trace, as typed, or NULL */
+   bool check;      /* report: apply the format's rules */
+   bool waves;      /* export: every single wave */
+
+   const char *npu;        /* the Ethos-U product, where a log does not say; or NULL */
+   const char *npu_events; /* its counters' events, likewise */
+   const char *npu_clock;  /* its clock rate, likewise */
+
+   bool plots; /* report: whether plots will be shown, for a kind that can save their cost */
+
+   const char *trace; /* export: the path of a trace that is merged with this file, or NULL */
+};
+
+/* The options before any flag. */
+#define SOURCE_DEFAULTS ((struct source_options){.to_ns = UINT64_MAX})
+
+bool source_is_filtered(const struct source_options *options);
+
+/* The subcommands that take a flag. */
+enum source_use {
+   SOURCE_REPORT = 1,
+   SOURCE_DIFF = 2,
+   SOURCE_EXPORT = 4,
+};
+
+/*
+ * getopt_long() for a subcommand's own flags, which also takes those of the
+ * options. Returns '?', after a message, for any mistake.
+ */
+int source_next_flag(int argc, char **argv, const char *letters, const struct option *own_flags,
+                     enum source_use use, struct source_options *options);
+void source_print_flags(enum source_use use);
