@@ -40,7 +40,7 @@ static const char help[] =
    "  --shader-engines HEX   a bit for each of its engines that is not fused off\n\n"
    "The exit status is 1 after a finding, such as a loop.";
 
-struct request {
+struct decode_request {
    struct stream_options options;
    GT_ARRAY(struct input) buffers; /* behind options.extras */
    bool wants_json, wants_stats;
@@ -88,7 +88,7 @@ open_file(struct input *input, const char *path)
 }
 
 static bool
-add_buffer(struct request *request, uint64_t address, const char *path)
+add_buffer(struct decode_request *request, uint64_t address, const char *path)
 {
    struct input input;
 
@@ -110,7 +110,7 @@ expect(bool is_valid, const char *flag, const char *expected)
 
 /* False after a message. */
 static bool
-take_option(struct request *request, int code, const char *flag)
+take_option(struct decode_request *request, int code, const char *flag)
 {
    struct stream_options *options = &request->options;
    uint64_t address;
@@ -161,7 +161,7 @@ take_option(struct request *request, int code, const char *flag)
 
 /* Returns an exit status, or -1 to go on. */
 static int
-parse_arguments(struct request *request, int argc, char **argv)
+parse_arguments(struct decode_request *request, int argc, char **argv)
 {
    static const struct option flags[] = {
       {"json", no_argument, NULL, 'j'},
@@ -210,7 +210,7 @@ release(const struct stream_input *base, const void *from, size_t size)
 }
 
 static void
-set_limit(struct stream_listing *listing, const struct request *request, uint64_t bytes)
+set_limit(struct stream_listing *listing, const struct decode_request *request, uint64_t bytes)
 {
    gt_array_foreach(buffer, &request->buffers)
       bytes += buffer->size;
@@ -219,7 +219,7 @@ set_limit(struct stream_listing *listing, const struct request *request, uint64_
 }
 
 static bool
-list_file(const struct request *request, const char *path, struct stream_listing *listing)
+list_file(const struct decode_request *request, const char *path, struct stream_listing *listing)
 {
    struct file file;
 
@@ -236,7 +236,7 @@ list_file(const struct request *request, const char *path, struct stream_listing
 }
 
 static bool
-list_sqtt_streams(const struct request *request, struct stream_listing *listing)
+list_sqtt_streams(const struct decode_request *request, struct stream_listing *listing)
 {
    struct gt_options recording;
 
@@ -246,9 +246,10 @@ list_sqtt_streams(const struct request *request, struct stream_listing *listing)
 }
 
 static int
-decode(const struct request *request, const char *path)
+decode(const struct decode_request *request, const char *path)
 {
-   struct view *view = request->wants_json ? json_view_create(stdout) : text_view_create(stdout);
+   struct decode_view *view =
+      request->wants_json ? json_view_create(stdout) : text_view_create(stdout);
    if (request->wants_stats)
       view = stats_view_create(view);
 
@@ -274,7 +275,7 @@ decode(const struct request *request, const char *path)
 int
 run_decode(int argc, char **argv)
 {
-   struct request request = {0};
+   struct decode_request request = {0};
    int status = parse_arguments(&request, argc, argv);
 
    if (status < 0)

@@ -12,7 +12,7 @@
 /* What getopt_long() gives for a word that is no flag, when its letters start with '-'. */
 #define PLAIN_WORD 1
 
-struct request {
+struct diff_request {
    struct source_options options;
    struct printer printer;
    double limit;
@@ -48,7 +48,7 @@ set_limit(double *limit, const char *value)
 
 /* Returns an exit status, or -1 to go on. */
 static int
-parse_flags(int argc, char **argv, struct request *request)
+parse_flags(int argc, char **argv, struct diff_request *request)
 {
    static const struct option flags[] = {
       PRINTER_FLAGS,
@@ -115,7 +115,7 @@ measure_run(const char *path, const struct source_options *options, const struct
 }
 
 static char *
-list_paths(const struct request *request, uint32_t first, uint32_t end)
+list_paths(const struct diff_request *request, uint32_t first, uint32_t end)
 {
    char *list = format("%s", "");
 
@@ -125,7 +125,7 @@ list_paths(const struct request *request, uint32_t first, uint32_t end)
 }
 
 static int
-compare(struct request *request, struct costs *before, struct costs *after)
+compare(struct diff_request *request, struct costs *before, struct costs *after)
 {
    char *was = list_paths(request, 0, request->first_after);
    char *is = list_paths(request, request->first_after, request->paths.count);
@@ -153,7 +153,7 @@ compare(struct request *request, struct costs *before, struct costs *after)
 int
 run_diff(int argc, char **argv)
 {
-   struct request request = {.options = SOURCE_DEFAULTS, .limit = INFINITY};
+   struct diff_request request = {.options = SOURCE_DEFAULTS, .limit = INFINITY};
    struct costs *before = costs_create(), *after = costs_create();
    const struct source_kind *kind = NULL;
 

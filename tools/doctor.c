@@ -44,14 +44,14 @@ static const struct api apis[] = {
 
 /* This goes as far as the checks at device creation. The trigger never fires. */
 static void
-print_thread_traces(const struct probe *first, unsigned number)
+print_thread_traces(const struct probe_result *first, unsigned number)
 {
    if (first->vendor != PCI_VENDOR_AMD) {
       say("    thread traces: no; they need an AMD GPU with Mesa's RADV");
       return;
    }
 
-   struct probe probe;
+   struct probe_result probe;
    probe_run(&probe, &(struct probe_request){"vulkan", number, "submit=2"});
 
    const char *refusal = probe_refusal(&probe);
@@ -62,10 +62,10 @@ print_thread_traces(const struct probe *first, unsigned number)
 
 /* Returns whether all of its work was timed. */
 static bool
-print_device(const struct api *api, const struct probe *probe)
+print_device(const struct api *api, const struct probe_result *probe)
 {
    const struct summary *summary = &probe->summary;
-   const struct device *device =
+   const struct summary_device *device =
       summary->devices.rows.count ? summary->devices.rows.items[0] : NULL;
    const bool has_driver = device && *device->driver;
    const bool is_timed = summary->slice_count && !summary->losses.rows.count;
@@ -78,7 +78,7 @@ print_device(const struct api *api, const struct probe *probe)
 
    const char *remedy = api->when_untimed;
    gt_array_foreach(row, &summary->losses.rows) {
-      const struct missing *loss = *row;
+      const struct summary_missing *loss = *row;
 
       say("    left out: %s", loss->key.name);
       if (strcmp(loss->reason, GT_REASON_NO_TIMESTAMPS) == 0)
@@ -97,7 +97,7 @@ struct findings {
 static bool
 examine(const struct api *api, unsigned number, struct findings *findings)
 {
-   struct probe probe;
+   struct probe_result probe;
    probe_run(&probe, &(struct probe_request){api->probe, number});
 
    bool is_fine = false, goes_on = *probe.name;

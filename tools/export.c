@@ -28,7 +28,7 @@ print_help(void)
 static int
 write_timeline(FILE *file, const struct opened *files, int count, struct source_options options)
 {
-   struct timeline *timeline = timeline_create(file);
+   struct output_timeline *timeline = timeline_create(file);
    int status = EXIT_SUCCESS;
 
    /* Unpacking a later file has started the progress anew. */

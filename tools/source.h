@@ -12,7 +12,7 @@
 
 struct costs;
 struct document;
-struct timeline;
+struct output_timeline;
 
 /* The functions that take an output return an exit status, after a message if it is 2. */
 struct source_kind {
@@ -24,7 +24,7 @@ struct source_kind {
    int (*measure)(const struct input *input, const struct source_options *options,
                   struct costs *costs);
    int (*export)(const struct input *input, const struct source_options *options,
-                 struct timeline *timeline);
+                 struct output_timeline *timeline);
 };
 
 extern const struct source_kind trace_source, thread_trace_source, ethosu_source;

@@ -45,7 +45,8 @@ measure(const struct input *input, const struct source_options *options, struct 
 }
 
 static int
-convert(const struct input *input, const struct source_options *options, struct timeline *timeline)
+convert(const struct input *input, const struct source_options *options,
+        struct output_timeline *timeline)
 {
    return refuse("read thread traces");
 }

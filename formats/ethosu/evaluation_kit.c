@@ -21,7 +21,7 @@
 
 /* ETHOSU_MAX_COUNTS if it has not come. */
 static unsigned
-counter_of(const struct readout *kit, enum gt_ethosu_event event)
+counter_of(const struct ethosu_readout *kit, enum gt_ethosu_event event)
 {
    unsigned counter = 0;
 
@@ -31,9 +31,9 @@ counter_of(const struct readout *kit, enum gt_ethosu_event event)
 }
 
 void
-ethosu_kit_finish(struct parser *parser)
+ethosu_kit_finish(struct ethosu_parser *parser)
 {
-   struct readout *kit = &parser->kit;
+   struct ethosu_readout *kit = &parser->kit;
    struct ethosu_reading *total = &kit->inference.total;
    const unsigned active = counter_of(kit, GT_ETHOSU_NPU_ACTIVE);
    const unsigned idle = counter_of(kit, GT_ETHOSU_NPU_IDLE);
@@ -86,9 +86,9 @@ parse_statistics(struct ethosu_inference *inference, enum gt_ethosu_event event,
 
 /* From the end of the event's name on. */
 static bool
-parse_count(struct parser *parser, enum gt_ethosu_event event, const char *at)
+parse_count(struct ethosu_parser *parser, enum gt_ethosu_event event, const char *at)
 {
-   struct readout *kit = &parser->kit;
+   struct ethosu_readout *kit = &parser->kit;
    const bool had_unit = take_unit(&at);
    uint64_t value;
 
@@ -146,7 +146,7 @@ take_event(const char **at, enum gt_ethosu_event *event)
 }
 
 static bool
-parse_counter_line(struct parser *parser, const char *text)
+parse_counter_line(struct ethosu_parser *parser, const char *text)
 {
    const char *at;
    enum gt_ethosu_event event;
@@ -166,7 +166,7 @@ parse_counter_line(struct parser *parser, const char *text)
 }
 
 static void
-parse_heading(struct parser *parser, const char *at)
+parse_heading(struct ethosu_parser *parser, const char *at)
 {
    const char *const name = parser->line.text + (at - parser->line.lower_case);
    const char *end = strrchr(name, ':');
@@ -181,7 +181,7 @@ parse_heading(struct parser *parser, const char *at)
 }
 
 bool
-ethosu_kit_parse(struct parser *parser)
+ethosu_kit_parse(struct ethosu_parser *parser)
 {
    const char *const text = parser->line.lower_case;
 

@@ -10,7 +10,7 @@
 /* A board may print this many control bytes at the wrong baud rate before its first read-out. */
 #define MAX_NOISE 16384
 
-struct cursor {
+struct log_cursor {
    const uint8_t *at, *end;
    size_t noise;
 };
@@ -18,14 +18,14 @@ struct cursor {
 /* Lines */
 
 static bool
-next_is_in(const struct cursor *cursor, uint8_t first, uint8_t last)
+next_is_in(const struct log_cursor *cursor, uint8_t first, uint8_t last)
 {
    return cursor->at < cursor->end && *cursor->at >= first && *cursor->at <= last;
 }
 
 /* By the grammar of ECMA-48, after the escape byte. */
 static void
-skip_control_sequence(struct cursor *cursor)
+skip_control_sequence(struct log_cursor *cursor)
 {
    const bool has_parameters = next_is_in(cursor, '[', '[');
 
@@ -37,7 +37,7 @@ skip_control_sequence(struct cursor *cursor)
 
 /* Stops early once the noise has passed `max_noise`. */
 static void
-read_line(struct cursor *cursor, struct line *line, size_t max_noise)
+read_line(struct log_cursor *cursor, struct ethosu_line *line, size_t max_noise)
 {
    size_t length = 0;
 
@@ -76,9 +76,9 @@ read_line(struct cursor *cursor, struct line *line, size_t max_noise)
 /* The whole log */
 
 static void
-parser_init(struct parser *parser)
+parser_init(struct ethosu_parser *parser)
 {
-   *parser = (struct parser){
+   *parser = (struct ethosu_parser){
       .product = ETHOSU_UNKNOWN_PRODUCT,
       .report = ethosu_empty_readout(ETHOSU_PMU_REPORT),
       .kit = ethosu_empty_readout(ETHOSU_EVALUATION_KIT),
@@ -86,7 +86,7 @@ parser_init(struct parser *parser)
 }
 
 static void
-parser_finish(struct parser *parser)
+parser_finish(struct ethosu_parser *parser)
 {
    ethosu_own_lines_finish(parser);
    ethosu_pmu_report_finish(parser);
@@ -95,7 +95,7 @@ parser_finish(struct parser *parser)
 
 /* Arm's driver and the evaluation kit say something about the NPU as they start. */
 static void
-parse_announcement(struct parser *parser)
+parse_announcement(struct ethosu_parser *parser)
 {
    const char *at;
    uint64_t number;
@@ -113,7 +113,7 @@ parse_announcement(struct parser *parser)
 }
 
 static void
-parse_line(struct parser *parser)
+parse_line(struct ethosu_parser *parser)
 {
    if (*parser->line.text && !ethosu_own_lines_parse(parser) && !ethosu_pmu_report_parse(parser) &&
        !ethosu_kit_parse(parser))
@@ -123,8 +123,8 @@ parse_line(struct parser *parser)
 bool
 ethosu_log_recognise(const uint8_t *bytes, size_t size)
 {
-   struct cursor cursor = {bytes, bytes + size};
-   struct parser parser;
+   struct log_cursor cursor = {bytes, bytes + size};
+   struct ethosu_parser parser;
 
    parser_init(&parser);
    while (cursor.at < cursor.end && cursor.noise <= MAX_NOISE && !parser.has_found) {
@@ -139,8 +139,8 @@ bool
 ethosu_log_read(const char *path, const uint8_t *bytes, size_t size,
                 const struct ethosu_visitor *visitor, struct ethosu_losses *losses)
 {
-   struct cursor cursor = {bytes, bytes + size};
-   struct parser parser;
+   struct log_cursor cursor = {bytes, bytes + size};
+   struct ethosu_parser parser;
 
    parser_init(&parser);
    parser.path = path;

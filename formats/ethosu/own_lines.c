@@ -13,13 +13,13 @@
     GT_ETHOSU_STATUS_ECC_FAULT | GT_ETHOSU_STATUS_BRANCH_FAULT)
 
 /* The fields of a line. A mistake stays in `is_bad`, so that it is checked once. */
-struct fields {
+struct own_line_fields {
    const char *at;
    bool is_bad;
 };
 
 static uint64_t
-take_number(struct fields *fields, char separator, uint64_t max)
+take_number(struct own_line_fields *fields, char separator, uint64_t max)
 {
    const size_t digits = *fields->at == separator ? strspn(fields->at + 1, "0123456789abcdef") : 0;
    uint64_t number = 0;
@@ -37,20 +37,20 @@ take_number(struct fields *fields, char separator, uint64_t max)
 }
 
 static uint32_t
-take_32(struct fields *fields)
+take_32(struct own_line_fields *fields)
 {
    return take_number(fields, ' ', UINT32_MAX);
 }
 
 static uint64_t
-take_64(struct fields *fields)
+take_64(struct own_line_fields *fields)
 {
    return take_number(fields, ' ', UINT64_MAX);
 }
 
 /* Returns how many there are. */
 static unsigned
-take_list(struct fields *fields, uint64_t *numbers, uint64_t max)
+take_list(struct own_line_fields *fields, uint64_t *numbers, uint64_t max)
 {
    unsigned count = 0;
 
@@ -64,7 +64,7 @@ take_list(struct fields *fields, uint64_t *numbers, uint64_t max)
 
 /* Moves on to another inference. One that is open, and those that were never seen, are lost. */
 static void
-move_to(struct parser *parser, struct own_npu *npu, uint64_t number)
+move_to(struct ethosu_parser *parser, struct own_npu *npu, uint64_t number)
 {
    parser->losses.lost_inferences += npu->state == NPU_INSIDE;
    if (npu->state != NPU_NOT_SEEN && number > npu->number)
@@ -75,7 +75,7 @@ move_to(struct parser *parser, struct own_npu *npu, uint64_t number)
 }
 
 static bool
-parse_begin(struct parser *parser, struct own_npu *npu, struct fields *fields)
+parse_begin(struct ethosu_parser *parser, struct own_npu *npu, struct own_line_fields *fields)
 {
    struct ethosu_inference inference = {.npu = npu - parser->npus, .runs = 1};
    uint64_t numbers[GT_ETHOSU_MAX_COUNTERS];
@@ -119,7 +119,7 @@ continues(const struct own_npu *npu, const struct ethosu_reading *reading)
 }
 
 static void
-keep_sample(struct parser *parser, struct own_npu *npu, const struct ethosu_reading *reading)
+keep_sample(struct ethosu_parser *parser, struct own_npu *npu, const struct ethosu_reading *reading)
 {
    uint32_t held = 0;
 
@@ -140,7 +140,7 @@ struct ending {
 };
 
 static void
-end_inference(struct parser *parser, struct own_npu *npu, const struct ethosu_reading *total,
+end_inference(struct ethosu_parser *parser, struct own_npu *npu, const struct ethosu_reading *total,
               const struct ending *ending)
 {
    struct ethosu_inference *inference = &npu->inference;
@@ -160,7 +160,8 @@ end_inference(struct parser *parser, struct own_npu *npu, const struct ethosu_re
 }
 
 static bool
-parse_reading(struct parser *parser, struct own_npu *npu, struct fields *fields, bool is_end)
+parse_reading(struct ethosu_parser *parser, struct own_npu *npu, struct own_line_fields *fields,
+              bool is_end)
 {
    struct ethosu_reading reading = {0};
    struct ending ending = {0};
@@ -198,12 +199,12 @@ parse_reading(struct parser *parser, struct own_npu *npu, struct fields *fields,
 
 /* From the kind on, and without the checksum. */
 static bool
-parse_version_1(struct parser *parser, const char *text)
+parse_version_1(struct ethosu_parser *parser, const char *text)
 {
    if (!*text)
       return false;
 
-   struct fields fields = {text + 1};
+   struct own_line_fields fields = {text + 1};
    struct own_npu *npu = &parser->npus[take_number(&fields, ' ', GT_ETHOSU_MAX_NPUS - 1)];
 
    switch (*text) {
@@ -238,7 +239,7 @@ check(char *mark)
 }
 
 bool
-ethosu_own_lines_parse(struct parser *parser)
+ethosu_own_lines_parse(struct ethosu_parser *parser)
 {
    bool is_ours = false;
 
@@ -268,7 +269,7 @@ ethosu_own_lines_parse(struct parser *parser)
 }
 
 void
-ethosu_own_lines_finish(struct parser *parser)
+ethosu_own_lines_finish(struct ethosu_parser *parser)
 {
    for (unsigned i = 0; i < GT_ETHOSU_MAX_NPUS; i++)
       move_to(parser, &parser->npus[i], 0);

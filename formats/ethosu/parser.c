@@ -74,7 +74,7 @@ ethosu_take_event(const char **at, enum gt_ethosu_event *event)
 }
 
 bool
-ethosu_take_value(struct parser *parser, const char **at, uint64_t *value)
+ethosu_take_value(struct ethosu_parser *parser, const char **at, uint64_t *value)
 {
    if (!ethosu_take_decimal(at, value)) {
       ethosu_count_damage(parser);
@@ -99,14 +99,14 @@ ethosu_take_value(struct parser *parser, const char **at, uint64_t *value)
 /* Results */
 
 void
-ethosu_deliver(struct parser *parser, const struct ethosu_inference *inference)
+ethosu_deliver(struct ethosu_parser *parser, const struct ethosu_inference *inference)
 {
    if (parser->visitor && !parser->has_failed)
       parser->has_failed = !parser->visitor->inference(parser->visitor->data, inference);
 }
 
 void
-ethosu_count_damage(struct parser *parser)
+ethosu_count_damage(struct ethosu_parser *parser)
 {
    /* A log may end anywhere. */
    if (parser->line.is_whole && !parser->losses.damaged_lines++)
@@ -119,14 +119,15 @@ ethosu_count_runs(uint64_t sum, double mean)
    return mean >= 1 ? (uint64_t)CLAMP((double)sum / mean + 0.5, 1, UINT32_MAX) : 1;
 }
 
-struct readout
+struct ethosu_readout
 ethosu_empty_readout(enum ethosu_format format)
 {
-   return (struct readout){.inference = {.format = format, .name = ETHOSU_DEFAULT_NAME, .runs = 1}};
+   return (struct ethosu_readout){
+      .inference = {.format = format, .name = ETHOSU_DEFAULT_NAME, .runs = 1}};
 }
 
 void
-ethosu_readout_finish(struct parser *parser, struct readout *readout)
+ethosu_readout_finish(struct ethosu_parser *parser, struct ethosu_readout *readout)
 {
    readout->inference.product = parser->product;
    readout->inference.macs = parser->macs;

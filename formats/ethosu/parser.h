@@ -9,7 +9,7 @@
 /* Of a longer line, this much of its end is read. */
 #define MAX_LINE 1024
 
-struct line {
+struct ethosu_line {
    uint64_t number;
    bool is_whole; /* false for a last line with no line end */
    char text[2 * MAX_LINE + 1], lower_case[2 * MAX_LINE + 1];
@@ -29,22 +29,22 @@ struct own_npu {
 };
 
 /* One of another program's, while its lines come in. */
-struct readout {
+struct ethosu_readout {
    struct ethosu_inference inference;
    unsigned next_counter;
    bool has_cycles, has_names;
    bool cycles_come_last;
 };
 
-struct parser {
+struct ethosu_parser {
    const char *path;
    const struct ethosu_visitor *visitor; /* NULL while recognising */
    struct ethosu_losses losses;
    bool has_found, has_failed;
 
-   struct line line;
+   struct ethosu_line line;
    struct own_npu npus[GT_ETHOSU_MAX_NPUS];
-   struct readout report, last_report, kit;
+   struct ethosu_readout report, last_report, kit;
 
    /* As last announced, for the read-outs that do not say. */
    enum gt_ethosu_product product;
@@ -53,23 +53,23 @@ struct parser {
 };
 
 /* Each parse function returns whether the line was one of its format. */
-bool ethosu_own_lines_parse(struct parser *parser);
-void ethosu_own_lines_finish(struct parser *parser);
-bool ethosu_pmu_report_parse(struct parser *parser);
-void ethosu_pmu_report_finish(struct parser *parser);
-bool ethosu_kit_parse(struct parser *parser);
-void ethosu_kit_finish(struct parser *parser);
+bool ethosu_own_lines_parse(struct ethosu_parser *parser);
+void ethosu_own_lines_finish(struct ethosu_parser *parser);
+bool ethosu_pmu_report_parse(struct ethosu_parser *parser);
+void ethosu_pmu_report_finish(struct ethosu_parser *parser);
+bool ethosu_kit_parse(struct ethosu_parser *parser);
+void ethosu_kit_finish(struct ethosu_parser *parser);
 
-void ethosu_deliver(struct parser *parser, const struct ethosu_inference *inference);
-void ethosu_count_damage(struct parser *parser);
+void ethosu_deliver(struct ethosu_parser *parser, const struct ethosu_inference *inference);
+void ethosu_count_damage(struct ethosu_parser *parser);
 
 /* How many inferences a sum is of. The line that says so outright may be far away, or lost. */
 uint64_t ethosu_count_runs(uint64_t sum, double mean);
 
-struct readout ethosu_empty_readout(enum ethosu_format format);
+struct ethosu_readout ethosu_empty_readout(enum ethosu_format format);
 
 /* Delivers the read-out or counts it as lost, if it has anything in it, and starts the next. */
-void ethosu_readout_finish(struct parser *parser, struct readout *readout);
+void ethosu_readout_finish(struct ethosu_parser *parser, struct ethosu_readout *readout);
 
 /*
  * Scanning lower-case text. A space in a pattern stands for any number of them.
@@ -83,4 +83,4 @@ bool ethosu_take_decimal(const char **at, uint64_t *number);
 bool ethosu_take_event(const char **at, enum gt_ethosu_event *event);
 
 /* A counter's value, which nothing may have run into or cut. Counts the loss if it fails. */
-bool ethosu_take_value(struct parser *parser, const char **at, uint64_t *value);
+bool ethosu_take_value(struct ethosu_parser *parser, const char **at, uint64_t *value);

@@ -18,7 +18,7 @@
 #include "util/macros.h"
 
 static void
-finish_report(struct parser *parser)
+finish_report(struct ethosu_parser *parser)
 {
    if (parser->report.has_cycles)
       parser->last_report = parser->report;
@@ -27,10 +27,10 @@ finish_report(struct parser *parser)
 
 /* Nothing marks the end of a read-out, so the one before it shows whether the last is whole. */
 void
-ethosu_pmu_report_finish(struct parser *parser)
+ethosu_pmu_report_finish(struct ethosu_parser *parser)
 {
-   struct readout *report = &parser->report;
-   const struct readout *last = &parser->last_report;
+   struct ethosu_readout *report = &parser->report;
+   const struct ethosu_readout *last = &parser->last_report;
    const bool lacks_names = last->has_names && report->next_counter == last->next_counter;
 
    if (lacks_names && !parser->line.is_whole) {
@@ -59,9 +59,9 @@ parse_runs(const char *at, uint64_t sum)
 }
 
 static void
-parse_cycles(struct parser *parser, const char *at)
+parse_cycles(struct ethosu_parser *parser, const char *at)
 {
-   struct readout *report = &parser->report;
+   struct ethosu_readout *report = &parser->report;
    uint64_t cycles;
 
    if (!ethosu_take_value(parser, &at, &cycles)) {
@@ -94,9 +94,9 @@ parse_cycles(struct parser *parser, const char *at)
 
 /* From the colon on. */
 static void
-parse_count(struct parser *parser, uint64_t counter, const char *at)
+parse_count(struct ethosu_parser *parser, uint64_t counter, const char *at)
 {
-   struct readout *report = &parser->report;
+   struct ethosu_readout *report = &parser->report;
    uint64_t value;
 
    if (counter >= GT_ETHOSU_MAX_COUNTERS || !ethosu_take(&at, ":")) {
@@ -116,7 +116,7 @@ parse_count(struct parser *parser, uint64_t counter, const char *at)
 
 /* Its event numbers are those of the driver's enum, which move between releases. */
 static void
-parse_device_line(struct parser *parser, const char *at)
+parse_device_line(struct ethosu_parser *parser, const char *at)
 {
    uint64_t number, event;
 
@@ -133,7 +133,7 @@ parse_device_line(struct parser *parser, const char *at)
 }
 
 static void
-parse_events(struct parser *parser, const char *at)
+parse_events(struct ethosu_parser *parser, const char *at)
 {
    enum gt_ethosu_event *events = parser->report.inference.events, event;
    bool is_closed = false;
@@ -157,7 +157,7 @@ parse_events(struct parser *parser, const char *at)
 }
 
 bool
-ethosu_pmu_report_parse(struct parser *parser)
+ethosu_pmu_report_parse(struct ethosu_parser *parser)
 {
    const char *const text = strstr(parser->line.lower_case, "ethos"), *at;
    uint64_t counter;

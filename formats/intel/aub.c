@@ -13,7 +13,7 @@
 #include "formats/intel/formats.h"
 
 /* The upper half of a record's first dword. */
-enum record_kind {
+enum aub_record_kind {
    LEGACY_HEADER = 0xe085,
    LEGACY_BLOCK = 0xe0c1,
    MEMTRACE_REGISTER_WRITE = 0xf703,
@@ -117,7 +117,7 @@ read_device(struct aub *aub, struct stream_bytes record)
    const bool is_legacy = field(record, 0) >> 16 == LEGACY_HEADER;
    const struct stream_bytes bytes =
       payload(record, is_legacy ? LEGACY_HEADER_TEXT : VERSION_TEXT, SIZE_MAX);
-   struct span text = {(const char *)bytes.data, (const char *)bytes.data + bytes.size};
+   struct text_span text = {(const char *)bytes.data, (const char *)bytes.data + bytes.size};
    const unsigned simulator_id = is_legacy ? 0 : field(record, 2) >> 8 & 0xff;
    uint64_t pci_id = 0;
    char why[96];

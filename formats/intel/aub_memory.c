@@ -9,7 +9,7 @@
 #define ENTRY_PAGE(entry) ((entry)&STREAM_ADDRESS_MASK & ~(uint64_t)(AUB_PAGE - 1))
 #define TABLE_BITS 9
 
-struct page {
+struct aub_page {
    uint16_t first, end; /* the offsets that were written; gaps between them read as zero */
    const uint8_t *data; /* from `first` on */
    uint8_t *copy;       /* the whole page, or NULL */
@@ -29,7 +29,7 @@ key_of(struct place place)
 static void
 destroy_page(void *page)
 {
-   free(((struct page *)page)->copy);
+   free(((struct aub_page *)page)->copy);
    free(page);
 }
 
@@ -42,7 +42,7 @@ aub_memory_finish(struct aub_memory *memory)
 static struct stream_bytes
 bytes_at(struct aub_memory *memory, struct place place)
 {
-   const struct page *page = gt_map_get(&memory->pages, key_of(place));
+   const struct aub_page *page = gt_map_get(&memory->pages, key_of(place));
    const unsigned offset = place.address % AUB_PAGE;
 
    if (!page || offset < page->first || offset >= page->end)
@@ -81,18 +81,18 @@ static bool
 write_page(struct aub_memory *memory, struct place place, struct stream_bytes bytes, bool must_copy)
 {
    const unsigned first = place.address % AUB_PAGE, end = first + bytes.size;
-   struct page *page = gt_map_get(&memory->pages, key_of(place));
+   struct aub_page *page = gt_map_get(&memory->pages, key_of(place));
 
    if (!page) {
       page = malloc(sizeof(*page));
       need_memory(page && gt_map_put(&memory->pages, key_of(place), page));
-      *page = (struct page){first, first, bytes.data};
+      *page = (struct aub_page){first, first, bytes.data};
    }
 
    if (!must_copy && first <= page->first && end >= page->end) {
       memory->copied_pages -= !!page->copy;
       free(page->copy);
-      *page = (struct page){first, end, bytes.data};
+      *page = (struct aub_page){first, end, bytes.data};
       return true;
    }
 

@@ -24,7 +24,7 @@ list(const struct stream_input *input, const struct stream_options *options,
      struct stream_listing *listing)
 {
    const char *engine_name = options->engine ? options->engine : "rcs";
-   struct span text = {engine_name, engine_name + strlen(engine_name)};
+   struct text_span text = {engine_name, engine_name + strlen(engine_name)};
    struct intel_engine engine;
    struct intel_dialect intel;
 

@@ -18,24 +18,24 @@ is_digit85(char c)
 }
 
 static bool
-take_hex_line(struct span line, uint64_t *offset, uint64_t *value)
+take_hex_line(struct text_span line, uint64_t *offset, uint64_t *value)
 {
    return span_take_hex(&line, offset) == 8 && span_take(&line, ":") &&
           span_take_hex(&line, value) == 8;
 }
 
 bool
-blob_is_hex_line(struct span line)
+blob_is_hex_line(struct text_span line)
 {
    uint64_t offset, value;
    return take_hex_line(line, &offset, &value);
 }
 
 bool
-blob_is_ascii85_line(struct span line)
+blob_is_ascii85_line(struct text_span line)
 {
    /* The fence that closes a block in Markdown happens to be one. */
-   if (line.end - line.at == 3 && span_take(&(struct span){line.at, line.end}, "```"))
+   if (line.end - line.at == 3 && span_take(&(struct text_span){line.at, line.end}, "```"))
       return false;
 
    while (line.at < line.end && (is_digit85(*line.at) || *line.at == ZERO_DWORD))
@@ -44,15 +44,15 @@ blob_is_ascii85_line(struct span line)
 }
 
 void
-blob_take_text(struct blob *blob, struct span first, struct line_reader *lines)
+blob_take_text(struct blob *blob, struct text_span first, struct line_reader *lines)
 {
-   bool (*continues)(struct span) =
+   bool (*continues)(struct text_span) =
       blob->encoding == BLOB_HEX_LINES ? blob_is_hex_line : blob_is_ascii85_line;
    struct line_reader ahead = *lines;
 
    blob->text = first;
    blob->line = lines->number;
-   for (struct span line; line_reader_next(&ahead, &line) && continues(line); *lines = ahead)
+   for (struct text_span line; line_reader_next(&ahead, &line) && continues(line); *lines = ahead)
       blob->text.end = line.end;
    lines->released = ahead.released;
 }
@@ -160,7 +160,7 @@ reject_rest(struct unpacker *unpacker, const char *damage)
 }
 
 static void
-read_ascii85(struct unpacker *unpacker, struct span line)
+read_ascii85(struct unpacker *unpacker, struct text_span line)
 {
    for (const char *c = line.at; c < line.end && !unpacker->has_ended; c++) {
       if (is_digit85(*c)) {
@@ -180,7 +180,7 @@ read_ascii85(struct unpacker *unpacker, struct span line)
 }
 
 static void
-read_hex_line(struct unpacker *unpacker, struct span line)
+read_hex_line(struct unpacker *unpacker, struct text_span line)
 {
    uint64_t offset, value;
 
@@ -204,7 +204,7 @@ blob_unpack(struct blob *blob, uint64_t *bytes_left)
 
    need_memory(!is_zlib || inflateInit(&unpacker.zlib) == Z_OK);
    line_reader_init(&lines, &text);
-   for (struct span line; !unpacker.has_ended && line_reader_next(&lines, &line);)
+   for (struct text_span line; !unpacker.has_ended && line_reader_next(&lines, &line);)
       (blob->encoding == BLOB_HEX_LINES ? read_hex_line : read_ascii85)(&unpacker, line);
 
    /* Buffers are whole pages. A few characters more are a word of the text below the dump. */

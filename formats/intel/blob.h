@@ -19,7 +19,7 @@ enum blob_encoding {
 
 struct blob {
    enum blob_encoding encoding;
-   struct span text;
+   struct text_span text;
    uint64_t line;
    uint64_t address;
    uint64_t stated_size; /* 0: the dump does not say */
@@ -31,13 +31,13 @@ struct blob {
    size_t size, capacity;
 };
 
-bool blob_is_hex_line(struct span line);
+bool blob_is_hex_line(struct text_span line);
 
 /* Whether the line could be a piece of ascii85, and no other line of a dump. */
-bool blob_is_ascii85_line(struct span line);
+bool blob_is_ascii85_line(struct text_span line);
 
 /* Sets the text: `first`, the end of the reader's last line, and the lines that continue it. */
-void blob_take_text(struct blob *blob, struct span first, struct line_reader *lines);
+void blob_take_text(struct blob *blob, struct text_span first, struct line_reader *lines);
 
 /* Takes its size from `bytes_left`. */
 void blob_unpack(struct blob *blob, uint64_t *bytes_left);

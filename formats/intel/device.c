@@ -6,7 +6,7 @@
 #include <strings.h>
 
 /* clang-format off */
-static const struct generation {
+static const struct intel_generation {
    uint16_t gen;
    const char *name;
 } generations[] = {
@@ -121,7 +121,7 @@ intel_gen_of_name(const char *name)
 const char *
 intel_gen_name(unsigned gen)
 {
-   const struct generation *row = generations;
+   const struct intel_generation *row = generations;
 
    while (row < generations + ARRAY_SIZE(generations) - 1 && row->gen < gen)
       row++;
@@ -129,10 +129,10 @@ intel_gen_name(unsigned gen)
 }
 
 bool
-intel_engine_take(struct span *text, struct intel_engine *engine)
+intel_engine_take(struct text_span *text, struct intel_engine *engine)
 {
    for (unsigned i = 0; i < ARRAY_SIZE(engines); i++) {
-      struct span rest = *text;
+      struct text_span rest = *text;
       unsigned instance = engines[i].instance;
 
       if (!span_take(&rest, engines[i].spelling))

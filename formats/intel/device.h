@@ -21,4 +21,4 @@ struct intel_engine {
 };
 
 /* Takes an engine's name, old or new, from the start of the text. */
-bool intel_engine_take(struct span *text, struct intel_engine *engine);
+bool intel_engine_take(struct text_span *text, struct intel_engine *engine);

@@ -19,22 +19,22 @@ dump_engine(struct dump *dump, const struct intel_engine *id)
 }
 
 bool
-dump_read_pci_id(struct dump *dump, struct span line)
+dump_read_pci_id(struct dump *dump, struct text_span line)
 {
    return !dump->pci_id && span_take(&line, "PCI ID :") && span_take_hex(&line, &dump->pci_id);
 }
 
 bool
-dump_take_address(struct span *text, uint64_t *address)
+dump_take_address(struct text_span *text, uint64_t *address)
 {
    const unsigned digits = span_take_hex(text, address);
-   struct span rest = *text;
+   struct text_span rest = *text;
    uint64_t low;
 
    /* A word with a colon after it is the offset of an old dump's first line of data. */
    span_take(&rest, "_");
    if (digits == 8 && span_take_hex(&rest, &low) == 8) {
-      struct span after = rest;
+      struct text_span after = rest;
       while (after.at < after.end && (*after.at == ' ' || *after.at == '\t'))
          after.at++;
       if (span_is_empty(after) || *after.at != ':') {
@@ -54,7 +54,7 @@ set_register(struct dump_engine *engine, enum dump_register index, uint64_t valu
 }
 
 bool
-dump_read_register(struct dump_engine *engine, struct span line)
+dump_read_register(struct dump_engine *engine, struct text_span line)
 {
    static const struct {
       const char *key;

@@ -47,7 +47,7 @@ struct dump {
    const char *format;
    const char *if_empty; /* why a dump might hold no batch */
    uint64_t pci_id;
-   struct span process, reason;
+   struct text_span process, reason;
    uint64_t stray_line; /* of data that has no heading, or 0 */
 
    struct dump_engine engines[DUMP_MAX_ENGINES];
@@ -60,11 +60,11 @@ struct dump {
 struct dump_engine *dump_engine(struct dump *dump, const struct intel_engine *id);
 
 /* Each takes the line if it is one that it knows. The first value of anything stands. */
-bool dump_read_pci_id(struct dump *dump, struct span line);
-bool dump_read_register(struct dump_engine *engine, struct span line);
+bool dump_read_pci_id(struct dump *dump, struct text_span line);
+bool dump_read_register(struct dump_engine *engine, struct text_span line);
 
 /* One word, or the high and the low one. The text may have been wrapped between them. */
-bool dump_take_address(struct span *text, uint64_t *address);
+bool dump_take_address(struct text_span *text, uint64_t *address);
 
 void dump_add_blob(struct dump_memory *memory, const struct blob *blob);
 

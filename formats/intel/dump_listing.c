@@ -105,7 +105,7 @@ suspicion(const struct dump_engine *engine)
 }
 
 static void
-list_span(struct stream_listing *listing, const char *key, struct span text)
+list_span(struct stream_listing *listing, const char *key, struct text_span text)
 {
    char value[256];
 

@@ -17,10 +17,10 @@
 #define MAX_SAME_OPCODE 16
 #define MAX_BIT (1u << 24)
 
-struct file {
+struct genxml_file {
    struct genxml *genxml;
    XML_Parser parser;
-   struct node *open[GENXML_MAX_DEPTH + 1]; /* [1] is the root */
+   struct genxml_node *open[GENXML_MAX_DEPTH + 1]; /* [1] is the root */
    unsigned depth;
    const char *problem;
 };
@@ -86,7 +86,7 @@ kind_of(const char *tag)
 
 /* Older files count bits from the start. Newer ones give a dword, and "high:low" from there. */
 static bool
-read_position(struct node *node, const char **attributes)
+read_position(struct genxml_node *node, const char **attributes)
 {
    const char *bits = attribute(attributes, "bits"), *colon = strchr(bits, ':');
    const unsigned long low = colon ? strtoul(colon + 1, NULL, 10) : 0;
@@ -101,7 +101,7 @@ read_position(struct node *node, const char **attributes)
 }
 
 static void
-refuse(struct file *file, const char *problem)
+refuse(struct genxml_file *file, const char *problem)
 {
    file->problem = problem;
    XML_StopParser(file->parser, false);
@@ -110,14 +110,14 @@ refuse(struct file *file, const char *problem)
 static void XMLCALL
 open_element(void *data, const char *tag, const char **attributes)
 {
-   struct file *file = data;
+   struct genxml_file *file = data;
 
    if (++file->depth > GENXML_MAX_DEPTH) {
       refuse(file, "elements are nested too deeply");
       return;
    }
 
-   struct node *node = calloc(1, sizeof(*node)), *parent = file->open[file->depth - 1];
+   struct genxml_node *node = calloc(1, sizeof(*node)), *parent = file->open[file->depth - 1];
    need_memory(node && gt_array_push(&file->genxml->nodes, node));
    file->open[file->depth] = node;
    if (parent) {
@@ -146,7 +146,7 @@ open_element(void *data, const char *tag, const char **attributes)
 static void XMLCALL
 close_element(void *data, const char *tag)
 {
-   ((struct file *)data)->depth--;
+   ((struct genxml_file *)data)->depth--;
 }
 
 /* Entities could make much more of a file than its size. */
@@ -157,7 +157,7 @@ open_doctype(void *data, const char *name, const char *system, const char *publi
 }
 
 /* Its root, or NULL after a message. */
-static struct node *
+static struct genxml_node *
 parse_file(struct genxml *genxml, const char *path)
 {
    FILE *stream = fopen(path, "re");
@@ -166,7 +166,7 @@ parse_file(struct genxml *genxml, const char *path)
       return NULL;
    }
 
-   struct file file = {genxml, XML_ParserCreate(NULL)};
+   struct genxml_file file = {genxml, XML_ParserCreate(NULL)};
    need_memory(file.parser);
    XML_SetUserData(file.parser, &file);
    XML_SetElementHandler(file.parser, open_element, close_element);
@@ -191,13 +191,13 @@ parse_file(struct genxml *genxml, const char *path)
 }
 
 static void
-add_instruction(struct genxml *genxml, struct node *node)
+add_instruction(struct genxml *genxml, struct genxml_node *node)
 {
    /* It is one word of a listing's line. */
    for (char *space; (space = strchr(node->name, ' '));)
       *space = '_';
 
-   for (const struct node *field = node->first_child; field; field = field->next) {
+   for (const struct genxml_node *field = node->first_child; field; field = field->next) {
       if (field->kind != NODE_FIELD || !field->has_number || field->start + field->bits > 32)
          continue;
 
@@ -208,7 +208,7 @@ add_instruction(struct genxml *genxml, struct node *node)
    }
 
    const uint64_t key = intel_opcode(node->fixed_bits) + 1;
-   struct node *last = gt_map_get(&genxml->by_opcode, key);
+   struct genxml_node *last = gt_map_get(&genxml->by_opcode, key);
    for (unsigned i = 0; last && last->same_opcode && i < MAX_SAME_OPCODE; i++)
       last = last->same_opcode;
    if (!last)
@@ -219,7 +219,7 @@ add_instruction(struct genxml *genxml, struct node *node)
 
 /* A file is added before those that it imports, so the first of a name is the one that counts. */
 static void
-add_definition(struct genxml *genxml, struct node *node, const struct route *route)
+add_definition(struct genxml *genxml, struct genxml_node *node, const struct route *route)
 {
    const uint64_t key = key_of(node->name);
 
@@ -249,20 +249,21 @@ add_file(struct genxml *genxml, const char *folder, const char *name, const stru
    }
 
    snprintf(path, sizeof(path), "%s/%s", folder, name);
-   const struct node *root = parse_file(genxml, path);
+   const struct genxml_node *root = parse_file(genxml, path);
    bool added = root;
 
-   for (struct node *node = root ? root->first_child : NULL; node; node = node->next) {
+   for (struct genxml_node *node = root ? root->first_child : NULL; node; node = node->next) {
       if (node->kind >= NODE_ENUM && node->kind <= NODE_REGISTER)
          add_definition(genxml, node, route);
    }
 
-   for (struct node *node = root ? root->first_child : NULL; node && added; node = node->next) {
+   for (struct genxml_node *node = root ? root->first_child : NULL; node && added;
+        node = node->next) {
       if (node->kind != NODE_IMPORT)
          continue;
 
       struct gt_map excluded = {0};
-      for (struct node *child = node->first_child; child; child = child->next)
+      for (struct genxml_node *child = node->first_child; child; child = child->next)
          need_memory(gt_map_put(&excluded, key_of(child->name), child));
       added = add_file(genxml, folder, node->name, &(struct route){&excluded, route});
       gt_map_finish(&excluded, NULL);
@@ -316,21 +317,21 @@ genxml_destroy(struct genxml *genxml)
    free(genxml);
 }
 
-const struct node *
+const struct genxml_node *
 genxml_find_name(struct genxml *genxml, const char *name)
 {
    return gt_map_get(&genxml->by_name, key_of(name));
 }
 
 /* Several can share an opcode, and differ in a flag or only in their length. */
-const struct node *
+const struct genxml_node *
 genxml_find_command(struct genxml *genxml, uint32_t header, bool is_video)
 {
-   const struct node *best = NULL;
+   const struct genxml_node *best = NULL;
    int best_score = -1;
 
-   for (const struct node *node = gt_map_get(&genxml->by_opcode, intel_opcode(header) + 1); node;
-        node = node->same_opcode) {
+   for (const struct genxml_node *node = gt_map_get(&genxml->by_opcode, intel_opcode(header) + 1);
+        node; node = node->same_opcode) {
       const bool fits = !((header ^ node->fixed_bits) & node->fixed_mask);
       const int score = (fits ? 2 * __builtin_popcount(node->fixed_mask) : 0) +
                         ((header & node->length_mask) == node->usual_length);
@@ -347,13 +348,13 @@ genxml_find_command(struct genxml *genxml, uint32_t header, bool is_video)
 const char *
 genxml_command_name(struct genxml *genxml, uint32_t header, bool on_video_engine)
 {
-   const struct node *node = genxml_find_command(genxml, header, on_video_engine);
+   const struct genxml_node *node = genxml_find_command(genxml, header, on_video_engine);
    return node ? node->name : NULL;
 }
 
 const char *
 genxml_register_name(struct genxml *genxml, uint32_t offset)
 {
-   const struct node *node = offset ? gt_map_get(&genxml->by_offset, offset) : NULL;
+   const struct genxml_node *node = offset ? gt_map_get(&genxml->by_offset, offset) : NULL;
    return node ? node->name : NULL;
 }

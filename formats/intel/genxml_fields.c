@@ -39,9 +39,9 @@ sign_extend(uint64_t value, unsigned bits)
 }
 
 static const char *
-name_of_value(const struct node *owner, uint64_t value)
+name_of_value(const struct genxml_node *owner, uint64_t value)
 {
-   const struct node *node = owner ? owner->first_child : NULL;
+   const struct genxml_node *node = owner ? owner->first_child : NULL;
 
    for (unsigned i = 0; node && i < MAX_VALUES; i++, node = node->next) {
       if (node->kind == NODE_VALUE && node->number == value)
@@ -60,7 +60,8 @@ fraction_bits(const char *type)
 }
 
 static void
-list_field(struct lister *lister, const struct node *field, const struct node *type, uint64_t start)
+list_field(struct lister *lister, const struct genxml_node *field, const struct genxml_node *type,
+           uint64_t start)
 {
    const unsigned bits = MIN2(field->bits, 64);
    const uint64_t value = extract(lister->command, start, bits);
@@ -94,7 +95,7 @@ list_field(struct lister *lister, const struct node *field, const struct node *t
 
 /* The opcode and the length, which the line has already, and bits that have no choice. */
 static bool
-says_nothing(const struct node *field, uint64_t start)
+says_nothing(const struct genxml_node *field, uint64_t start)
 {
    return !*field->name || !strcmp(field->type, "mbo") || !strcmp(field->type, "mbz") ||
           (start < 32 && (genxml_is_length(field) ||
@@ -105,13 +106,13 @@ says_nothing(const struct node *field, uint64_t start)
 
 /* `indices` are those of the groups that are open within the nearest structure. */
 static void
-list_children(struct lister *lister, const struct node *parent, uint64_t base, const char *indices,
-              unsigned depth)
+list_children(struct lister *lister, const struct genxml_node *parent, uint64_t base,
+              const char *indices, unsigned depth)
 {
    const uint64_t end = 32ull * lister->command->count;
    const uint32_t path_length = lister->path.text.count;
 
-   for (const struct node *node = parent->first_child;
+   for (const struct genxml_node *node = parent->first_child;
         node && lister->visits_left && depth < GENXML_MAX_DEPTH; node = node->next) {
       uint64_t start = base + node->start;
 
@@ -128,7 +129,7 @@ list_children(struct lister *lister, const struct node *parent, uint64_t base, c
       if (node->kind != NODE_FIELD || start >= end || says_nothing(node, start))
          continue;
 
-      const struct node *type = genxml_find_name(lister->genxml, node->type);
+      const struct genxml_node *type = genxml_find_name(lister->genxml, node->type);
       detail_add(&lister->path, node->name);
       detail_add(&lister->path, indices);
       if (type && type->kind == NODE_STRUCT) {
@@ -145,7 +146,8 @@ void
 genxml_list_fields(struct genxml *genxml, const struct stream_command *command,
                    bool on_video_engine, stream_field_sink *sink, void *data)
 {
-   const struct node *node = genxml_find_command(genxml, command->dwords[0], on_video_engine);
+   const struct genxml_node *node =
+      genxml_find_command(genxml, command->dwords[0], on_video_engine);
    struct lister lister = {genxml, command, sink, data,
                            .visits_left = (uint64_t)VISITS_PER_DWORD * command->count};
 

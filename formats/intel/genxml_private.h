@@ -19,10 +19,10 @@ enum node_kind {
 };
 
 /* An element of a file. */
-struct node {
+struct genxml_node {
    enum node_kind kind;
    char *name, *type; /* never NULL */
-   struct node *first_child, *last_child, *next;
+   struct genxml_node *first_child, *last_child, *next;
 
    uint32_t start, bits; /* of a field, or of a group's first item */
    uint32_t count;       /* of a group's items; 0: as many as fit */
@@ -33,22 +33,23 @@ struct node {
    bool is_video;
    uint32_t fixed_mask, fixed_bits; /* what its defaults say about the header */
    uint32_t length_mask, usual_length;
-   struct node *same_opcode;
+   struct genxml_node *same_opcode;
 };
 
 static inline bool
-genxml_is_length(const struct node *field)
+genxml_is_length(const struct genxml_node *field)
 {
    return !strcmp(field->name, "DWord Length") || (!field->start && !strcmp(field->name, "Length"));
 }
 
 struct genxml {
-   GT_ARRAY(struct node *) nodes;
+   GT_ARRAY(struct genxml_node *) nodes;
    struct gt_map by_name; /* enums and structures too */
    struct gt_map by_opcode, by_offset;
    unsigned file_count;
    size_t bytes_read;
 };
 
-const struct node *genxml_find_name(struct genxml *genxml, const char *name);
-const struct node *genxml_find_command(struct genxml *genxml, uint32_t header, bool is_video);
+const struct genxml_node *genxml_find_name(struct genxml *genxml, const char *name);
+const struct genxml_node *genxml_find_command(struct genxml *genxml, uint32_t header,
+                                              bool is_video);

@@ -15,7 +15,7 @@ enum buffer_role {
    ROLE_CONTEXT, /* from DG2 on, the ring calls a workaround in it after each batch */
 };
 
-struct reader {
+struct i915_reader {
    struct dump *dump;
    struct line_reader *lines;
    struct dump_engine *engine; /* whose registers these are */
@@ -28,14 +28,14 @@ struct reader {
 };
 
 static struct dump_engine *
-take_engine(struct reader *reader, struct span *text)
+take_engine(struct i915_reader *reader, struct text_span *text)
 {
    struct intel_engine id;
    return intel_engine_take(text, &id) ? dump_engine(reader->dump, &id) : NULL;
 }
 
 static enum buffer_role
-take_role(struct span *text)
+take_role(struct text_span *text)
 {
    static const struct {
       const char *name;
@@ -53,9 +53,9 @@ take_role(struct span *text)
 }
 
 static bool
-read_heading(struct reader *reader, struct span line)
+read_heading(struct i915_reader *reader, struct text_span line)
 {
-   struct span text = line, end = line;
+   struct text_span text = line, end = line;
 
    /* The name of the process makes a heading long enough to be wrapped. */
    if (span_find(&end, "(submitted")) {
@@ -64,11 +64,11 @@ read_heading(struct reader *reader, struct span line)
          text.end = end.end;
    }
 
-   struct span rest = text;
+   struct text_span rest = text;
    if (!span_find(&rest, "---"))
       return false;
 
-   const bool is_workaround = span_find(&(struct span){text.at, rest.at}, "(w/a)");
+   const bool is_workaround = span_find(&(struct text_span){text.at, rest.at}, "(w/a)");
    const enum buffer_role role = take_role(&rest);
    if ((!role && !span_find(&rest, "=")) || !dump_take_address(&rest, &reader->address))
       return false;
@@ -83,7 +83,7 @@ read_heading(struct reader *reader, struct span line)
 }
 
 static void
-add_buffer(struct reader *reader, struct blob *blob)
+add_buffer(struct i915_reader *reader, struct blob *blob)
 {
    struct dump_engine *owner = reader->owner;
    const bool is_global = reader->role == ROLE_RING || reader->role == ROLE_CONTEXT;
@@ -101,7 +101,7 @@ add_buffer(struct reader *reader, struct blob *blob)
 }
 
 static bool
-read_data(struct reader *reader, struct span line)
+read_data(struct i915_reader *reader, struct text_span line)
 {
    struct blob blob = {BLOB_HEX_LINES};
 
@@ -126,9 +126,9 @@ read_data(struct reader *reader, struct span line)
 }
 
 static bool
-read_engine_title(struct reader *reader, struct span line)
+read_engine_title(struct i915_reader *reader, struct text_span line)
 {
-   if (!span_find(&(struct span){line.at, line.end}, "command stream:"))
+   if (!span_find(&(struct text_span){line.at, line.end}, "command stream:"))
       return false;
 
    span_find(&line, "GuC Error Capture on");
@@ -138,16 +138,16 @@ read_engine_title(struct reader *reader, struct span line)
 
 /* As successive kernels have put it. */
 static bool
-says_hung(struct span line)
+says_hung(struct text_span line)
 {
    return span_take(&line, "hung: 1") || span_take(&line, "hangcheck: hung") ||
           span_take(&line, "hangcheck stall: yes");
 }
 
 static void
-read_summary(struct dump *dump, struct span line)
+read_summary(struct dump *dump, struct text_span line)
 {
-   if (!dump->reason.at && span_take(&(struct span){line.at, line.end}, "GPU HANG:"))
+   if (!dump->reason.at && span_take(&(struct text_span){line.at, line.end}, "GPU HANG:"))
       dump->reason = line;
    else if (!dump->process.at && span_take(&line, "Active process") && span_find(&line, "):"))
       dump->process = line;
@@ -156,13 +156,13 @@ read_summary(struct dump *dump, struct span line)
 static void
 read_error_state(struct dump *dump, struct line_reader *lines)
 {
-   struct reader reader = {dump, lines};
+   struct i915_reader reader = {dump, lines};
 
    dump->format = "i915 error state";
    dump->if_empty = "it is cut short, the kernel saved none, or this is the kernel's log and not "
                     "/sys/class/drm/card*/error";
 
-   for (struct span line; line_reader_next(lines, &line);) {
+   for (struct text_span line; line_reader_next(lines, &line);) {
       if (read_data(&reader, line) || read_engine_title(&reader, line) ||
           read_heading(&reader, line) || dump_read_pci_id(dump, line))
          continue;

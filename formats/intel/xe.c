@@ -9,7 +9,7 @@
 #include "formats/intel/dump.h"
 #include "formats/intel/formats.h"
 
-struct reader {
+struct xe_reader {
    struct dump *dump;
    struct line_reader *lines;
    struct dump_engine *engine; /* whose registers these are */
@@ -22,7 +22,7 @@ struct reader {
 
 /* "[ADDRESS].length:" or "[ADDRESS].data:". Those with a name, as "[HWCTX]", are no batches. */
 static bool
-read_buffer(struct reader *reader, struct span line)
+read_buffer(struct xe_reader *reader, struct text_span line)
 {
    uint64_t address;
 
@@ -48,7 +48,7 @@ read_buffer(struct reader *reader, struct span line)
 }
 
 static bool
-read_batch_address(struct reader *reader, struct span line)
+read_batch_address(struct xe_reader *reader, struct text_span line)
 {
    uint64_t address;
 
@@ -61,7 +61,7 @@ read_batch_address(struct reader *reader, struct span line)
 }
 
 static bool
-read_engine_title(struct reader *reader, struct span line)
+read_engine_title(struct xe_reader *reader, struct text_span line)
 {
    struct intel_engine id;
 
@@ -72,7 +72,7 @@ read_engine_title(struct reader *reader, struct span line)
 }
 
 static void
-read_summary(struct reader *reader, struct span line)
+read_summary(struct xe_reader *reader, struct text_span line)
 {
    struct dump *dump = reader->dump;
 
@@ -113,7 +113,7 @@ likeliest_engine(struct dump *dump)
 
 /* A parallel job has a batch for each of its engines, in their order. */
 static void
-assign_batches(struct reader *reader)
+assign_batches(struct xe_reader *reader)
 {
    struct dump *dump = reader->dump;
 
@@ -141,12 +141,12 @@ assign_batches(struct reader *reader)
 static void
 read_coredump(struct dump *dump, struct line_reader *lines)
 {
-   struct reader reader = {dump, lines};
+   struct xe_reader reader = {dump, lines};
 
    dump->format = "xe coredump";
    dump->if_empty = "it is cut short, or the kernel saved no job";
 
-   for (struct span line; line_reader_next(lines, &line);) {
+   for (struct text_span line; line_reader_next(lines, &line);) {
       if (read_buffer(&reader, line) || read_batch_address(&reader, line) ||
           read_engine_title(&reader, line) || dump_read_pci_id(dump, line))
          continue;

@@ -33,7 +33,7 @@ last_jump(const struct hex_reader *hex)
 }
 
 static void
-place_report_line(struct stream_bare *bare, struct hex_reader *hex, struct span line)
+place_report_line(struct stream_bare *bare, struct hex_reader *hex, struct text_span line)
 {
    struct report *report = container_of(bare, struct report, bare);
    const uint32_t *jump = last_jump(hex);

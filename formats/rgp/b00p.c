@@ -13,7 +13,7 @@
 #define TYPE_DESCRIPTION 1
 #define TYPE_DATA 2
 
-struct reader {
+struct b00p_reader {
    struct tt_capture *capture;
    struct tt_site site;   /* of the chunk that is being read */
    struct tt_bytes chunk; /* with its header, as all offsets here are */
@@ -27,7 +27,7 @@ struct reader {
                    __VA_ARGS__)
 
 static void
-read_asic(struct reader *reader)
+read_asic(struct b00p_reader *reader)
 {
    static const uint8_t levels[][2] = {
       [1] = {6, 0},  [2] = {7, 0},  [3] = {8, 0},   [4] = {8, 1},   [5] = {9, 0},
@@ -57,7 +57,7 @@ read_asic(struct reader *reader)
 }
 
 static void
-read_description(struct reader *reader)
+read_description(struct b00p_reader *reader)
 {
    const struct tt_bytes chunk = reader->chunk;
 
@@ -71,7 +71,7 @@ read_description(struct reader *reader)
 }
 
 static void
-read_data(struct reader *reader)
+read_data(struct b00p_reader *reader)
 {
    const struct tt_bytes chunk = reader->chunk;
    const uint8_t index = tt_u8(chunk, 1);
@@ -94,7 +94,7 @@ read_data(struct reader *reader)
 }
 
 static void
-read_api(struct reader *reader)
+read_api(struct b00p_reader *reader)
 {
    static const char *const names[] = {"Direct3D 12", "Vulkan", "generic", "OpenCL", NULL, "HIP"};
    const uint32_t api = tt_u32(reader->chunk, 16);
@@ -104,7 +104,8 @@ read_api(struct reader *reader)
 
 /* How many records of a table are really there. */
 static uint32_t
-count_records(struct reader *reader, uint64_t first, uint32_t count, uint32_t size, uint32_t least)
+count_records(struct b00p_reader *reader, uint64_t first, uint32_t count, uint32_t size,
+              uint32_t least)
 {
    if (count && size < least) {
       DAMAGE(reader, 0, "a record has %u bytes, and needs %u", size, least);
@@ -118,7 +119,7 @@ count_records(struct reader *reader, uint64_t first, uint32_t count, uint32_t si
 }
 
 static void
-read_queue_timings(struct reader *reader)
+read_queue_timings(struct b00p_reader *reader)
 {
    const struct tt_bytes chunk = reader->chunk;
    const uint64_t first = TABLE_HEADER_BYTES + (uint64_t)tt_u32(chunk, 20);
@@ -135,7 +136,7 @@ read_queue_timings(struct reader *reader)
 }
 
 static void
-read_calibration(struct reader *reader)
+read_calibration(struct b00p_reader *reader)
 {
    const struct tt_clock_sample sample = {tt_u64(reader->chunk, 16), tt_u64(reader->chunk, 24)};
 
@@ -143,13 +144,13 @@ read_calibration(struct reader *reader)
 }
 
 static void
-read_cpu(struct reader *reader)
+read_cpu(struct b00p_reader *reader)
 {
    reader->capture->cpu_hz = tt_u64(reader->chunk, 88);
 }
 
 static void
-read_code_objects(struct reader *reader)
+read_code_objects(struct b00p_reader *reader)
 {
    const uint32_t count = tt_u32(reader->chunk, 28);
    uint64_t offset = TABLE_HEADER_BYTES;
@@ -171,7 +172,7 @@ read_code_objects(struct reader *reader)
 }
 
 static void
-read_table(struct reader *reader, uint32_t least,
+read_table(struct b00p_reader *reader, uint32_t least,
            void (*read)(struct tt_capture *, struct tt_site, struct tt_bytes))
 {
    const uint32_t size = tt_u32(reader->chunk, 24);
@@ -193,7 +194,7 @@ read_load(struct tt_capture *capture, struct tt_site site, struct tt_bytes recor
 }
 
 static void
-read_loads(struct reader *reader)
+read_loads(struct b00p_reader *reader)
 {
    read_table(reader, 40, read_load);
 }
@@ -208,14 +209,14 @@ read_correlation(struct tt_capture *capture, struct tt_site site, struct tt_byte
 }
 
 static void
-read_correlations(struct reader *reader)
+read_correlations(struct b00p_reader *reader)
 {
    read_table(reader, 24, read_correlation);
 }
 
-static const struct chunk_type {
+static const struct b00p_chunk_type {
    const char *name;
-   void (*read)(struct reader *reader);
+   void (*read)(struct b00p_reader *reader);
    uint32_t least_bytes;
 } chunk_types[256] = {
    [0] = {"ASIC info", read_asic, 408},
@@ -238,7 +239,7 @@ static bool
 looks_like_chunk(struct tt_bytes file, uint64_t offset)
 {
    const struct tt_bytes rest = tt_slice(file, offset, UINT64_MAX);
-   const struct chunk_type *type = &chunk_types[tt_u8(rest, 0)];
+   const struct b00p_chunk_type *type = &chunk_types[tt_u8(rest, 0)];
    const uint32_t size = tt_u32(rest, 8);
 
    if (!type->read || size < type->least_bytes || tt_u16(rest, 2) || tt_u16(rest, 4) > 15 ||
@@ -273,11 +274,11 @@ find_chunk(const struct tt_file *file, uint64_t offset)
 
 /* Returns the offset of the next. */
 static uint64_t
-read_chunk(struct reader *reader, uint64_t offset)
+read_chunk(struct b00p_reader *reader, uint64_t offset)
 {
    struct tt_capture *capture = reader->capture;
    const struct tt_bytes rest = tt_slice(capture->file.bytes, offset, UINT64_MAX);
-   const struct chunk_type *type = &chunk_types[tt_u8(rest, 0)];
+   const struct b00p_chunk_type *type = &chunk_types[tt_u8(rest, 0)];
    const uint32_t stated = tt_u32(rest, 8);
    const bool fits = stated >= CHUNK_HEADER_BYTES && stated <= rest.size;
 
@@ -314,7 +315,7 @@ void
 tt_read_b00p(struct tt_capture *capture)
 {
    const struct tt_bytes file = capture->file.bytes;
-   struct reader reader = {.capture = capture};
+   struct b00p_reader reader = {.capture = capture};
    uint64_t offset = tt_u32(file, 16);
 
    if (file.size < FILE_HEADER_BYTES) {

@@ -54,14 +54,14 @@ swap_launches(struct tt_event *a, struct tt_event *b)
 }
 
 /* Dispatches with no launch, from the latest back. */
-struct gaps {
+struct grid_gaps {
    uint32_t events[MAX_SKIPPED];
    unsigned count;
 };
 
 /* Returns the event that the launch of `index` belongs to. */
 static uint32_t
-take_gap(struct gaps *gaps, const struct tt_event *events, uint32_t index)
+take_gap(struct grid_gaps *gaps, const struct tt_event *events, uint32_t index)
 {
    const struct tt_event *launch = &events[index];
 
@@ -87,10 +87,10 @@ return_launches(struct tt_analysis *analysis)
 {
    struct tt_event *events = analysis->events.items;
    uint32_t *owners = tt_allocate(analysis->events.count, sizeof(uint32_t));
-   struct gaps pipes[TT_PIPES] = {0};
+   struct grid_gaps pipes[TT_PIPES] = {0};
 
    for (uint32_t i = analysis->events.count; --i;) {
-      struct gaps *gaps = &pipes[events[i].pipe];
+      struct grid_gaps *gaps = &pipes[events[i].pipe];
 
       owners[i] = events[i].is_launched ? take_gap(gaps, events, i) : i;
       if (owners[i] != i)

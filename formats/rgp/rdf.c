@@ -135,7 +135,7 @@ read_queue_event(const struct chunk *chunk, struct tt_bytes record)
 }
 
 /* Older versions have other layouts. Newer ones have only ever added to the end. */
-static const struct chunk_type {
+static const struct rdf_chunk_type {
    const char *name;
    uint32_t version;
    void (*read)(const struct chunk *chunk, struct tt_bytes record);
@@ -157,10 +157,10 @@ static const struct chunk_type {
    {"TraceConfig"},
 };
 
-static const struct chunk_type *const stream_type = &chunk_types[0];
+static const struct rdf_chunk_type *const stream_type = &chunk_types[0];
 
 static void
-read_records(const struct chunk *chunk, const struct chunk_type *type)
+read_records(const struct chunk *chunk, const struct rdf_chunk_type *type)
 {
    const uint32_t count = type->is_table ? tt_u32(chunk->header, 0) : 1;
    const uint64_t room = chunk->data.size / type->record_bytes;
@@ -174,7 +174,7 @@ read_records(const struct chunk *chunk, const struct chunk_type *type)
 }
 
 static bool
-unpack_and_read(struct chunk chunk, const struct chunk_type *type)
+unpack_and_read(struct chunk chunk, const struct rdf_chunk_type *type)
 {
    if (chunk.unpacked_size > (uint64_t)TT_MAX_CHUNK_MIB << 20) {
       tt_capture_note(chunk.capture, TT_RULE_LIMIT, chunk.site,
@@ -197,7 +197,7 @@ unpack_and_read(struct chunk chunk, const struct chunk_type *type)
 
 /* False if the chunk was skipped. */
 static bool
-read_chunk(const struct chunk *chunk, const struct chunk_type *type, uint64_t *budget)
+read_chunk(const struct chunk *chunk, const struct rdf_chunk_type *type, uint64_t *budget)
 {
    const uint64_t size = chunk->is_compressed ? chunk->unpacked_size : chunk->data.size;
 
@@ -223,7 +223,7 @@ read_chunk(const struct chunk *chunk, const struct chunk_type *type, uint64_t *b
    return is_read;
 }
 
-static const struct chunk_type *
+static const struct rdf_chunk_type *
 find_type(const char *name)
 {
    for (unsigned i = 0; i < ARRAY_SIZE(chunk_types); i++) {
@@ -256,7 +256,7 @@ read_entry(struct tt_capture *capture, uint64_t offset, uint64_t *budget)
    };
    tt_text(listed.name, 17, entry, 0);
 
-   const struct chunk_type *type = find_type(listed.name);
+   const struct rdf_chunk_type *type = find_type(listed.name);
    listed.is_known = type && listed.major >= type->version;
 
    if (chunk.header.size < tt_u64(entry, 32) || chunk.data.size < tt_u64(entry, 48))

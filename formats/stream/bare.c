@@ -19,7 +19,7 @@ stream_bare_first_dword(const struct stream_input *input, uint32_t *dword)
 static bool
 read_hex(struct stream_bare *bare, struct hex_reader *hex, struct stream_image *image)
 {
-   for (struct span line; line_reader_next(&hex->lines, &line);) {
+   for (struct text_span line; line_reader_next(&hex->lines, &line);) {
       if (bare->before_line)
          bare->before_line(bare, hex, line);
       if (!hex_reader_add_line(hex, line))

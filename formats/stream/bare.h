@@ -15,7 +15,7 @@ struct stream_bare {
    bool has_size; /* the end of the buffer ends the stream, as no command does */
 
    /* Optional. Sees each line of hex text before it is read, and may move hex->next. */
-   void (*before_line)(struct stream_bare *bare, struct hex_reader *hex, struct span line);
+   void (*before_line)(struct stream_bare *bare, struct hex_reader *hex, struct text_span line);
 };
 
 /* False if it has none. */

@@ -5,14 +5,14 @@
 #include <inttypes.h>
 
 struct word {
-   struct span text;
+   struct text_span text;
    uint64_t value;
    unsigned digits; /* 0: not a hex number */
    bool has_prefix;
 };
 
 static struct word
-take_word(struct span *line)
+take_word(struct text_span *line)
 {
    struct word word = {0};
 
@@ -24,8 +24,8 @@ take_word(struct span *line)
       line->at++;
    word.text.end = line->at;
 
-   struct span rest = word.text;
-   word.has_prefix = span_take(&(struct span){rest.at, rest.end}, "0x");
+   struct text_span rest = word.text;
+   word.has_prefix = span_take(&(struct text_span){rest.at, rest.end}, "0x");
    word.digits = span_take_hex(&rest, &word.value);
    if (word.has_prefix)
       span_take(&rest, "u"); /* as C has it */
@@ -56,7 +56,7 @@ is_damaged_dword(struct word word)
 }
 
 static unsigned
-count_dwords(struct span line)
+count_dwords(struct text_span line)
 {
    unsigned count = 0;
 
@@ -67,9 +67,9 @@ count_dwords(struct span line)
 
 /* "ADDRESS:", or as a debugger prints it, "ADDRESS <symbol+16>:". Dwords must follow. */
 static bool
-take_address(struct span *line, uint64_t *address)
+take_address(struct text_span *line, uint64_t *address)
 {
-   struct span rest = *line;
+   struct text_span rest = *line;
    const struct word word = take_word(&rest);
 
    if (!word.digits || !(span_take(&rest, "<") ? span_find(&rest, ">:") : span_take(&rest, ":")))
@@ -84,11 +84,11 @@ take_address(struct span *line, uint64_t *address)
 
 /* What a kernel's log puts first: "[ 12.345]", "[drm]", or anything up to "ib[4]=". */
 static void
-skip_log_prefix(struct span *line)
+skip_log_prefix(struct text_span *line)
 {
-   struct span rest = *line;
+   struct text_span rest = *line;
 
-   if (is_dword(take_word(&(struct span){rest.at, rest.end})) || span_take(&rest, "#"))
+   if (is_dword(take_word(&(struct text_span){rest.at, rest.end})) || span_take(&rest, "#"))
       return;
    if (span_find(&rest, "] =")) {
       span_take(&rest, "=");
@@ -101,7 +101,7 @@ skip_log_prefix(struct span *line)
 
 /* As xxd and hexdump print by default. The offset would pass for a dword. */
 static bool
-shows_bytes(struct span line)
+shows_bytes(struct text_span line)
 {
    const bool has_offset = take_word(&line).digits >= 6;
 
@@ -118,7 +118,7 @@ finds_bare_addresses(struct line_reader lines)
    uint64_t expected = 0;
    bool is_second = false;
 
-   for (struct span line; line_reader_next(&lines, &line);) {
+   for (struct text_span line; line_reader_next(&lines, &line);) {
       const struct word first = take_word(&line);
       const unsigned count = count_dwords(line);
 
@@ -163,7 +163,7 @@ add_dword(struct hex_reader *reader, uint32_t dword)
 
 /* Moves the line to its first dword, if it has any. */
 static void
-take_lead(struct hex_reader *reader, struct span *line)
+take_lead(struct hex_reader *reader, struct text_span *line)
 {
    uint64_t address;
 
@@ -180,7 +180,7 @@ take_lead(struct hex_reader *reader, struct span *line)
 }
 
 bool
-hex_reader_add_line(struct hex_reader *reader, struct span line)
+hex_reader_add_line(struct hex_reader *reader, struct text_span line)
 {
    const char *path = reader->lines.input->path;
 
@@ -220,7 +220,7 @@ hex_first_dword(const struct stream_input *input, uint32_t *dword)
    struct hex_reader reader;
 
    hex_reader_init(&reader, input, 0);
-   for (struct span line; line_reader_next(&reader.lines, &line) && !shows_bytes(line);) {
+   for (struct text_span line; line_reader_next(&reader.lines, &line) && !shows_bytes(line);) {
       take_lead(&reader, &line);
 
       const struct word word = take_word(&line);

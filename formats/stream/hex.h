@@ -34,7 +34,7 @@ void hex_reader_init(struct hex_reader *reader, const struct stream_input *input
 void hex_reader_finish(struct hex_reader *reader);
 
 /* Takes the line that reader->lines gave last. False, after a message, if it is damaged. */
-bool hex_reader_add_line(struct hex_reader *reader, struct span line);
+bool hex_reader_add_line(struct hex_reader *reader, struct text_span line);
 
 /* The image borrows the reader's dwords, so no line may follow. */
 void hex_reader_fill_image(const struct hex_reader *reader, struct stream_image *image);

@@ -39,10 +39,10 @@ find_line_end(struct line_reader *reader)
 }
 
 bool
-line_reader_next(struct line_reader *reader, struct span *line)
+line_reader_next(struct line_reader *reader, struct text_span *line)
 {
    while (!span_is_empty(reader->rest)) {
-      *line = (struct span){reader->rest.at, find_line_end(reader)};
+      *line = (struct text_span){reader->rest.at, find_line_end(reader)};
       reader->rest.at = line->end + (line->end < reader->rest.end);
       reader->number++;
 
@@ -70,7 +70,7 @@ text_holds(const struct stream_input *input, const char *const *phrases)
    if (!stream_input_is_text(input))
       return false;
 
-   for (struct span line; line_reader_next(&reader, &line);) {
+   for (struct text_span line; line_reader_next(&reader, &line);) {
       for (const char *const *phrase = phrases; *phrase; phrase++) {
          if (span_find(&line, *phrase))
             return true;
@@ -80,7 +80,7 @@ text_holds(const struct stream_input *input, const char *const *phrases)
 }
 
 void
-span_skip_blanks(struct span *span)
+span_skip_blanks(struct text_span *span)
 {
    while (span->at < span->end && is_blank(*span->at)) {
       if (*span->at++ != '\033')
@@ -102,9 +102,9 @@ lower(char c)
 }
 
 bool
-span_take(struct span *span, const char *phrase)
+span_take(struct text_span *span, const char *phrase)
 {
-   struct span rest = *span;
+   struct text_span rest = *span;
 
    span_skip_blanks(&rest);
    for (; *phrase; phrase++) {
@@ -118,12 +118,12 @@ span_take(struct span *span, const char *phrase)
 }
 
 bool
-span_find(struct span *span, const char *phrase)
+span_find(struct text_span *span, const char *phrase)
 {
    const char *const last = span->at + MIN2(span->end - span->at, MAX_SEARCH);
 
    for (const char *at = span->at; at < last; at++) {
-      struct span rest = {at, span->end};
+      struct text_span rest = {at, span->end};
       if (lower(*at) == lower(*phrase) && span_take(&rest, phrase)) {
          *span = rest;
          return true;
@@ -133,9 +133,9 @@ span_find(struct span *span, const char *phrase)
 }
 
 unsigned
-span_take_hex(struct span *span, uint64_t *value)
+span_take_hex(struct text_span *span, uint64_t *value)
 {
-   struct span rest = *span;
+   struct text_span rest = *span;
    uint64_t number = 0;
    unsigned digits = 0;
 

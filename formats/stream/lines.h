@@ -9,14 +9,14 @@
 
 #include "formats/stream/input.h"
 
-struct span {
+struct text_span {
    const char *at, *end;
 };
 
 /* A copy reads ahead without moving the original. */
 struct line_reader {
    const struct stream_input *input;
-   struct span rest;
+   struct text_span rest;
    uint64_t number; /* of the last line, from 1 */
    size_t released;
    char separator;
@@ -25,7 +25,7 @@ struct line_reader {
 void line_reader_init(struct line_reader *reader, const struct stream_input *input);
 
 /* The next line that is not empty, trimmed. */
-bool line_reader_next(struct line_reader *reader, struct span *line);
+bool line_reader_next(struct line_reader *reader, struct text_span *line);
 
 /* Whether the input is text, and its first 2 MiB hold one of the phrases. NULL ends them. */
 bool text_holds(const struct stream_input *input, const char *const *phrases);
@@ -38,20 +38,20 @@ is_blank(char c)
 }
 
 static inline bool
-span_is_empty(struct span span)
+span_is_empty(struct text_span span)
 {
    return span.at == span.end;
 }
 
-void span_skip_blanks(struct span *span);
+void span_skip_blanks(struct text_span *span);
 
 /* These skip blanks first, and move the span only if they succeed. */
 
 /* A space in the phrase stands for any number of blanks. */
-bool span_take(struct span *span, const char *phrase);
+bool span_take(struct text_span *span, const char *phrase);
 
 /* Moves past the phrase, if it starts within the first few hundred bytes. */
-bool span_find(struct span *span, const char *phrase);
+bool span_find(struct text_span *span, const char *phrase);
 
 /* A number of at most 16 hex digits, with or without 0x. Returns how many it has. */
-unsigned span_take_hex(struct span *span, uint64_t *value);
+unsigned span_take_hex(struct text_span *span, uint64_t *value);

@@ -17,7 +17,7 @@
 /* Our traces start with it. Perfetto's own put their configuration first. */
 #define MAX_PACKETS_BEFORE_SNAPSHOT 16
 
-struct walk {
+struct packet_walk {
    gt_packet_visitor *visit;
    void *data;
    struct gt_packets_result *result;
@@ -32,15 +32,15 @@ is_well_formed(struct pb_message packet)
    return pb_size(packet) == 0;
 }
 
-enum progress {
+enum walk_progress {
    WANTS_MORE,
    MET_DAMAGE,
    WAS_STOPPED,
 };
 
 /* Takes the whole packets off the front of `rest`. */
-static enum progress
-walk_packets(const struct walk *walk, struct pb_message *rest)
+static enum walk_progress
+walk_packets(const struct packet_walk *walk, struct pb_message *rest)
 {
    for (struct pb_field packet; pb_size(*rest);) {
       const bool is_packet = *rest->at == PACKET_TAG;
@@ -59,7 +59,7 @@ walk_packets(const struct walk *walk, struct pb_message *rest)
 }
 
 static bool
-walk_stream(const struct walk *walk, gzFile file, const char *path)
+walk_stream(const struct packet_walk *walk, gzFile file, const char *path)
 {
    struct pb_message rest = {walk->buffer, walk->buffer};
 
@@ -69,7 +69,7 @@ walk_stream(const struct walk *walk, gzFile file, const char *path)
       got = gzread(file, walk->buffer + kept, BUFFER_SIZE - kept);
       rest = (struct pb_message){walk->buffer, walk->buffer + kept + MAX2(got, 0)};
 
-      const enum progress progress = walk_packets(walk, &rest);
+      const enum walk_progress progress = walk_packets(walk, &rest);
       if (progress != WANTS_MORE)
          return progress != WAS_STOPPED;
    }
@@ -89,7 +89,7 @@ walk_stream(const struct walk *walk, gzFile file, const char *path)
 }
 
 static bool
-walk_file(const struct walk *walk, const char *path)
+walk_file(const struct packet_walk *walk, const char *path)
 {
    gzFile file = gzopen(path, "rbe");
    if (!file) {
@@ -121,7 +121,7 @@ bool
 gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
                 struct gt_packets_result *result)
 {
-   const struct walk walk = {visit, data, result, malloc(BUFFER_SIZE)};
+   const struct packet_walk walk = {visit, data, result, malloc(BUFFER_SIZE)};
    if (!walk.buffer) {
       gt_message("out of memory");
       return false;
@@ -152,12 +152,12 @@ gt_packets_walk_from(const struct gt_packets_source *source, gt_packet_visitor *
    if (!source->bytes.at)
       return gt_packets_walk(source->path, visit, data, result);
 
-   const struct walk walk = {visit, data, result};
+   const struct packet_walk walk = {visit, data, result};
    *result = (struct gt_packets_result){.files = 1, .cut = source->is_cut};
 
    for (struct pb_message rest = source->bytes; pb_size(rest);) {
       struct pb_message window = {rest.at, rest.at + MIN2(pb_size(rest), BUFFER_SIZE)};
-      const enum progress progress = walk_packets(&walk, &window);
+      const enum walk_progress progress = walk_packets(&walk, &window);
       if (progress != WANTS_MORE)
          return progress != WAS_STOPPED;
 

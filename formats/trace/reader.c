@@ -11,7 +11,7 @@
 #define MAX_STATE_MIB 256
 #define STATE_OVERHEAD 96 /* of an allocation and its place in a map */
 
-struct entry {
+struct interned_entry {
    enum gt_stage stage; /* the one that has this name, if any */
    char text[];
 };
@@ -25,13 +25,13 @@ struct sequence {
 };
 
 /* The calls of a thread do not nest, and nor do frames. */
-struct track {
+struct read_track {
    bool is_thread, is_open;
    uint64_t first_caused, last_caused;
    uint64_t name_id, began, number;
 };
 
-struct reader {
+struct trace_reader {
    const char *path;
    const struct gt_trace_visitor *visitor;
    void *data;
@@ -56,7 +56,7 @@ copy_text(char out[GT_READ_MAX_TEXT], struct pb_message bytes)
 
 /* Zeroed memory that the map owns, in place of what the key had. NULL after a message. */
 static void *
-remember(struct reader *reader, struct gt_map *map, uint64_t key, size_t size)
+remember(struct trace_reader *reader, struct gt_map *map, uint64_t key, size_t size)
 {
    if (reader->failed)
       return NULL;
@@ -91,7 +91,7 @@ sequence_destroy(void *data)
 }
 
 static struct sequence *
-find_sequence(struct reader *reader, uint32_t id)
+find_sequence(struct trace_reader *reader, uint32_t id)
 {
    if (reader->latest && reader->latest->process.sequence == id)
       return reader->latest;
@@ -109,12 +109,12 @@ find_sequence(struct reader *reader, uint32_t id)
 static const char *
 interned(struct gt_map *table, uint64_t id)
 {
-   const struct entry *entry = gt_map_get(table, id);
+   const struct interned_entry *entry = gt_map_get(table, id);
    return entry ? entry->text : "";
 }
 
 static void
-read_interned(struct reader *reader, struct sequence *sequence, struct pb_message message)
+read_interned(struct trace_reader *reader, struct sequence *sequence, struct pb_message message)
 {
    for (struct pb_field field; pb_next(&message, &field);) {
       struct gt_map *table = field.id == PB_INTERNED_EVENT_NAME      ? &sequence->names
@@ -126,7 +126,7 @@ read_interned(struct reader *reader, struct sequence *sequence, struct pb_messag
 
       char text[GT_READ_MAX_TEXT];
       const size_t size = strlen(copy_text(text, pb_find(field.bytes, PB_ENTRY_NAME).bytes)) + 1;
-      struct entry *entry = remember(reader, table, id, sizeof(*entry) + size);
+      struct interned_entry *entry = remember(reader, table, id, sizeof(*entry) + size);
       if (!entry)
          return;
 
@@ -137,7 +137,7 @@ read_interned(struct reader *reader, struct sequence *sequence, struct pb_messag
 }
 
 static void
-read_track(struct reader *reader, struct sequence *sequence, struct pb_message message)
+read_track(struct trace_reader *reader, struct sequence *sequence, struct pb_message message)
 {
    const struct pb_field process = pb_find(message, PB_TRACK_PROCESS);
    const uint64_t uuid = pb_find(message, PB_TRACK_UUID).number;
@@ -156,7 +156,7 @@ read_track(struct reader *reader, struct sequence *sequence, struct pb_message m
 
    const bool is_thread = pb_find(message, PB_TRACK_THREAD).id;
    if (uuid && (is_thread || pb_is_text(pb_find(message, PB_TRACK_NAME).bytes, "frames"))) {
-      struct track *track = remember(reader, &reader->tracks, uuid, sizeof(*track));
+      struct read_track *track = remember(reader, &reader->tracks, uuid, sizeof(*track));
       if (track)
          track->is_thread = is_thread;
    }
@@ -209,7 +209,7 @@ read_common_extra(struct gt_read_slice *slice, struct pb_message extra)
 }
 
 static void
-read_slice(struct reader *reader, struct sequence *sequence, uint64_t time,
+read_slice(struct trace_reader *reader, struct sequence *sequence, uint64_t time,
            struct pb_message message)
 {
    struct gt_read_slice slice = {
@@ -221,7 +221,7 @@ read_slice(struct reader *reader, struct sequence *sequence, uint64_t time,
       .encoded = message,
    };
    char text[GT_READ_MAX_TEXT];
-   const struct entry *stage;
+   const struct interned_entry *stage;
 
    for (struct pb_field field; pb_next(&message, &field);) {
       switch (field.id) {
@@ -284,7 +284,7 @@ text_of(struct pb_message event, const char *key, char out[GT_READ_MAX_TEXT])
 }
 
 static void
-read_instant(struct reader *reader, const char *name, struct pb_message event)
+read_instant(struct trace_reader *reader, const char *name, struct pb_message event)
 {
    const struct gt_trace_visitor *visitor = reader->visitor;
    char texts[4][GT_READ_MAX_TEXT];
@@ -312,7 +312,8 @@ read_instant(struct reader *reader, const char *name, struct pb_message event)
 }
 
 static void
-end_span(struct reader *reader, struct sequence *sequence, struct track *track, uint64_t time)
+end_span(struct trace_reader *reader, struct sequence *sequence, struct read_track *track,
+         uint64_t time)
 {
    void (*visit)(void *, const struct gt_read_span *) =
       track->is_thread ? reader->visitor->call : reader->visitor->frame;
@@ -334,7 +335,7 @@ end_span(struct reader *reader, struct sequence *sequence, struct track *track, 
 
 /* A call's ids are consecutive. */
 static void
-read_caused(struct track *track, struct pb_message correlation)
+read_caused(struct read_track *track, struct pb_message correlation)
 {
    for (struct pb_field field; pb_next(&correlation, &field);) {
       if (field.id == PB_CORRELATION_SUBMITTED) {
@@ -345,7 +346,8 @@ read_caused(struct track *track, struct pb_message correlation)
 }
 
 static void
-read_event(struct reader *reader, struct sequence *sequence, uint64_t time, struct pb_message event)
+read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time,
+           struct pb_message event)
 {
    uint64_t type = 0, name_id = 0, uuid = sequence->default_track;
    struct pb_message rest = event, correlation = {0};
@@ -361,13 +363,13 @@ read_event(struct reader *reader, struct sequence *sequence, uint64_t time, stru
          correlation = field.bytes;
    }
 
-   struct track *track = gt_map_get(&reader->tracks, uuid);
+   struct read_track *track = gt_map_get(&reader->tracks, uuid);
    if (type == PB_TYPE_INSTANT) {
       read_instant(reader, interned(&sequence->names, name_id), event);
    } else if (track && type == PB_TYPE_END) {
       end_span(reader, sequence, track, time);
    } else if (track && type == PB_TYPE_BEGIN) {
-      *track = (struct track){track->is_thread, true, .name_id = name_id, .began = time};
+      *track = (struct read_track){track->is_thread, true, .name_id = name_id, .began = time};
       track->number = track->is_thread ? 0 : number_of(event, "number");
       read_caused(track, correlation);
    }
@@ -376,7 +378,7 @@ read_event(struct reader *reader, struct sequence *sequence, uint64_t time, stru
 static bool
 read_packet(void *data, struct pb_message packet)
 {
-   struct reader *reader = data;
+   struct trace_reader *reader = data;
    uint64_t time = 0;
    uint32_t sequence_id = 0;
    struct pb_field interned_data = {0}, defaults = {0}, payload = {0};
@@ -419,7 +421,7 @@ bool
 gt_trace_read_from(const struct gt_packets_source *source, const struct gt_trace_visitor *visitor,
                    void *data, struct gt_packets_result *result)
 {
-   struct reader reader = {.path = source->path, .visitor = visitor, .data = data};
+   struct trace_reader reader = {.path = source->path, .visitor = visitor, .data = data};
    bool is_trace = gt_packets_walk_from(source, read_packet, &reader, result);
 
    if (is_trace && !reader.sequences.count) {

@@ -10,7 +10,7 @@
 static inline void
 fuzz_decode(const uint8_t *data, size_t size, struct stream_options options)
 {
-   struct view *view = size % 3 ? text_view_create(stdout) : json_view_create(stdout);
+   struct decode_view *view = size % 3 ? text_view_create(stdout) : json_view_create(stdout);
 
    if (size % 5 == 0)
       view = stats_view_create(view);

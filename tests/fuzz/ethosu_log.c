@@ -51,7 +51,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
    if (ethosu_source.recognises(&input, &options)) {
       FILE *nowhere = fopen("/dev/null", "w");
       struct document *document = document_create(input.path, ethosu_source.name);
-      struct timeline *timeline = timeline_create(nowhere);
+      struct output_timeline *timeline = timeline_create(nowhere);
       struct costs *costs = costs_create();
       const int status = ethosu_source.report(&input, &options, document);
 

@@ -21,7 +21,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
    FILE *nowhere = fopen("/dev/null", "w");
    struct document *document = document_create(input.path, thread_trace_source.name);
-   struct timeline *timeline = timeline_create(nowhere);
+   struct output_timeline *timeline = timeline_create(nowhere);
    struct costs *costs = costs_create();
 
    thread_trace_source.report(&input, &options, document);

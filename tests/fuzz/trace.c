@@ -53,7 +53,7 @@ diff(const struct input *input, const struct source_options *options)
 static void
 merge(const struct input *input, const struct source_options *options)
 {
-   struct timeline *timeline = timeline_create(stdout);
+   struct output_timeline *timeline = timeline_create(stdout);
 
    trace_source.export(input, options, timeline);
    trace_source.export(input, options, timeline);

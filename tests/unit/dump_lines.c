@@ -20,7 +20,7 @@ TEST(bytes_are_released_once_and_in_order)
    char *text = malloc(3 * (size_t)LINE_BYTES);
    struct line_reader lines;
    struct blob blob = {BLOB_ASCII85};
-   struct span line;
+   struct text_span line;
    unsigned count = 0;
 
    assert_non_null(text);

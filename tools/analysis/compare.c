@@ -13,7 +13,7 @@
 #define LEAST_CHANGE 1.0
 #define DEFAULT_NOTABLE 5.0
 
-enum verdict {
+enum change_verdict {
    VERDICT_SAME,
    VERDICT_UNCLEAR,
    VERDICT_FASTER,
@@ -26,7 +26,7 @@ static const char *const verdict_names[VERDICT_COUNT] = {"same", "unclear", "fas
 struct change {
    const struct pair *pair;
    enum measure measure;
-   enum verdict verdict;
+   enum change_verdict verdict;
    bool is_regression;
 };
 

@@ -15,7 +15,7 @@ struct listed_finding {
 };
 
 struct json_view {
-   struct view base;
+   struct decode_view base;
    FILE *out;
    struct json_object *string;
    struct stream_detail line, detail;
@@ -203,7 +203,7 @@ keep_finding(struct stream_listing *listing, const struct stream_finding *findin
 }
 
 static void
-write_counts(struct view *base, const struct command_count *counts, uint32_t count)
+write_counts(struct decode_view *base, const struct command_count *counts, uint32_t count)
 {
    struct json_view *view = json_of(&base->listing);
 
@@ -245,7 +245,7 @@ write_ending(struct json_view *view)
 }
 
 static void
-destroy(struct view *base)
+destroy(struct decode_view *base)
 {
    struct json_view *view = json_of(&base->listing);
 
@@ -258,7 +258,7 @@ destroy(struct view *base)
    free(view);
 }
 
-struct view *
+struct decode_view *
 json_view_create(FILE *out)
 {
    struct json_view *view = malloc(sizeof(*view));

@@ -4,8 +4,8 @@
 #include "util/hash.h"
 
 struct stats_view {
-   struct view base;
-   struct view *output;
+   struct decode_view base;
+   struct decode_view *output;
    struct gt_map by_name;
    GT_ARRAY(struct command_count *) counts;
    bool has_begun, is_in_verdict;
@@ -84,7 +84,7 @@ most_first(const void *first, const void *second)
 }
 
 static void
-destroy(struct view *base)
+destroy(struct decode_view *base)
 {
    struct stats_view *view = stats_of(&base->listing);
    const uint32_t count = view->counts.count;
@@ -106,8 +106,8 @@ destroy(struct view *base)
    free(view);
 }
 
-struct view *
-stats_view_create(struct view *output)
+struct decode_view *
+stats_view_create(struct decode_view *output)
 {
    struct stats_view *view = malloc(sizeof(*view));
 

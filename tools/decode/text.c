@@ -7,7 +7,7 @@
 #include "tool.h"
 
 struct text_view {
-   struct view base;
+   struct decode_view base;
    FILE *out;
    struct stream_detail line;
    bool is_in_verdict, has_field;
@@ -105,7 +105,7 @@ print_finding(struct stream_listing *listing, const struct stream_finding *findi
 }
 
 static void
-print_counts(struct view *base, const struct command_count *counts, uint32_t count)
+print_counts(struct decode_view *base, const struct command_count *counts, uint32_t count)
 {
    FILE *out = text_of(&base->listing)->out;
    uint64_t commands = 0, dwords = 0;
@@ -120,7 +120,7 @@ print_counts(struct view *base, const struct command_count *counts, uint32_t cou
 }
 
 static void
-destroy(struct view *base)
+destroy(struct decode_view *base)
 {
    struct text_view *view = text_of(&base->listing);
 
@@ -128,7 +128,7 @@ destroy(struct view *base)
    free(view);
 }
 
-struct view *
+struct decode_view *
 text_view_create(FILE *out)
 {
    struct text_view *view = malloc(sizeof(*view));

@@ -12,28 +12,28 @@ struct command_count {
    uint64_t commands, dwords;
 };
 
-struct view {
+struct decode_view {
    struct stream_listing listing;
 
    /* At most once, and in place of the submissions. */
-   void (*counts)(struct view *view, const struct command_count *counts, uint32_t count);
+   void (*counts)(struct decode_view *view, const struct command_count *counts, uint32_t count);
 
    /* Completes the output, if there is any, and frees the view. */
-   void (*destroy)(struct view *view);
+   void (*destroy)(struct decode_view *view);
 
    uint64_t finding_count;
    struct stream_finding first_finding;
 };
 
-struct view *text_view_create(FILE *out);
-struct view *json_view_create(FILE *out);
+struct decode_view *text_view_create(FILE *out);
+struct decode_view *json_view_create(FILE *out);
 
 /* Counts the commands of all submissions, and passes the rest on. Owns `output`. */
-struct view *stats_view_create(struct view *output);
+struct decode_view *stats_view_create(struct decode_view *output);
 
 /* For a view's finding(). */
 static inline void
-view_count_finding(struct view *view, const struct stream_finding *finding)
+view_count_finding(struct decode_view *view, const struct stream_finding *finding)
 {
    if (!view->finding_count++)
       view->first_finding = *finding;

@@ -47,7 +47,7 @@ paste_begin(const char *title)
 }
 
 static FILE *
-open_in_folder(const struct probe *probe, const char *name)
+open_in_folder(const struct probe_result *probe, const char *name)
 {
    char *path = format("%s/%s", probe->folder, name);
    FILE *file = fopen(path, "re");
@@ -58,7 +58,7 @@ open_in_folder(const struct probe *probe, const char *name)
 
 /* Its exit status, or -1. */
 static int
-spawn(const struct probe *probe, const struct probe_request *request)
+spawn(const struct probe_result *probe, const struct probe_request *request)
 {
    char *name = format("gputap-probe-%s", request->api),
         *messages = format("%s/messages", probe->folder);
@@ -93,7 +93,7 @@ spawn(const struct probe *probe, const struct probe_request *request)
 }
 
 static void
-read_description(struct probe *probe)
+read_description(struct probe_result *probe)
 {
    FILE *file = open_in_folder(probe, "device");
    char vendor[16];
@@ -108,11 +108,11 @@ read_description(struct probe *probe)
 }
 
 void
-probe_run(struct probe *probe, const struct probe_request *request)
+probe_run(struct probe_result *probe, const struct probe_request *request)
 {
    const char *temporary = getenv("TMPDIR");
 
-   *probe = (struct probe){
+   *probe = (struct probe_result){
       .folder = format("%s/gputap-XXXXXX", temporary && *temporary ? temporary : P_tmpdir)};
    if (!mkdtemp(probe->folder)) {
       gt_message("cannot create %s: %m", probe->folder);
@@ -140,7 +140,7 @@ probe_run(struct probe *probe, const struct probe_request *request)
 }
 
 void
-probe_finish(struct probe *probe)
+probe_finish(struct probe_result *probe)
 {
    if (probe->outcome == PROBE_OUTCOME_TRACED)
       summary_finish(&probe->summary);
@@ -149,7 +149,7 @@ probe_finish(struct probe *probe)
 }
 
 const char *
-probe_refusal(const struct probe *probe)
+probe_refusal(const struct probe_result *probe)
 {
    if (probe->outcome != PROBE_OUTCOME_TRACED)
       return "the test program failed, or was not traced";
@@ -164,7 +164,7 @@ probe_refusal(const struct probe *probe)
 }
 
 void
-probe_print_messages(const struct probe *probe)
+probe_print_messages(const struct probe_result *probe)
 {
    FILE *file = open_in_folder(probe, "messages");
    char line[512];

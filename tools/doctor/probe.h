@@ -26,7 +26,7 @@ enum probe_outcome {
    PROBE_OUTCOME_TRACED,
 };
 
-struct probe {
+struct probe_result {
    enum probe_outcome outcome;
    char *folder;
 
@@ -39,14 +39,14 @@ struct probe {
 };
 
 /* The layers must be enabled. Exits with a message if there is no temporary folder. */
-void probe_run(struct probe *probe, const struct probe_request *request);
-void probe_finish(struct probe *probe);
+void probe_run(struct probe_result *probe, const struct probe_request *request);
+void probe_finish(struct probe_result *probe);
 
 /* Why the layer would take no thread trace, or NULL. */
-const char *probe_refusal(const struct probe *probe);
+const char *probe_refusal(const struct probe_result *probe);
 
 /* What it wrote to stderr, indented. */
-void probe_print_messages(const struct probe *probe);
+void probe_print_messages(const struct probe_result *probe);
 
 /* How a text begins that users paste into a report. It ends with PASTE_MARK. */
 #define PASTE_MARK "```"

@@ -153,7 +153,7 @@ examine_capture(const char *path)
 static bool
 test_device(unsigned number)
 {
-   struct probe probe;
+   struct probe_result probe;
    probe_run(&probe, &(struct probe_request){"vulkan", number, "submit=1", .dispatches = true});
 
    char *path = format("%s/" CAPTURE_NAME, probe.folder);
@@ -184,7 +184,7 @@ run_self_test(void)
    paste_begin("thread-trace self-test");
 
    for (unsigned number = 0, goes_on = true; goes_on; number++) {
-      struct probe probe;
+      struct probe_result probe;
 
       probe_run(&probe, &(struct probe_request){"vulkan", number});
       goes_on = *probe.name != '\0';
@@ -195,7 +195,8 @@ run_self_test(void)
          putchar('\n');
          say(PASTE_FACT "%s", "device", probe.name);
          say(PASTE_FACT "%s", "driver",
-             is_known ? ((struct device *)probe.summary.devices.rows.items[0])->driver : "unknown");
+             is_known ? ((struct summary_device *)probe.summary.devices.rows.items[0])->driver
+                      : "unknown");
          passed += test_device(number);
          tested++;
       }

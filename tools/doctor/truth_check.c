@@ -22,7 +22,7 @@
 #define SLICES_A_ROUND (2 + 2 * ARRAY_SIZE(truth_pairs))
 
 /* The least of each, because whatever disturbs a run makes it longer. */
-struct measurement {
+struct truth_measurement {
    uint64_t bare[TRUTH_FIGURES], traced[TRUTH_FIGURES];
    uint64_t slices[SLICES_A_ROUND];
 };
@@ -42,7 +42,7 @@ keep_slice(void *data, const struct gt_read_slice *slice)
 }
 
 static bool
-read_slices(const struct probe *probe, struct measurement *measurement)
+read_slices(const struct probe_result *probe, struct truth_measurement *measurement)
 {
    struct last_slices last = {0};
 
@@ -68,7 +68,7 @@ static void
 print_device(const struct summary *summary)
 {
    gt_array_foreach(row, &summary->devices.rows) {
-      const struct device *device = *row;
+      const struct summary_device *device = *row;
 
       say(PASTE_FACT "%s", "driver", device->driver);
       say(PASTE_FACT "%s, error %s", "clock", device->method, duration(device->error_ns).chars);
@@ -79,9 +79,9 @@ print_device(const struct summary *summary)
 
 /* Says why if it returns false. */
 static bool
-take_turn(struct probe_request *request, struct measurement *measurement, bool describes)
+take_turn(struct probe_request *request, struct truth_measurement *measurement, bool describes)
 {
-   struct probe probe;
+   struct probe_result probe;
    probe_run(&probe, request);
 
    const bool is_traced = probe.outcome == PROBE_OUTCOME_TRACED;
@@ -111,7 +111,8 @@ take_turn(struct probe_request *request, struct measurement *measurement, bool d
 }
 
 static bool
-compare(const struct measurement *measurement, unsigned slice, bool is_heavy, const char *place)
+compare(const struct truth_measurement *measurement, unsigned slice, bool is_heavy,
+        const char *place)
 {
    const uint64_t host = measurement->traced[is_heavy ? TRUTH_HEAVY : TRUTH_LIGHT];
    const uint64_t traced = measurement->slices[slice];
@@ -125,7 +126,7 @@ compare(const struct measurement *measurement, unsigned slice, bool is_heavy, co
 }
 
 static bool
-compare_all(const struct measurement *measurement)
+compare_all(const struct truth_measurement *measurement)
 {
    say(ROW, "", "", "host alone", "trace");
    bool agree = compare(measurement, 0, true, "alone");
@@ -142,7 +143,8 @@ compare_all(const struct measurement *measurement)
 }
 
 static void
-print_slowdown(const struct measurement *measurement, enum truth_figure figure, const char *what)
+print_slowdown(const struct truth_measurement *measurement, enum truth_figure figure,
+               const char *what)
 {
    const uint64_t bare = measurement->bare[figure], traced = measurement->traced[figure];
 
@@ -155,7 +157,7 @@ static bool
 check_device(const char *api, unsigned number)
 {
    struct probe_request request = {api, number, .measures_truth = true};
-   struct measurement measurement;
+   struct truth_measurement measurement;
 
    memset(&measurement, 0xff, sizeof(measurement));
    for (unsigned run = 0; run < 2 * TURNS; run++) {
@@ -192,7 +194,7 @@ run_truth_check(void)
    paste_begin("check of truth");
    for (unsigned i = 0; i < ARRAY_SIZE(apis); i++) {
       for (unsigned number = 0, goes_on = apis[i].is_built; goes_on; number++) {
-         struct probe probe;
+         struct probe_result probe;
 
          probe_run(&probe, &(struct probe_request){apis[i].probe, number, .is_bare = true});
          goes_on = *probe.name != '\0';

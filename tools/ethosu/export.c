@@ -18,7 +18,7 @@ struct npu {
    uint64_t queue, group;
 };
 
-struct track {
+struct ethosu_track {
    struct row_key key; /* the kind is its NPU's group */
    uint64_t id;
 
@@ -27,8 +27,8 @@ struct track {
    bool is_open;
 };
 
-struct exporter {
-   struct timeline *timeline;
+struct ethosu_exporter {
+   struct output_timeline *timeline;
    const char *path;
    struct tally npus, tracks;
 
@@ -38,13 +38,13 @@ struct exporter {
 };
 
 static uint64_t
-trace_time(const struct exporter *exporter, uint64_t time)
+trace_time(const struct ethosu_exporter *exporter, uint64_t time)
 {
    return time + exporter->anchor - MIN2(exporter->origin, time + exporter->anchor);
 }
 
 static const struct npu *
-npu_of(struct exporter *exporter, const struct ethosu_inference *inference)
+npu_of(struct ethosu_exporter *exporter, const struct ethosu_inference *inference)
 {
    char *name =
       format("%s, NPU %u of %s%s", gt_ethosu_product_name(inference->product) ?: "Ethos-U",
@@ -62,13 +62,13 @@ npu_of(struct exporter *exporter, const struct ethosu_inference *inference)
 /* Slices */
 
 static void
-write_slice(struct exporter *exporter, const struct npu *npu, const struct ethosu_span *span)
+write_slice(struct ethosu_exporter *exporter, const struct npu *npu, const struct ethosu_span *span)
 {
    const struct ethosu_inference *inference = &span->inference;
    const struct ethosu_activity activity = ethosu_activity(inference, &inference->total);
    const unsigned beat = ethosu_beat_bytes(inference->product);
    struct timeline_field fields[MAX_FIELDS], *field = fields;
-   struct label names[ETHOSU_MAX_COUNTS], byte_names[ETHOSU_MAX_COUNTS], share, failure, sum;
+   struct ethosu_label names[ETHOSU_MAX_COUNTS], byte_names[ETHOSU_MAX_COUNTS], share, failure, sum;
    struct ethosu_traffic traffic;
 
    *field++ = (struct timeline_field){"cycles", .number = inference->total.cycles};
@@ -132,14 +132,14 @@ enum quantity {
 };
 
 struct curve {
-   struct label name;
+   struct ethosu_label name;
    enum quantity quantity;
    unsigned counter;
    double factor;
 };
 
 static void
-close_track(struct exporter *exporter, struct track *track)
+close_track(struct ethosu_exporter *exporter, struct ethosu_track *track)
 {
    if (track->is_open)
       timeline_write_count(exporter->timeline, track->id, track->end, 0);
@@ -171,11 +171,12 @@ value_between(const struct ethosu_span *span, const struct curve *curve,
 }
 
 static void
-write_curve(struct exporter *exporter, const struct npu *npu, const struct ethosu_span *span,
+write_curve(struct ethosu_exporter *exporter, const struct npu *npu, const struct ethosu_span *span,
             const struct curve *curve)
 {
    const struct ethosu_inference *inference = &span->inference;
-   struct track *track = tally_get(&exporter->tracks, npu->group, curve->name.text, sizeof(*track));
+   struct ethosu_track *track =
+      tally_get(&exporter->tracks, npu->group, curve->name.text, sizeof(*track));
    const struct ethosu_reading *from = &(struct ethosu_reading){0};
 
    if (!track->id)
@@ -225,7 +226,7 @@ curve_of(const struct ethosu_span *span, unsigned counter)
 static bool
 write_span(void *data, const struct ethosu_span *span)
 {
-   struct exporter *exporter = data;
+   struct ethosu_exporter *exporter = data;
    const struct ethosu_inference *inference = &span->inference;
    const struct npu *npu = npu_of(exporter, inference);
 
@@ -253,7 +254,7 @@ write_span(void *data, const struct ethosu_span *span)
 static void
 note_start(void *data, const struct gt_read_slice *slice)
 {
-   struct exporter *exporter = data;
+   struct ethosu_exporter *exporter = data;
 
    if (!exporter->has_anchor || slice->start < exporter->anchor)
       exporter->anchor = MIN2(slice->start, ETHOSU_MAX_NS);
@@ -262,7 +263,7 @@ note_start(void *data, const struct gt_read_slice *slice)
 
 /* A pipe cannot be read a second time. */
 static void
-find_anchor(struct exporter *exporter, const char *trace)
+find_anchor(struct ethosu_exporter *exporter, const char *trace)
 {
    struct gt_packets_result result;
    struct stat status;
@@ -273,9 +274,9 @@ find_anchor(struct exporter *exporter, const char *trace)
 
 int
 ethosu_export(const struct input *input, const struct source_options *options,
-              struct timeline *timeline)
+              struct output_timeline *timeline)
 {
-   struct exporter exporter = {.timeline = timeline, .path = input->path};
+   struct ethosu_exporter exporter = {.timeline = timeline, .path = input->path};
    struct ethosu_run run = {.visit = write_span, .data = &exporter};
 
    if (options->trace)

@@ -26,10 +26,10 @@ ethosu_is_stall(enum gt_ethosu_event event)
    return name && strstr(name, "_STALL");
 }
 
-struct label
+struct ethosu_label
 ethosu_counter_name(enum gt_ethosu_event event, unsigned counter)
 {
-   struct label label;
+   struct ethosu_label label;
 
    if (event == GT_ETHOSU_UNKNOWN_EVENT)
       snprintf(label.text, sizeof(label.text), "counter %u", counter);
@@ -38,11 +38,11 @@ ethosu_counter_name(enum gt_ethosu_event event, unsigned counter)
    return label;
 }
 
-struct label
+struct ethosu_label
 ethosu_device_name(const struct ethosu_inference *inference)
 {
    const char *product = gt_ethosu_product_name(inference->product);
-   struct label label;
+   struct ethosu_label label;
 
    if (product && inference->macs)
       snprintf(label.text, sizeof(label.text), "%s-%u", product, inference->macs);

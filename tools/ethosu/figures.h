@@ -6,13 +6,13 @@
 #include "formats/ethosu/log.h"
 
 /* A short text, by value. */
-struct label {
+struct ethosu_label {
    char text[96];
 };
 
 /* An event that counts the data beats of a port. */
 struct ethosu_traffic {
-   struct label port;
+   struct ethosu_label port;
    bool is_write;
 };
 
@@ -20,10 +20,10 @@ bool ethosu_is_traffic(enum gt_ethosu_event event, struct ethosu_traffic *traffi
 bool ethosu_is_stall(enum gt_ethosu_event event);
 
 /* The event's name, or "counter N" if it has none. */
-struct label ethosu_counter_name(enum gt_ethosu_event event, unsigned counter);
+struct ethosu_label ethosu_counter_name(enum gt_ethosu_event event, unsigned counter);
 
 /* Such as "Ethos-U55-128", as far as it is known. */
-struct label ethosu_device_name(const struct ethosu_inference *inference);
+struct ethosu_label ethosu_device_name(const struct ethosu_inference *inference);
 
 /* Of a full beat. 0 if the product is not known. */
 unsigned ethosu_beat_bytes(enum gt_ethosu_product product);

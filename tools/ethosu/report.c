@@ -38,8 +38,8 @@ ratio(double dividend, double divisor)
            ARRAY_SIZE(((struct value[]){__VA_ARGS__})))
 
 static void
-add_row(struct table *table, const struct totals *totals, const struct network *network,
-        const struct value *values, unsigned count)
+add_row(struct table *table, const struct ethosu_totals *totals,
+        const struct ethosu_network *network, const struct value *values, unsigned count)
 {
    const struct ethosu_inference *first = &network->first;
    struct value row[MAX_COLUMNS];
@@ -56,7 +56,7 @@ add_row(struct table *table, const struct totals *totals, const struct network *
 }
 
 static void
-add_networks(struct document *document, const struct totals *totals)
+add_networks(struct document *document, const struct ethosu_totals *totals)
 {
    static const struct column columns[] = {
       {"count", "count", VALUE_COUNT},
@@ -75,11 +75,11 @@ add_networks(struct document *document, const struct totals *totals)
       document_add_table(document, "networks", "Inferences", columns, ARRAY_SIZE(columns));
 
    gt_array_foreach(item, &totals->networks) {
-      const struct network *network = *item;
+      const struct ethosu_network *network = *item;
       if (!network->runs)
          continue;
 
-      const struct label device = ethosu_device_name(&network->first);
+      const struct ethosu_label device = ethosu_device_name(&network->first);
       ADD_ROW(table, totals, network, NUMBER_VALUE(network->runs), quotient(network->cycles, 1),
               quotient(network->cycles, (double)network->runs), NUMBER_VALUE(network->min_cycles),
               NUMBER_VALUE(distribution_median(&network->spread)),
@@ -90,7 +90,7 @@ add_networks(struct document *document, const struct totals *totals)
 }
 
 static void
-add_ports(struct document *document, const struct totals *totals)
+add_ports(struct document *document, const struct ethosu_totals *totals)
 {
    static const struct column columns[] = {
       {"port", "port", VALUE_TEXT},
@@ -105,7 +105,7 @@ add_ports(struct document *document, const struct totals *totals)
    struct ethosu_traffic traffic;
 
    gt_array_foreach(item, &totals->networks) {
-      const struct network *network = *item;
+      const struct ethosu_network *network = *item;
       const double beat = ethosu_beat_bytes(network->first.product);
 
       gt_array_foreach(counter, &network->counters) {
@@ -122,7 +122,7 @@ add_ports(struct document *document, const struct totals *totals)
 }
 
 static void
-add_counters(struct document *document, const struct totals *totals)
+add_counters(struct document *document, const struct ethosu_totals *totals)
 {
    static const struct column stall_columns[] = {
       {"cycles", "cycles", VALUE_COUNT},
@@ -145,9 +145,9 @@ add_counters(struct document *document, const struct totals *totals)
                                             columns, ARRAY_SIZE(columns));
 
    gt_array_foreach(item, &totals->networks) {
-      const struct network *network = *item;
+      const struct ethosu_network *network = *item;
       gt_array_foreach(counter, &network->counters) {
-         const struct label name = ethosu_counter_name(counter->event, counter->index);
+         const struct ethosu_label name = ethosu_counter_name(counter->event, counter->index);
          const struct value mean = quotient(counter->count, (double)counter->runs);
          const struct value per_cycle = ratio(counter->count, counter->cycles);
          const uint32_t number = gt_ethosu_event_to_number(network->first.product, counter->event);
@@ -163,7 +163,7 @@ add_counters(struct document *document, const struct totals *totals)
 }
 
 static void
-add_positions(struct document *document, const struct totals *totals)
+add_positions(struct document *document, const struct ethosu_totals *totals)
 {
    static const struct column columns[] = {
       {"samples", "samples", VALUE_COUNT},
@@ -175,8 +175,8 @@ add_positions(struct document *document, const struct totals *totals)
                                             columns, ARRAY_SIZE(columns));
 
    gt_array_foreach(row, &totals->positions.rows) {
-      const struct position *position = *row;
-      const struct network *network = position->network;
+      const struct ethosu_position *position = *row;
+      const struct ethosu_network *network = position->network;
 
       ADD_ROW(table, totals, network, NUMBER_VALUE(position->samples),
               ratio((double)position->samples, (double)network->samples),
@@ -185,13 +185,13 @@ add_positions(struct document *document, const struct totals *totals)
 }
 
 static void
-add_plot(struct document *document, const struct totals *totals)
+add_plot(struct document *document, const struct ethosu_totals *totals)
 {
    struct plot *plot = NULL;
    unsigned series = 0;
 
    gt_array_foreach(item, &totals->networks) {
-      const struct network *network = *item;
+      const struct ethosu_network *network = *item;
       if (network->history.count < 2 || series++ >= MAX_SERIES)
          continue;
 
@@ -208,7 +208,8 @@ add_plot(struct document *document, const struct totals *totals)
 }
 
 static void
-add_facts(struct document *document, const struct totals *totals, const struct ethosu_run *run)
+add_facts(struct document *document, const struct ethosu_totals *totals,
+          const struct ethosu_run *run)
 {
    const struct ethosu_losses *losses = &run->losses;
    const struct {
@@ -227,8 +228,8 @@ add_facts(struct document *document, const struct totals *totals, const struct e
    char *names = format("%s", ""), clock[32];
 
    gt_array_foreach(item, &totals->networks) {
-      const struct network *network = *item;
-      const struct label name = ethosu_device_name(&network->first);
+      const struct ethosu_network *network = *item;
+      const struct ethosu_label name = ethosu_device_name(&network->first);
 
       if (!tally_find(&devices, 0, name.text))
          append(&names, ", ", "%s", name.text);
@@ -259,7 +260,7 @@ int
 ethosu_report(const struct input *input, const struct source_options *options,
               struct document *document)
 {
-   struct totals totals = {.path = input->path};
+   struct ethosu_totals totals = {.path = input->path};
    struct ethosu_run run = {.visit = ethosu_totals_add, .data = &totals};
    const bool is_read = ethosu_run_read(&run, input, options);
 

@@ -11,7 +11,7 @@
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define MAX_NETWORKS 10000
 
-struct reader {
+struct ethosu_run_reader {
    struct ethosu_run *run;
    const struct input *input;
    const struct source_options *options;
@@ -47,7 +47,7 @@ ethosu_span_time(const struct ethosu_span *span, const struct ethosu_reading *re
 }
 
 static void
-place(struct reader *reader, struct ethosu_span *span)
+place(struct ethosu_run_reader *reader, struct ethosu_span *span)
 {
    const struct ethosu_inference *inference = &span->inference;
    uint64_t *last_end =
@@ -73,7 +73,7 @@ place(struct reader *reader, struct ethosu_span *span)
 }
 
 static bool
-is_wanted(const struct reader *reader, const struct ethosu_span *span)
+is_wanted(const struct ethosu_run_reader *reader, const struct ethosu_span *span)
 {
    const struct source_options *options = reader->options;
    const uint64_t time = span->start - MIN2(span->start, reader->first_start);
@@ -83,7 +83,7 @@ is_wanted(const struct reader *reader, const struct ethosu_span *span)
 }
 
 static void
-take_notes(struct reader *reader, const struct ethosu_span *span)
+take_notes(struct ethosu_run_reader *reader, const struct ethosu_span *span)
 {
    const struct ethosu_inference *inference = &span->inference;
    struct ethosu_run *run = reader->run;
@@ -109,7 +109,7 @@ take_notes(struct reader *reader, const struct ethosu_span *span)
 static bool
 on_inference(void *data, const struct ethosu_inference *inference)
 {
-   struct reader *reader = data;
+   struct ethosu_run_reader *reader = data;
    struct ethosu_span span = {
       .inference = *inference,
       .is_sound = !inference->failed && !inference->counts_lost,
@@ -145,7 +145,7 @@ on_inference(void *data, const struct ethosu_inference *inference)
 static void
 release(void *data, const uint8_t *from, size_t size)
 {
-   input_release(((struct reader *)data)->input, from, size);
+   input_release(((struct ethosu_run_reader *)data)->input, from, size);
 }
 
 static void
@@ -155,7 +155,7 @@ add_caveat(struct ethosu_run *run, char *text)
 }
 
 static void
-write_caveats(const struct reader *reader)
+write_caveats(const struct ethosu_run_reader *reader)
 {
    struct ethosu_run *run = reader->run;
    const struct ethosu_losses *losses = &run->losses;
@@ -213,7 +213,7 @@ bool
 ethosu_run_read(struct ethosu_run *run, const struct input *input,
                 const struct source_options *options)
 {
-   struct reader reader = {.run = run, .input = input, .options = options};
+   struct ethosu_run_reader reader = {.run = run, .input = input, .options = options};
    const struct ethosu_visitor visitor = {on_inference, release, &reader};
    const bool is_read =
       ethosu_flags_init(&reader.flags, options) &&

@@ -48,4 +48,4 @@ void ethosu_run_finish(struct ethosu_run *run);
 int ethosu_report(const struct input *input, const struct source_options *options,
                   struct document *document);
 int ethosu_export(const struct input *input, const struct source_options *options,
-                  struct timeline *timeline);
+                  struct output_timeline *timeline);

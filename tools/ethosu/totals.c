@@ -9,7 +9,7 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static void
-add_to_history(struct network *network, uint64_t cycles)
+add_to_history(struct ethosu_network *network, uint64_t cycles)
 {
    uint64_t *points = network->history.items;
 
@@ -28,18 +28,18 @@ add_to_history(struct network *network, uint64_t cycles)
 }
 
 static void
-add_count(struct network *network, const struct ethosu_span *span, unsigned index)
+add_count(struct ethosu_network *network, const struct ethosu_span *span, unsigned index)
 {
    const struct ethosu_inference *inference = &span->inference;
    const enum gt_ethosu_event event = inference->events[index];
-   struct counter *counter = NULL;
+   struct ethosu_counter *counter = NULL;
 
    gt_array_foreach(known, &network->counters) {
       if (known->event == event && (event != GT_ETHOSU_UNKNOWN_EVENT || known->index == index))
          counter = known;
    }
    if (!counter) {
-      need_memory(gt_array_push(&network->counters, (struct counter){event, index}));
+      need_memory(gt_array_push(&network->counters, (struct ethosu_counter){event, index}));
       counter = gt_array_last(&network->counters);
    }
 
@@ -53,11 +53,11 @@ add_count(struct network *network, const struct ethosu_span *span, unsigned inde
 }
 
 static bool
-add_positions(struct totals *totals, const struct ethosu_span *span)
+add_positions(struct ethosu_totals *totals, const struct ethosu_span *span)
 {
    for (uint32_t i = 0; i < span->inference.sample_count; i++) {
       const uint64_t kind = (uint64_t)span->network << 32 | span->inference.samples[i].position;
-      struct position *position = tally_get(&totals->positions, kind, "", sizeof(*position));
+      struct ethosu_position *position = tally_get(&totals->positions, kind, "", sizeof(*position));
 
       position->network = totals->networks.items[span->network];
       position->samples++;
@@ -72,13 +72,13 @@ add_positions(struct totals *totals, const struct ethosu_span *span)
 bool
 ethosu_totals_add(void *data, const struct ethosu_span *span)
 {
-   struct totals *totals = data;
+   struct ethosu_totals *totals = data;
    const struct ethosu_inference *inference = &span->inference;
 
    if (span->network == totals->networks.count) {
-      struct network *network = allocate(sizeof(*network));
+      struct ethosu_network *network = allocate(sizeof(*network));
 
-      *network = (struct network){span->network, *inference, .min_cycles = UINT64_MAX};
+      *network = (struct ethosu_network){span->network, *inference, .min_cycles = UINT64_MAX};
       need_memory(gt_array_push(&totals->networks, network));
 
       const struct ethosu_inference *first = &totals->networks.items[0]->first;
@@ -89,7 +89,7 @@ ethosu_totals_add(void *data, const struct ethosu_span *span)
    if (!span->is_sound)
       return true;
 
-   struct network *network = totals->networks.items[span->network];
+   struct ethosu_network *network = totals->networks.items[span->network];
    const struct ethosu_activity activity = ethosu_activity(inference, &inference->total);
    const uint64_t cycles = to_count((double)inference->total.cycles / (double)inference->runs);
 
@@ -117,19 +117,20 @@ ethosu_totals_add(void *data, const struct ethosu_span *span)
 static int
 costliest_first(const void *a, const void *b)
 {
-   const struct network *x = *(struct network *const *)a, *y = *(struct network *const *)b;
+   const struct ethosu_network *x = *(struct ethosu_network *const *)a,
+                               *y = *(struct ethosu_network *const *)b;
    return COMPARE(y->cycles, x->cycles) ?: COMPARE(x->number, y->number);
 }
 
 static int
 most_sampled_first(const void *a, const void *b)
 {
-   const struct position *x = a, *y = b;
+   const struct ethosu_position *x = a, *y = b;
    return COMPARE(y->samples, x->samples) ?: COMPARE(x->key.kind, y->key.kind);
 }
 
 void
-ethosu_totals_sort(struct totals *totals)
+ethosu_totals_sort(struct ethosu_totals *totals)
 {
    if (totals->networks.count)
       qsort(totals->networks.items, totals->networks.count, sizeof(void *), costliest_first);
@@ -137,7 +138,7 @@ ethosu_totals_sort(struct totals *totals)
 }
 
 void
-ethosu_totals_finish(struct totals *totals)
+ethosu_totals_finish(struct ethosu_totals *totals)
 {
    bin_pool_finish(&totals->bins);
    gt_array_foreach(network, &totals->networks) {

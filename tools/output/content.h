@@ -43,7 +43,7 @@ struct plot {
 };
 
 /* Has one of the three. */
-struct part {
+struct document_part {
    struct fact *fact;
    struct table *table;
    struct plot *plot;
@@ -51,7 +51,7 @@ struct part {
 
 struct document {
    char *file, *kind;
-   GT_ARRAY(struct part) parts;
+   GT_ARRAY(struct document_part) parts;
    GT_ARRAY(char *) caveats;
 };
 

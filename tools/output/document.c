@@ -57,7 +57,7 @@ document_add_fact(struct document *document, struct column column, struct value 
 {
    struct fact *fact = allocate(sizeof(*fact));
    *fact = (struct fact){copy_column(column), copy_value(column.type, value)};
-   need_memory(gt_array_push(&document->parts, (struct part){.fact = fact}));
+   need_memory(gt_array_push(&document->parts, (struct document_part){.fact = fact}));
 }
 
 struct table *
@@ -72,7 +72,7 @@ document_add_table(struct document *document, const char *key, const char *title
       last->continuation = table;
       table->continues = true;
    }
-   need_memory(gt_array_push(&document->parts, (struct part){.table = table}));
+   need_memory(gt_array_push(&document->parts, (struct document_part){.table = table}));
    return table;
 }
 
@@ -127,7 +127,7 @@ document_add_plot(struct document *document, const char *title, struct column x,
 {
    struct plot *plot = allocate(sizeof(*plot));
    *plot = (struct plot){copy(title), copy_column(x), copy_column(y)};
-   need_memory(gt_array_push(&document->parts, (struct part){.plot = plot}));
+   need_memory(gt_array_push(&document->parts, (struct document_part){.plot = plot}));
    return plot;
 }
 

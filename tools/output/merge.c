@@ -69,7 +69,7 @@ static const struct rule packet_rules[] = {
 };
 
 struct merge {
-   struct timeline *timeline;
+   struct output_timeline *timeline;
    const char *path;
 
    uint32_t sequence_base;
@@ -81,7 +81,7 @@ struct merge {
    bool too_large, other_boot;
 };
 
-struct namesakes {
+struct gpu_namesakes {
    struct row_key key;
    uint32_t count;
 };
@@ -98,7 +98,7 @@ move_past(uint64_t id, uint64_t base, uint64_t *last)
 static uint64_t
 renumber(struct merge *merge, enum id_space space, uint64_t id)
 {
-   struct timeline *timeline = merge->timeline;
+   struct output_timeline *timeline = merge->timeline;
 
    switch (space) {
    case SEQUENCE_ID:
@@ -155,7 +155,7 @@ merge_gpus(struct merge *merge, struct pb_message list)
 
       const struct pb_message text = pb_find(gpu.bytes, PB_GPU_NAME).bytes;
       char *name = format("%.*s", (int)pb_size(text), text.at ? (const char *)text.at : "");
-      struct namesakes *namesakes = tally_get(&merge->namesakes, 0, name, sizeof(*namesakes));
+      struct gpu_namesakes *namesakes = tally_get(&merge->namesakes, 0, name, sizeof(*namesakes));
       const struct row_key *row =
          tally_get(&merge->timeline->gpus, namesakes->count++, name, sizeof(*row));
 
@@ -182,7 +182,7 @@ boot_time(struct pb_message snapshot)
 static bool
 keeps_snapshot(struct merge *merge, struct pb_message snapshot)
 {
-   struct timeline *timeline = merge->timeline;
+   struct output_timeline *timeline = merge->timeline;
    const double booted = boot_time(snapshot);
 
    if (timeline->has_snapshot) {
@@ -253,7 +253,7 @@ note_queue(void *data, const struct gt_read_slice *slice)
 }
 
 bool
-timeline_merge(struct timeline *timeline, const struct gt_packets_source *source)
+timeline_merge(struct output_timeline *timeline, const struct gt_packets_source *source)
 {
    const struct gt_trace_visitor visitor = {.packet = merge_packet, .slice = note_queue};
    struct gt_packets_result result;

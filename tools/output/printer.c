@@ -27,7 +27,7 @@ printer_print_flags(void)
 }
 
 static bool
-set_view(struct printer *printer, enum view view)
+set_view(struct printer *printer, enum printer_view view)
 {
    if (printer->view != VIEW_TEXT && printer->view != view) {
       gt_message("choose one of --json, --csv and --html");

@@ -8,7 +8,7 @@
 #include "output/document.h"
 #include "util/array.h"
 
-enum view {
+enum printer_view {
    VIEW_TEXT,
    VIEW_JSON,
    VIEW_CSV,
@@ -17,7 +17,7 @@ enum view {
 
 /* All zeroes prints text. */
 struct printer {
-   enum view view;
+   enum printer_view view;
    const char *page;         /* the file for HTML */
    const char *table, *sort; /* or NULL */
    bool reverse;

@@ -14,7 +14,7 @@
 #define FAINT "2"
 #define YELLOW "33"
 
-struct page {
+struct text_page {
    FILE *out;
    bool has_colour;
    uint32_t max_rows;
@@ -30,14 +30,14 @@ wants_colour(FILE *out)
 
 /* NULL goes back to plain text. */
 static void
-set_style(const struct page *page, const char *style)
+set_style(const struct text_page *page, const char *style)
 {
    if (page->has_colour)
       fprintf(page->out, "\033[%sm", style ? style : "0");
 }
 
 static void
-print_styled(const struct page *page, const char *style, const char *text)
+print_styled(const struct text_page *page, const char *style, const char *text)
 {
    char *safe = text_for_terminal(text);
 
@@ -75,7 +75,7 @@ is_shown(const struct fact *fact)
 }
 
 static void
-print_fact(const struct page *page, const struct fact *fact, int width)
+print_fact(const struct text_page *page, const struct fact *fact, int width)
 {
    char *text = text_of(fact->column.type, fact->value);
 
@@ -97,7 +97,7 @@ cell_of(const struct table *table, const struct value *values, unsigned column)
 
 /* A width is 0 for a remark, and -1 for a column that is left out. */
 static void
-print_row(const struct page *page, const struct table *table, const int *widths,
+print_row(const struct text_page *page, const struct table *table, const int *widths,
           const struct value *values)
 {
    int owed = 0; /* padding, which only a later column needs */
@@ -142,7 +142,7 @@ measure_column(const struct table *table, unsigned column, uint32_t row_count)
 }
 
 static void
-print_table(const struct page *page, const struct table *table)
+print_table(const struct text_page *page, const struct table *table)
 {
    const uint32_t row_count = MIN2(table->rows.count, page->max_rows);
    int *widths = allocate(table->column_count * sizeof(*widths));
@@ -171,8 +171,8 @@ print_table(const struct page *page, const struct table *table)
 void
 document_print_text(const struct document *document, FILE *out, uint32_t max_rows)
 {
-   const struct page page = {out, wants_colour(out), max_rows,
-                             strcmp(document->kind, "diff") == 0 ? "diff" : "report"};
+   const struct text_page page = {out, wants_colour(out), max_rows,
+                                  strcmp(document->kind, "diff") == 0 ? "diff" : "report"};
    bool follows_table = false;
    int fact_width = 0;
 

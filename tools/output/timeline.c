@@ -15,8 +15,8 @@
 
 /* `time` may be NULL. */
 static struct pb_packet
-open_packet(struct timeline *timeline, uint32_t sequence, const uint64_t *time, unsigned flags,
-            unsigned payload_field)
+open_packet(struct output_timeline *timeline, uint32_t sequence, const uint64_t *time,
+            unsigned flags, unsigned payload_field)
 {
    need_memory(gt_array_reserve(&timeline->buffer, (2 * MAX_FIELDS + 4) * ITEM_SIZE));
 
@@ -26,7 +26,7 @@ open_packet(struct timeline *timeline, uint32_t sequence, const uint64_t *time, 
 }
 
 static void
-close_packet(struct timeline *timeline, struct pb_packet *packet)
+close_packet(struct output_timeline *timeline, struct pb_packet *packet)
 {
    const uint8_t *start = timeline->buffer.items;
    fwrite_unlocked(start, 1, pb_close_packet(packet) - start, timeline->file);
@@ -36,7 +36,7 @@ close_packet(struct timeline *timeline, struct pb_packet *packet)
 
 /* Without a trace, nothing is known of the other clocks, but Perfetto needs a way to its own. */
 static void
-write_snapshot(struct timeline *timeline, uint32_t sequence)
+write_snapshot(struct output_timeline *timeline, uint32_t sequence)
 {
    static const unsigned clocks[] = {PB_CLOCK_MONOTONIC, PB_CLOCK_BOOTTIME};
    struct pb_packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_CLOCK_SNAPSHOT);
@@ -49,7 +49,7 @@ write_snapshot(struct timeline *timeline, uint32_t sequence)
 }
 
 static uint32_t
-start_sequence(struct timeline *timeline)
+start_sequence(struct output_timeline *timeline)
 {
    const uint32_t sequence = ++timeline->last_sequence;
    if (!timeline->has_snapshot)
@@ -63,7 +63,7 @@ start_sequence(struct timeline *timeline)
 }
 
 static uint32_t
-own_sequence(struct timeline *timeline)
+own_sequence(struct output_timeline *timeline)
 {
    if (!timeline->sequence)
       timeline->sequence = start_sequence(timeline);
@@ -71,7 +71,8 @@ own_sequence(struct timeline *timeline)
 }
 
 static void
-intern(struct timeline *timeline, uint32_t sequence, unsigned table, uint64_t id, const char *text)
+intern(struct output_timeline *timeline, uint32_t sequence, unsigned table, uint64_t id,
+       const char *text)
 {
    struct pb_packet packet =
       open_packet(timeline, sequence, NULL, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);
@@ -82,7 +83,7 @@ intern(struct timeline *timeline, uint32_t sequence, unsigned table, uint64_t id
 /* Tracks */
 
 static uint64_t
-add_track(struct timeline *timeline, uint64_t parent, const char *name, bool is_counter)
+add_track(struct output_timeline *timeline, uint64_t parent, const char *name, bool is_counter)
 {
    struct pb_packet packet =
       open_packet(timeline, own_sequence(timeline), NULL, 0, PB_PACKET_TRACK);
@@ -98,19 +99,19 @@ add_track(struct timeline *timeline, uint64_t parent, const char *name, bool is_
 }
 
 uint64_t
-timeline_add_track(struct timeline *timeline, uint64_t parent, const char *name)
+timeline_add_track(struct output_timeline *timeline, uint64_t parent, const char *name)
 {
    return add_track(timeline, parent, name, false);
 }
 
 uint64_t
-timeline_add_counter(struct timeline *timeline, uint64_t parent, const char *name)
+timeline_add_counter(struct output_timeline *timeline, uint64_t parent, const char *name)
 {
    return add_track(timeline, parent, name, true);
 }
 
 static uint64_t
-name_id(struct timeline *timeline, const char *name)
+name_id(struct output_timeline *timeline, const char *name)
 {
    const uint32_t known = timeline->names.rows.count;
    const struct row_key *row = tally_get(&timeline->names, 0, name, sizeof(*row));
@@ -121,7 +122,7 @@ name_id(struct timeline *timeline, const char *name)
 }
 
 static struct pb_packet
-open_event(struct timeline *timeline, uint64_t track, unsigned type, uint64_t time,
+open_event(struct output_timeline *timeline, uint64_t track, unsigned type, uint64_t time,
            const char *name)
 {
    const uint64_t id = name ? name_id(timeline, name) : 0;
@@ -149,7 +150,7 @@ annotate(struct pb_packet *packet, const struct timeline_field *field)
 }
 
 void
-timeline_write_slice(struct timeline *timeline, const struct timeline_slice *slice)
+timeline_write_slice(struct output_timeline *timeline, const struct timeline_slice *slice)
 {
    struct pb_packet packet =
       open_event(timeline, slice->track, PB_TYPE_BEGIN, slice->start, slice->name);
@@ -162,7 +163,8 @@ timeline_write_slice(struct timeline *timeline, const struct timeline_slice *sli
 }
 
 void
-timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time, uint64_t value)
+timeline_write_count(struct output_timeline *timeline, uint64_t counter, uint64_t time,
+                     uint64_t value)
 {
    struct pb_packet packet = open_event(timeline, counter, PB_TYPE_COUNTER, time, NULL);
    pb_uint(&packet.at, PB_EVENT_VALUE, value);
@@ -170,21 +172,22 @@ timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time,
 }
 
 void
-timeline_write_loss(struct timeline *timeline, const char *reason, const char *text, uint64_t count)
+timeline_write_loss(struct output_timeline *timeline, const char *reason, const char *text,
+                    uint64_t count)
 {
    need_memory(
       gt_array_push(&timeline->notes, (struct timeline_note){format("%s", text), reason, count}));
 }
 
 void
-timeline_write_note(struct timeline *timeline, const char *text)
+timeline_write_note(struct output_timeline *timeline, const char *text)
 {
    timeline_write_loss(timeline, NULL, text, 0);
 }
 
 /* A note has no time of its own, and one far from the events would stretch the view. */
 static void
-write_notes(struct timeline *timeline)
+write_notes(struct output_timeline *timeline)
 {
    const uint64_t track = timeline->notes.count ? timeline_add_track(timeline, 0, "gputap") : 0;
 
@@ -205,7 +208,7 @@ write_notes(struct timeline *timeline)
 /* GPU queues */
 
 void
-timeline_write_gpus(struct timeline *timeline, uint32_t sequence)
+timeline_write_gpus(struct output_timeline *timeline, uint32_t sequence)
 {
    struct pb_packet packet = open_packet(timeline, sequence, NULL, 0, PB_PACKET_GPU_INFO);
 
@@ -225,7 +228,7 @@ stage_id(const struct timeline_queue *queue, enum gt_stage stage)
 
 /* Perfetto joins queues of one id and name. Ids are a sequence's own, so each queue gets one. */
 static void
-describe_queue(struct timeline *timeline, struct timeline_queue *queue)
+describe_queue(struct output_timeline *timeline, struct timeline_queue *queue)
 {
    queue->sequence = start_sequence(timeline);
    if (!queue->id)
@@ -255,7 +258,7 @@ describe_queue(struct timeline *timeline, struct timeline_queue *queue)
 }
 
 uint64_t
-timeline_add_queue(struct timeline *timeline, const char *name)
+timeline_add_queue(struct output_timeline *timeline, const char *name)
 {
    struct timeline_queue *queue = tally_get(&timeline->queues, 0, name, sizeof(*queue));
 
@@ -265,7 +268,7 @@ timeline_add_queue(struct timeline *timeline, const char *name)
 }
 
 void
-timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_slice *slice,
+timeline_write_gpu_slice(struct output_timeline *timeline, const struct timeline_slice *slice,
                          enum gt_stage stage, uint32_t submission)
 {
    const struct timeline_queue *queue = timeline->queues.rows.items[slice->track - 1];
@@ -295,18 +298,18 @@ timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_slice 
    close_packet(timeline, &packet);
 }
 
-struct timeline *
+struct output_timeline *
 timeline_create(FILE *file)
 {
-   struct timeline *timeline = allocate(sizeof(*timeline));
+   struct output_timeline *timeline = allocate(sizeof(*timeline));
    timeline->file = file;
    return timeline;
 }
 
-struct timeline *
+struct output_timeline *
 timeline_create_as_part(FILE *file, uint32_t part, uint64_t time)
 {
-   struct timeline *timeline = timeline_create(file);
+   struct output_timeline *timeline = timeline_create(file);
 
    timeline->has_snapshot = true;
    timeline->last_sequence = part;
@@ -316,7 +319,7 @@ timeline_create_as_part(FILE *file, uint32_t part, uint64_t time)
 }
 
 void
-timeline_destroy(struct timeline *timeline)
+timeline_destroy(struct output_timeline *timeline)
 {
    write_notes(timeline);
    if (!timeline->has_snapshot)

@@ -12,7 +12,7 @@
 
 #include "formats/trace/packets.h"
 
-struct timeline;
+struct output_timeline;
 
 /* The value is `text`, or `number` if that is NULL. */
 struct timeline_field {
@@ -31,41 +31,41 @@ struct timeline_slice {
 };
 
 /* Returns a track that no merged file uses. `parent` is such a track, or 0. */
-uint64_t timeline_add_track(struct timeline *timeline, uint64_t parent, const char *name);
-uint64_t timeline_add_counter(struct timeline *timeline, uint64_t parent, const char *name);
+uint64_t timeline_add_track(struct output_timeline *timeline, uint64_t parent, const char *name);
+uint64_t timeline_add_counter(struct output_timeline *timeline, uint64_t parent, const char *name);
 
 /*
  * The slices of one track must nest or follow each other. Perfetto breaks ties
  * by file order, so of two that touch, write the earlier or the outer one first.
  */
-void timeline_write_slice(struct timeline *timeline, const struct timeline_slice *slice);
-void timeline_write_count(struct timeline *timeline, uint64_t counter, uint64_t time,
+void timeline_write_slice(struct output_timeline *timeline, const struct timeline_slice *slice);
+void timeline_write_count(struct output_timeline *timeline, uint64_t counter, uint64_t time,
                           uint64_t value);
 
 /*
  * Returns a GPU queue, whose slices may overlap. If a trace that was merged
  * earlier has a queue of this name, it is that one.
  */
-uint64_t timeline_add_queue(struct timeline *timeline, const char *name);
+uint64_t timeline_add_queue(struct output_timeline *timeline, const char *name);
 
 /* The slice's track is a queue. `submission` is that of a merged trace, or 0. */
-void timeline_write_gpu_slice(struct timeline *timeline, const struct timeline_slice *slice,
+void timeline_write_gpu_slice(struct output_timeline *timeline, const struct timeline_slice *slice,
                               enum gt_stage stage, uint32_t submission);
 
 /* Something that the user should know when reading the trace. */
-void timeline_write_note(struct timeline *timeline, const char *text);
+void timeline_write_note(struct output_timeline *timeline, const char *text);
 
 /* Something that the trace lacks; see "gputap.loss" in the manual. `reason` must last. */
-void timeline_write_loss(struct timeline *timeline, const char *reason, const char *text,
+void timeline_write_loss(struct output_timeline *timeline, const char *reason, const char *text,
                          uint64_t count);
 
 /* For `record`: a timeline that follows the parts before number `part`, with its notes at `time`.
  */
-struct timeline *timeline_create_as_part(FILE *file, uint32_t part, uint64_t time);
+struct output_timeline *timeline_create_as_part(FILE *file, uint32_t part, uint64_t time);
 
 /* For `export` itself. The file stays the caller's, and is whole once this is destroyed. */
-struct timeline *timeline_create(FILE *file);
-void timeline_destroy(struct timeline *timeline);
+struct output_timeline *timeline_create(FILE *file);
+void timeline_destroy(struct output_timeline *timeline);
 
 /* Appends a trace, under ids of its own. False after a message. */
-bool timeline_merge(struct timeline *timeline, const struct gt_packets_source *source);
+bool timeline_merge(struct output_timeline *timeline, const struct gt_packets_source *source);

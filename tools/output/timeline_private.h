@@ -23,7 +23,7 @@ struct timeline_note {
    uint64_t count;
 };
 
-struct timeline {
+struct output_timeline {
    FILE *file;
    bool has_snapshot;
    double boot_time; /* by the first snapshot: CLOCK_REALTIME at the trace clock's 0 */
@@ -44,4 +44,4 @@ struct timeline {
    GT_ARRAY(uint8_t) buffer;
 };
 
-void timeline_write_gpus(struct timeline *timeline, uint32_t sequence);
+void timeline_write_gpus(struct output_timeline *timeline, uint32_t sequence);

@@ -30,7 +30,7 @@ gaps_add(struct gaps *gaps, const char *reason, uint64_t count, const char *form
 void
 gaps_write(const struct gaps *gaps, FILE *file, uint32_t part)
 {
-   struct timeline *timeline = timeline_create_as_part(file, part, gt_now());
+   struct output_timeline *timeline = timeline_create_as_part(file, part, gt_now());
 
    gt_array_foreach(gap, &gaps->list)
       timeline_write_loss(timeline, gap->reason, gap->text, gap->count);

@@ -123,7 +123,7 @@ add_pipelines(struct thread_trace *trace, struct document *document)
    };
    struct table *table = ADD_TABLE(document, "pipelines", "Pipelines", columns);
    const struct tt_capture *capture = &trace->analysis.capture;
-   struct sum {
+   struct event_sum {
       uint64_t events, cycles, waves;
    } *sums = allocate((capture->pipelines.count + 1) * sizeof(*sums));
 
@@ -132,9 +132,9 @@ add_pipelines(struct thread_trace *trace, struct document *document)
       const struct tt_pipeline *pipeline = tt_event_code(&trace->analysis, event).pipeline;
 
       if (trace->is_selected[i] && pipeline) {
-         struct sum *sum = &sums[pipeline - capture->pipelines.items];
-         *sum = (struct sum){sum->events + 1, sum->cycles + (event->end - event->start),
-                             sum->waves + event->waves};
+         struct event_sum *sum = &sums[pipeline - capture->pipelines.items];
+         *sum = (struct event_sum){sum->events + 1, sum->cycles + (event->end - event->start),
+                                   sum->waves + event->waves};
       }
    }
 

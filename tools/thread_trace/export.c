@@ -30,9 +30,9 @@ struct anchor {
    uint32_t submission;
 };
 
-struct exporter {
+struct tt_exporter {
    struct thread_trace *trace;
-   struct timeline *timeline;
+   struct output_timeline *timeline;
    const char *name;
    struct anchor anchor;
    bool has_submissions;
@@ -40,13 +40,13 @@ struct exporter {
 };
 
 static int64_t
-own_ns(const struct exporter *exporter, int64_t cycle)
+own_ns(const struct tt_exporter *exporter, int64_t cycle)
 {
    return tt_curve_round(&exporter->trace->analysis.to_ns, cycle);
 }
 
 static uint64_t
-time_of(const struct exporter *exporter, int64_t cycle)
+time_of(const struct tt_exporter *exporter, int64_t cycle)
 {
    return MAX2(own_ns(exporter, cycle) + exporter->shift, 0);
 }
@@ -54,7 +54,7 @@ time_of(const struct exporter *exporter, int64_t cycle)
 /* The clock */
 
 static bool
-falls_inside(const struct exporter *exporter, uint64_t start, uint64_t end, uint64_t slack)
+falls_inside(const struct tt_exporter *exporter, uint64_t start, uint64_t end, uint64_t slack)
 {
    const struct tt_analysis *analysis = &exporter->trace->analysis;
    const int64_t first = own_ns(exporter, analysis->first);
@@ -67,7 +67,7 @@ falls_inside(const struct exporter *exporter, uint64_t start, uint64_t end, uint
 static void
 consider_slice(void *data, const struct gt_read_slice *slice)
 {
-   struct exporter *exporter = data;
+   struct tt_exporter *exporter = data;
    char file[GT_READ_MAX_TEXT];
 
    if (slice->stage != GT_STAGE_OTHER || strcmp(slice->name, CAPTURE_SLICE) != 0 ||
@@ -87,7 +87,7 @@ consider_slice(void *data, const struct gt_read_slice *slice)
 static void
 write_note(void *data, const char *text)
 {
-   const struct exporter *exporter = data;
+   const struct tt_exporter *exporter = data;
    char *note = format("%s: %s", exporter->name, text);
 
    timeline_write_note(exporter->timeline, note);
@@ -95,7 +95,7 @@ write_note(void *data, const char *text)
 }
 
 static void
-place_in_time(struct exporter *exporter)
+place_in_time(struct tt_exporter *exporter)
 {
    static const char *const methods[] = {
       [TT_TIMING_NONE] = "a cycle is shown as a nanosecond, since the file gives no clock rate",
@@ -133,7 +133,7 @@ place_in_time(struct exporter *exporter)
 /* Only in our own captures is a submit's API id a submission, and then the slice has one of them.
  */
 static void
-find_submissions(struct exporter *exporter)
+find_submissions(struct tt_exporter *exporter)
 {
    if (!exporter->anchor.queue)
       return;
@@ -145,7 +145,7 @@ find_submissions(struct exporter *exporter)
 }
 
 static uint32_t
-submission_of(const struct exporter *exporter, uint32_t event)
+submission_of(const struct tt_exporter *exporter, uint32_t event)
 {
    const struct tt_analysis *analysis = &exporter->trace->analysis;
    const uint32_t submit = analysis->submits[event];
@@ -157,27 +157,27 @@ submission_of(const struct exporter *exporter, uint32_t event)
 
 /* Events */
 
-struct fields {
+struct slice_fields {
    struct timeline_field items[16 + TT_CLASS_COUNT];
    unsigned count;
 };
 
 static void
-add_number(struct fields *fields, const char *key, uint64_t number)
+add_number(struct slice_fields *fields, const char *key, uint64_t number)
 {
    if (number)
       fields->items[fields->count++] = (struct timeline_field){key, NULL, number};
 }
 
 static void
-add_text(struct fields *fields, const char *key, const char *text)
+add_text(struct slice_fields *fields, const char *key, const char *text)
 {
    if (text)
       fields->items[fields->count++] = (struct timeline_field){key, text};
 }
 
 static void
-write_event(struct exporter *exporter, uint64_t queue, uint32_t index)
+write_event(struct tt_exporter *exporter, uint64_t queue, uint32_t index)
 {
    static const enum gt_stage stages[] = {
       [TT_EVENT_DRAW] = GT_STAGE_DRAW,
@@ -194,7 +194,7 @@ write_event(struct exporter *exporter, uint64_t queue, uint32_t index)
       size_text(event->workgroup[0], event->workgroup[1], event->workgroup[2]);
    const bool is_buffer = event->kind == TT_EVENT_BUFFER;
    struct short_text storage;
-   struct fields fields = {0};
+   struct slice_fields fields = {0};
 
    add_text(&fields, "call", tt_is_work(event) ? event->call : NULL);
    add_text(&fields, "grid", event->has_grid ? grid.chars : NULL);
@@ -231,7 +231,7 @@ captured_pipe(const struct tt_analysis *analysis)
 }
 
 static void
-write_events(struct exporter *exporter)
+write_events(struct tt_exporter *exporter)
 {
    const struct tt_analysis *analysis = &exporter->trace->analysis;
    const unsigned captured = captured_pipe(analysis);
@@ -257,7 +257,7 @@ write_events(struct exporter *exporter)
 /* Waves */
 
 struct engine_tracks {
-   struct exporter *exporter;
+   struct tt_exporter *exporter;
    const struct tt_engine *engine;
    uint64_t group, counter;
    uint64_t simds[MAX_SIMDS], slots[MAX_SIMDS][MAX_SLOTS];
@@ -278,7 +278,7 @@ engine_time(const struct engine_tracks *tracks, int64_t cycle)
 static void
 write_interval(struct engine_tracks *tracks, uint64_t next)
 {
-   struct timeline *timeline = tracks->exporter->timeline;
+   struct output_timeline *timeline = tracks->exporter->timeline;
    const uint32_t peak = MAX2(tracks->peak, tracks->last_waves);
 
    timeline_write_count(timeline, tracks->counter, tracks->since, peak);
@@ -309,7 +309,7 @@ write_occupancy(void *data, int64_t cycle, uint32_t waves)
 static uint64_t
 slot_track(struct engine_tracks *tracks, const struct tt_wave *wave)
 {
-   struct timeline *timeline = tracks->exporter->timeline;
+   struct output_timeline *timeline = tracks->exporter->timeline;
    const unsigned simd = (wave->array * 16 + wave->unit) * 4 + wave->simd;
    char name[48];
 
@@ -329,7 +329,7 @@ static void
 write_wave(void *data, const struct tt_wave *wave)
 {
    struct engine_tracks *tracks = data;
-   struct exporter *exporter = tracks->exporter;
+   struct tt_exporter *exporter = tracks->exporter;
    if (!exporter->trace->options->waves)
       return;
 
@@ -338,7 +338,7 @@ write_wave(void *data, const struct tt_wave *wave)
       wave->event < tracks->engine->event_count ? tracks->engine->event_numbers[wave->event] : 0;
    const struct tt_event *event = &exporter->trace->analysis.events.items[index];
    struct short_text storage;
-   struct fields fields = {0};
+   struct slice_fields fields = {0};
 
    add_number(&fields, "cycles", wave->end - wave->start);
    add_number(&fields, "submission", submission_of(exporter, index));
@@ -355,7 +355,7 @@ write_wave(void *data, const struct tt_wave *wave)
 }
 
 static void
-write_engine(struct exporter *exporter, uint64_t parent, const struct tt_engine *engine)
+write_engine(struct tt_exporter *exporter, uint64_t parent, const struct tt_engine *engine)
 {
    const struct tt_analysis *analysis = &exporter->trace->analysis;
    struct engine_tracks *tracks = allocate(sizeof(*tracks));
@@ -386,9 +386,9 @@ write_engine(struct exporter *exporter, uint64_t parent, const struct tt_engine 
 }
 
 void
-export_thread_trace(struct thread_trace *trace, struct timeline *timeline)
+export_thread_trace(struct thread_trace *trace, struct output_timeline *timeline)
 {
-   struct exporter exporter = {trace, timeline, basename(trace->input->path)};
+   struct tt_exporter exporter = {trace, timeline, basename(trace->input->path)};
 
    place_in_time(&exporter);
    find_submissions(&exporter);

@@ -174,7 +174,7 @@ warn(void *path, const char *text)
 
 static int
 export_file(const struct input *input, const struct source_options *options,
-            struct timeline *timeline)
+            struct output_timeline *timeline)
 {
    struct thread_trace trace;
 

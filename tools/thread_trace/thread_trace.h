@@ -42,4 +42,4 @@ void tell_remarks(const struct thread_trace *trace, listener *listen, void *data
 
 /* Returns an exit status. */
 int report_thread_trace(struct thread_trace *trace, struct document *document);
-void export_thread_trace(struct thread_trace *trace, struct timeline *timeline);
+void export_thread_trace(struct thread_trace *trace, struct output_timeline *timeline);

@@ -70,7 +70,7 @@ episodes_init(struct episodes *episodes, const struct summary *summary)
    *episodes = (struct episodes){.summary = summary};
 
    gt_array_foreach(row, &summary->processes.rows) {
-      const struct process *process = *row;
+      const struct summary_process *process = *row;
       const struct stretch *stretches = process->busy.stretches.items;
 
       /* What `export` added has no host. */
@@ -83,7 +83,7 @@ episodes_init(struct episodes *episodes, const struct summary *summary)
          keep_if_long(episodes->gaps, &episodes->gap_count, LONGEST_GAPS, &gap);
       }
       for (unsigned i = 0; i < WORST_FRAMES; i++) {
-         const struct frame *worst = &process->worst_frames[i];
+         const struct summary_frame *worst = &process->worst_frames[i];
          const struct episode frame = {process, worst->start, worst->start + worst->duration,
                                        .frame = worst->number};
          keep_if_long(episodes->frames, &episodes->frame_count, WORST_FRAMES, &frame);
@@ -160,7 +160,7 @@ episodes_add_call(struct episodes *episodes, const struct gt_read_span *call)
  * Many programs have a thread that always waits, so another activity that fills
  * half the time comes first.
  */
-struct verdict
+struct episode_verdict
 episode_verdict(const struct episode *episode)
 {
    uint64_t in_calls = 0, most = 0;
@@ -177,8 +177,8 @@ episode_verdict(const struct episode *episode)
    }
 
    if (most < length_of(episode) - MIN2(in_calls, length_of(episode)))
-      return (struct verdict){"not submitting"};
-   return (struct verdict){activity_name(chosen), episode->calls[chosen].name};
+      return (struct episode_verdict){"not submitting"};
+   return (struct episode_verdict){activity_name(chosen), episode->calls[chosen].name};
 }
 
 static void

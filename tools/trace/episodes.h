@@ -23,7 +23,7 @@ const char *activity_name(enum activity activity);
 enum activity activity_of_call(const char *name);
 
 struct episode {
-   const struct process *process;
+   const struct summary_process *process;
    uint64_t start, end;
 
    struct busy host[ACTIVITY_COUNT]; /* in any of its threads */
@@ -56,10 +56,10 @@ void episodes_add_slice(struct episodes *episodes, const struct gt_read_slice *s
 void episodes_add_call(struct episodes *episodes, const struct gt_read_span *call);
 void episodes_finish(struct episodes *episodes);
 
-struct verdict {
+struct episode_verdict {
    const char *activity; /* "compiling", "submitting", "waiting" or "not submitting" */
    const char *call;     /* or NULL */
 };
 
 /* What the host did for the most part. */
-struct verdict episode_verdict(const struct episode *episode);
+struct episode_verdict episode_verdict(const struct episode *episode);

@@ -6,7 +6,7 @@
 #include "trace/read.h"
 #include "trace/summary.h"
 
-struct measurement {
+struct trace_measurement {
    struct filter filter;
    struct costs *costs;
    uint64_t lost;
@@ -15,7 +15,7 @@ struct measurement {
 static void
 add_slice(void *data, const struct gt_read_slice *slice)
 {
-   const struct measurement *measurement = data;
+   const struct trace_measurement *measurement = data;
    const struct filter *filter = &measurement->filter;
    char pstate[GT_READ_MAX_TEXT];
 
@@ -32,7 +32,7 @@ add_slice(void *data, const struct gt_read_slice *slice)
 static void
 add_frame(void *data, const struct gt_read_span *frame)
 {
-   const struct measurement *measurement = data;
+   const struct trace_measurement *measurement = data;
    const struct filter *filter = &measurement->filter;
 
    if (!filter->options->queue && filter_takes_process(filter, frame->process) &&
@@ -44,7 +44,7 @@ add_frame(void *data, const struct gt_read_span *frame)
 static void
 add_clock(void *data, const struct gt_read_clock *clock)
 {
-   const struct measurement *measurement = data;
+   const struct trace_measurement *measurement = data;
 
    costs_add_setting(measurement->costs, "device", clock->device);
    costs_add_setting(measurement->costs, "driver", clock->driver);
@@ -53,7 +53,7 @@ add_clock(void *data, const struct gt_read_clock *clock)
 static void
 add_loss(void *data, const struct gt_read_loss *loss)
 {
-   struct measurement *measurement = data;
+   struct trace_measurement *measurement = data;
    measurement->lost = add_counts(measurement->lost, loss->count);
 }
 
@@ -66,7 +66,7 @@ trace_measure(const struct input *input, const struct source_options *options, s
       .clock = add_clock,
       .loss = add_loss,
    };
-   struct measurement measurement = {.costs = costs};
+   struct trace_measurement measurement = {.costs = costs};
    struct gt_packets_result file;
 
    if (!filter_init(&measurement.filter, input, options) ||

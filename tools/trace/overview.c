@@ -14,9 +14,9 @@ static const struct column time_axis = {"time_ns", "time", VALUE_NS};
 
 /* Where there are more frames than points, each point is the worst of a group. */
 struct frame_series {
-   const struct process *process;
+   const struct summary_process *process;
    uint64_t group_size, seen;
-   struct frame points[FRAME_POINTS];
+   struct summary_frame points[FRAME_POINTS];
 };
 
 struct overview {
@@ -25,7 +25,7 @@ struct overview {
 
    /* Nanoseconds in each bin. The last row has all other work. */
    double work[NAMED_WORK + 1][BINS];
-   const struct work *named[NAMED_WORK];
+   const struct summary_work *named[NAMED_WORK];
    unsigned named_count;
 
    struct busy host[ACTIVITY_COUNT];
@@ -51,12 +51,12 @@ overview_create(const struct summary *summary)
    overview->step = (overview->end - overview->start) / BINS + 1;
 
    gt_array_foreach(row, &summary->work.rows) {
-      const struct work *work = *row;
+      const struct summary_work *work = *row;
       if (overview->named_count < NAMED_WORK && is_stacked(work->key.kind) && work->times.total)
          overview->named[overview->named_count++] = work;
    }
    gt_array_foreach(row, &summary->processes.rows) {
-      const struct process *process = *row;
+      const struct summary_process *process = *row;
       if (overview->frame_series_count < FRAME_PROCESSES && process->frame_times.count) {
          struct frame_series *series = &overview->frames[overview->frame_series_count++];
          series->process = process;
@@ -115,7 +115,8 @@ overview_add_frame(struct overview *overview, const struct gt_read_span *frame)
       /* A folder of parts may have grown since the first pass. */
       const uint64_t group = series->seen++ / series->group_size;
       if (group < FRAME_POINTS && frame->duration >= series->points[group].duration)
-         series->points[group] = (struct frame){frame->number, frame->start, frame->duration};
+         series->points[group] =
+            (struct summary_frame){frame->number, frame->start, frame->duration};
    }
 }
 
@@ -161,7 +162,7 @@ plot_lanes(const struct overview *overview, struct document *document)
 
    plot_set_style(plot, PLOT_LANES);
    for (uint32_t i = 0; i < MIN2(queues->rows.count, MAX_LANES); i++) {
-      const struct queue *queue = queues->rows.items[i];
+      const struct summary_queue *queue = queues->rows.items[i];
       plot_lane(overview, plot, queue->key.name, &queue->busy);
    }
    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
@@ -203,7 +204,8 @@ plot_frames(const struct overview *overview, struct document *document)
                                                     (uintmax_t)series->group_size);
 
       plot_add_series(plot, name);
-      for (const struct frame *at = series->points; at < series->points + FRAME_POINTS; at++) {
+      for (const struct summary_frame *at = series->points; at < series->points + FRAME_POINTS;
+           at++) {
          const double start = (double)(at->start - overview->summary->origin);
          const double length = (double)at->duration;
 

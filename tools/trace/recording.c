@@ -9,7 +9,7 @@
 
 #define MAX_LISTED 10
 
-struct namesakes {
+struct process_namesakes {
    struct row_key key;
    uint32_t count;
 };
@@ -35,15 +35,16 @@ list_programs(const struct summary *summary)
    uint64_t frame_count = 0;
 
    gt_array_foreach(row, &summary->processes.rows) {
-      const struct process *process = *row;
+      const struct summary_process *process = *row;
       frame_count += process->frame_times.count;
       if (*process->key.name)
-         ((struct namesakes *)tally_get(&names, 0, process->key.name, sizeof(struct namesakes)))
+         ((struct process_namesakes *)tally_get(&names, 0, process->key.name,
+                                                sizeof(struct process_namesakes)))
             ->count++;
    }
 
    for (uint32_t i = 0; i < MIN2(names.rows.count, MAX_LISTED); i++) {
-      const struct namesakes *row = names.rows.items[i];
+      const struct process_namesakes *row = names.rows.items[i];
       append(&list, ", ", row->count > 1 ? "%s (%u processes)" : "%s", row->key.name, row->count);
    }
    if (names.rows.count > MAX_LISTED)
@@ -64,7 +65,7 @@ describe_run(struct document *document, const struct summary *summary)
 
    add_line(document, "program", list_programs(summary));
    for (uint32_t i = 0; i < MIN2(summary->devices.rows.count, MAX_LISTED); i++) {
-      const struct device *device = summary->devices.rows.items[i];
+      const struct summary_device *device = summary->devices.rows.items[i];
 
       add_line(document, "device",
                format("%s %s%s%s", device->api, device->key.name, *device->driver ? ", " : "",
@@ -108,7 +109,7 @@ describe_devices(struct document *document, const struct summary *summary)
       document_add_table(document, "devices", NULL, columns, ARRAY_SIZE(columns));
 
    gt_array_foreach(row, &summary->devices.rows) {
-      const struct device *device = *row;
+      const struct summary_device *device = *row;
       const struct value values[] = {
          TEXT_VALUE(device->key.name), TEXT_VALUE(device->api),        TEXT_VALUE(device->driver),
          TEXT_VALUE(device->method),   NUMBER_VALUE(device->error_ns),
@@ -129,7 +130,7 @@ describe_processes(struct document *document, const struct summary *summary)
       document_add_table(document, "processes", NULL, columns, ARRAY_SIZE(columns));
 
    gt_array_foreach(row, &summary->processes.rows) {
-      const struct process *process = *row;
+      const struct summary_process *process = *row;
       const struct value values[] = {TEXT_VALUE(process->key.name), NUMBER_VALUE(process->pid),
                                      NUMBER_VALUE(busy_total(&process->busy))};
       if (process->pid)
@@ -148,7 +149,7 @@ describe_losses(struct document *document, const struct summary *summary)
    struct table *table = document_add_table(document, "losses", NULL, columns, ARRAY_SIZE(columns));
 
    gt_array_foreach(row, &summary->losses.rows) {
-      const struct missing *loss = *row;
+      const struct summary_missing *loss = *row;
 
       table_add_row(table, (struct value[]){TEXT_VALUE(loss->reason), TEXT_VALUE(loss->key.name),
                                             NUMBER_VALUE(loss->count)});
@@ -168,7 +169,7 @@ describe_unfinished(struct document *document, const struct summary *summary)
       document_add_table(document, "unfinished", NULL, columns, ARRAY_SIZE(columns));
 
    gt_array_foreach(row, &summary->unfinished.rows) {
-      const struct missing *work = *row;
+      const struct summary_missing *work = *row;
       const char *stage = gt_stage_name(work->key.kind);
 
       table_add_row(table, (struct value[]){TEXT_VALUE(stage), TEXT_VALUE(work->key.name),
@@ -191,13 +192,13 @@ admit_approximations(struct document *document, const struct summary *summary)
    uint64_t doubt = 0;
 
    gt_array_foreach(row, &summary->work.rows)
-      overlaps |= ((const struct work *)*row)->approximate;
+      overlaps |= ((const struct summary_work *)*row)->approximate;
    gt_array_foreach(row, &summary->containers.rows)
-      overlaps |= ((const struct work *)*row)->approximate;
+      overlaps |= ((const struct summary_work *)*row)->approximate;
    gt_array_foreach(member, &summary->pool.members)
       error = MAX2(error, distribution_error(*member));
    gt_array_foreach(row, &summary->queues.rows)
-      doubt = add_counts(doubt, ((const struct queue *)*row)->busy.doubt);
+      doubt = add_counts(doubt, ((const struct summary_queue *)*row)->busy.doubt);
 
    if (overlaps)
       document_add_caveat(document, "approximate: the marked work overlaps its neighbours, so its "

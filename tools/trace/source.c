@@ -83,7 +83,7 @@ report(const struct input *input, const struct source_options *options, struct d
 
 static int
 write_packets(const struct input *input, const struct source_options *options,
-              struct timeline *timeline)
+              struct output_timeline *timeline)
 {
    const struct gt_packets_source source = trace_packets(input);
    return timeline_merge(timeline, &source) ? EXIT_SUCCESS : EXIT_UNUSABLE;

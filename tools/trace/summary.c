@@ -18,10 +18,10 @@ stretch_limit(const struct row_key *row)
    return CLAMP(8 * BUSY_MAX_LIMIT / (row->index + 1), BUSY_MIN_LIMIT, BUSY_MAX_LIMIT);
 }
 
-static struct process *
+static struct summary_process *
 process_of(struct summary *summary, const struct gt_read_process *from)
 {
-   struct process *process = summary->latest_process;
+   struct summary_process *process = summary->latest_process;
    if (process && process->key.kind == from->sequence && process->pid == from->pid)
       return process;
 
@@ -35,10 +35,10 @@ process_of(struct summary *summary, const struct gt_read_process *from)
    return summary->latest_process = process;
 }
 
-static struct queue *
+static struct summary_queue *
 queue_of(struct summary *summary, const char *name)
 {
-   struct queue *queue = summary->latest_queue;
+   struct summary_queue *queue = summary->latest_queue;
    if (queue && strcmp(queue->key.name, name) == 0)
       return queue;
 
@@ -63,7 +63,7 @@ add_busy_time(struct summary *summary, const struct gt_read_slice *slice)
    if (start >= end && !starts_inside)
       return;
 
-   struct queue *queue = queue_of(summary, slice->queue);
+   struct summary_queue *queue = queue_of(summary, slice->queue);
    queue->slice_count += starts_inside;
    busy_add(&queue->busy, start, end, slice->id);
    busy_add(&process_of(summary, slice->process)->busy, start, end, slice->id);
@@ -76,7 +76,7 @@ static void
 add_work(struct summary *summary, const struct gt_read_slice *slice)
 {
    struct tally *tally = is_container(slice->stage) ? &summary->containers : &summary->work;
-   struct work *work = tally_get_or_others(tally, slice->stage, slice->name, sizeof(*work));
+   struct summary_work *work = tally_get_or_others(tally, slice->stage, slice->name, sizeof(*work));
 
    if (slice->untimed) {
       work->untimed++;
@@ -114,7 +114,7 @@ add_slice(void *data, const struct gt_read_slice *slice)
       return;
 
    if (slice->unfinished) {
-      struct missing *row =
+      struct summary_missing *row =
          tally_get_or_others(&summary->unfinished, slice->stage, slice->name, sizeof(*row));
       row->count++;
    } else {
@@ -136,7 +136,8 @@ add_call(void *data, const struct gt_read_span *call)
    struct summary *summary = data;
 
    if (takes_span(summary, call) && filter_takes_name(&summary->filter, call->name)) {
-      struct work *work = tally_get_or_others(&summary->calls, 0, call->name, sizeof(*work));
+      struct summary_work *work =
+         tally_get_or_others(&summary->calls, 0, call->name, sizeof(*work));
       distribution_add(&work->times, &summary->pool, call->duration);
    }
 }
@@ -148,12 +149,12 @@ add_frame(void *data, const struct gt_read_span *span)
    if (!takes_span(summary, span))
       return;
 
-   struct process *process = process_of(summary, span->process);
-   struct frame frame = {span->number, span->start, span->duration};
+   struct summary_process *process = process_of(summary, span->process);
+   struct summary_frame frame = {span->number, span->start, span->duration};
 
    distribution_add(&process->frame_times, &summary->pool, frame.duration);
    for (unsigned i = 0; i < WORST_FRAMES; i++) {
-      const struct frame held = process->worst_frames[i];
+      const struct summary_frame held = process->worst_frames[i];
       if (frame.duration > held.duration) {
          process->worst_frames[i] = frame;
          frame = held;
@@ -179,7 +180,7 @@ static void
 add_clock(void *data, const struct gt_read_clock *clock)
 {
    struct summary *summary = data;
-   struct device *device =
+   struct summary_device *device =
       tally_get_within(&summary->devices, clock->gpu, clock->device, sizeof(*device));
 
    /* That one process had no times says nothing of the others'. */
@@ -195,7 +196,7 @@ add_clock(void *data, const struct gt_read_clock *clock)
 static void
 add_loss(void *data, const struct gt_read_loss *loss)
 {
-   struct missing *row =
+   struct summary_missing *row =
       tally_get_or_others(&((struct summary *)data)->losses, 0, loss->text, sizeof(*row));
 
    row->count = add_counts(row->count, loss->count);
@@ -211,7 +212,7 @@ add_note(void *data, const char *text)
 static int
 compare_cost(const void *left, const void *right)
 {
-   const struct work *a = left, *b = right;
+   const struct summary_work *a = left, *b = right;
 
    if (a->times.total != b->times.total)
       return a->times.total > b->times.total ? -1 : 1;
@@ -222,8 +223,8 @@ compare_cost(const void *left, const void *right)
 static int
 compare_busy(const void *left, const void *right)
 {
-   const uint64_t a = ((const struct queue *)left)->busy_ns;
-   const uint64_t b = ((const struct queue *)right)->busy_ns;
+   const uint64_t a = ((const struct summary_queue *)left)->busy_ns;
+   const uint64_t b = ((const struct summary_queue *)right)->busy_ns;
    return (a < b) - (a > b);
 }
 
@@ -263,7 +264,7 @@ summary_init_from(struct summary *summary, const struct input *input,
    summary->origin = MIN2(summary->origin, summary->finish);
    summary->first_ns = MIN2(summary->first_ns, summary->last_ns);
    gt_array_foreach(row, &summary->queues.rows) {
-      struct queue *queue = *row;
+      struct summary_queue *queue = *row;
       queue->busy_ns = busy_total(&queue->busy);
       summary->busy_ns = add_counts(summary->busy_ns, queue->busy_ns);
    }
@@ -292,19 +293,19 @@ summary_init(struct summary *summary, const char *path)
 static void
 finish_queue(void *row)
 {
-   busy_finish(&((struct queue *)row)->busy);
+   busy_finish(&((struct summary_queue *)row)->busy);
 }
 
 static void
 finish_process(void *row)
 {
-   busy_finish(&((struct process *)row)->busy);
+   busy_finish(&((struct summary_process *)row)->busy);
 }
 
 static void
 finish_device(void *row)
 {
-   struct device *device = row;
+   struct summary_device *device = row;
 
    free(device->api);
    free(device->driver);
@@ -314,7 +315,7 @@ finish_device(void *row)
 static void
 finish_loss(void *row)
 {
-   free(((struct missing *)row)->reason);
+   free(((struct summary_missing *)row)->reason);
 }
 
 void

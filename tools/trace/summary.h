@@ -14,7 +14,7 @@
 #define WORST_FRAMES 5
 
 /* GPU slices of one stage (the kind) and name; or host calls of one name. */
-struct work {
+struct summary_work {
    struct row_key key;
    struct distribution times;
    uint64_t untimed;
@@ -25,27 +25,27 @@ struct work {
    bool launch_varies;
 };
 
-struct queue {
+struct summary_queue {
    struct row_key key;
    struct busy busy;
    uint64_t slice_count, busy_ns;
 };
 
-struct frame {
+struct summary_frame {
    uint64_t number, start, duration;
 };
 
 /* The kind is its sequence. */
-struct process {
+struct summary_process {
    struct row_key key;
    uint32_t pid;
    struct busy busy; /* of all its queues */
    struct distribution frame_times;
-   struct frame worst_frames[WORST_FRAMES]; /* the worst first */
+   struct summary_frame worst_frames[WORST_FRAMES]; /* the worst first */
 };
 
 /* The name is the device's, and the kind its number. */
-struct device {
+struct summary_device {
    struct row_key key;
    char *api, *driver;
    char *method; /* of the clock: the last one, and the largest error that it had */
@@ -53,7 +53,7 @@ struct device {
 };
 
 /* A loss, whose name is its text; or unfinished work, whose kind is its stage. */
-struct missing {
+struct summary_missing {
    struct row_key key;
    uint64_t count;
    char *reason;
@@ -63,7 +63,7 @@ struct summary {
    struct filter filter;
    struct gt_packets_result file;
 
-   /* Of struct work, costliest first. Command buffers and labels are the containers. */
+   /* Of struct summary_work, costliest first. Command buffers and labels are the containers. */
    struct tally work, containers, calls;
    struct tally queues; /* busiest first */
    struct tally processes, devices;
@@ -76,8 +76,8 @@ struct summary {
    uint64_t first_ns, last_ns; /* of the GPU work that was asked for */
    uint64_t busy_ns;           /* summed over the queues */
 
-   struct queue *latest_queue;
-   struct process *latest_process;
+   struct summary_queue *latest_queue;
+   struct summary_process *latest_process;
 };
 
 static inline bool

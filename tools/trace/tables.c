@@ -49,13 +49,13 @@ fill_times(struct value *values, const struct distribution *times)
 
 /* NULL unless all executions had this one. */
 static char *
-format_size(const struct work *work, const uint32_t size[3])
+format_size(const struct summary_work *work, const uint32_t size[3])
 {
    return size[0] && !work->launch_varies ? format("%ux%ux%u", size[0], size[1], size[2]) : NULL;
 }
 
 static char *
-remark_on(const struct work *work, const char *grid)
+remark_on(const struct summary_work *work, const char *grid)
 {
    if (work->untimed)
       return format("%" PRIu64 " untimed", work->untimed);
@@ -70,7 +70,7 @@ static void
 add_work_rows(struct table *table, const struct tally *tally, uint64_t busy_ns)
 {
    gt_array_foreach(row, &tally->rows) {
-      const struct work *work = *row;
+      const struct summary_work *work = *row;
       char *grid = format_size(work, work->launch.grid);
       char *workgroup = format_size(work, work->launch.workgroup);
       char *remark = remark_on(work, grid);
@@ -128,7 +128,7 @@ describe_transfers(struct document *document, const struct summary *summary)
    struct table *table = ADD_TABLE(document, "transfers", "Transfers", columns);
 
    gt_array_foreach(row, &summary->work.rows) {
-      const struct work *work = *row;
+      const struct summary_work *work = *row;
       const double seconds = (double)work->ns_with_bytes / 1e9;
 
       if (work->bytes)
@@ -149,7 +149,7 @@ describe_calls(struct document *document, const struct summary *summary)
    struct table *table = ADD_TABLE(document, "calls", "Host calls", columns);
 
    gt_array_foreach(row, &summary->calls.rows) {
-      const struct work *work = *row;
+      const struct summary_work *work = *row;
       struct value values[] = {[AFTER_TIMES] = TEXT_VALUE(work->key.name)};
 
       fill_times(values, &work->times);
@@ -169,7 +169,7 @@ describe_queues(struct document *document, const struct summary *summary)
    struct table *table = ADD_TABLE(document, "queues", "Queues", columns);
 
    gt_array_foreach(row, &summary->queues.rows) {
-      const struct queue *queue = *row;
+      const struct summary_queue *queue = *row;
       const struct value values[] = {
          NUMBER_VALUE(queue->slice_count),
          NUMBER_VALUE(queue->busy_ns),
@@ -194,7 +194,7 @@ describe_frames(struct document *document, const struct summary *summary)
    struct table *table = ADD_TABLE(document, "frames", "Frames", columns);
 
    gt_array_foreach(row, &summary->processes.rows) {
-      const struct process *process = *row;
+      const struct summary_process *process = *row;
       const struct distribution *times = &process->frame_times;
       if (!times->count)
          continue;
@@ -227,7 +227,7 @@ describe_frames(struct document *document, const struct summary *summary)
 
 /* The verdict, and any other activity that took a tenth of the time. */
 static char *
-describe_host(const struct episode *episode, struct verdict verdict)
+describe_host(const struct episode *episode, struct episode_verdict verdict)
 {
    char *text = format(verdict.call ? "%s in %s" : "%s", verdict.activity, verdict.call);
 
@@ -245,8 +245,8 @@ static void
 add_episode(struct table *table, const struct summary *summary, const struct episode *episode,
             const struct value own[EPISODE_OWN_COLUMNS])
 {
-   const struct verdict verdict = episode_verdict(episode);
-   const struct process *process = episode->process;
+   const struct episode_verdict verdict = episode_verdict(episode);
+   const struct summary_process *process = episode->process;
    char *doing = describe_host(episode, verdict);
    char *who = format("%s %u", process->key.name, process->pid);
 

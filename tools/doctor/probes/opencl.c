@@ -12,7 +12,7 @@
 #include "truth.h"
 #include "util/macros.h"
 
-struct spinner {
+struct opencl_spinner {
    cl_command_queue queue;
    cl_kernel kernel;
 };
@@ -27,11 +27,11 @@ static const char *source = "kernel void spin(global uint *result, uint spin) {"
                             "}";
 
 static bool
-run(void *data, const struct launch *launches, unsigned count, bool has_barriers)
+run(void *data, const struct truth_launch *launches, unsigned count, bool has_barriers)
 {
-   const struct spinner *spinner = data;
+   const struct opencl_spinner *spinner = data;
 
-   for (const struct launch *launch = launches; launch < launches + count; launch++) {
+   for (const struct truth_launch *launch = launches; launch < launches + count; launch++) {
       const size_t local[] = {TRUTH_GROUP_SIZE, 1};
       const size_t global[] = {launch->grid[0] * local[0], launch->grid[1]};
 
@@ -49,7 +49,7 @@ measure_truth(cl_device_id device, cl_context context, cl_command_queue queue, c
               const char *groups, const char *path)
 {
    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-   struct spinner spinner = {queue};
+   struct opencl_spinner spinner = {queue};
 
    if (clBuildProgram(program, 1, &device, "", NULL, NULL) == CL_SUCCESS)
       spinner.kernel = clCreateKernel(program, "spin", NULL);

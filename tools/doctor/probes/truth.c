@@ -20,14 +20,15 @@ struct bench {
 };
 
 /* For a power of two. */
-static struct launch
+static struct truth_launch
 launch_of(uint32_t groups)
 {
-   return (struct launch){{MIN2(groups, GRID_WIDTH), DIV_ROUND_UP(groups, GRID_WIDTH)}, SPIN};
+   return (struct truth_launch){{MIN2(groups, GRID_WIDTH), DIV_ROUND_UP(groups, GRID_WIDTH)}, SPIN};
 }
 
 static uint64_t
-time_launches(struct bench *bench, const struct launch *launches, unsigned count, bool has_barriers)
+time_launches(struct bench *bench, const struct truth_launch *launches, unsigned count,
+              bool has_barriers)
 {
    const uint64_t began = gt_now();
 
@@ -38,7 +39,7 @@ time_launches(struct bench *bench, const struct launch *launches, unsigned count
 static uint64_t
 time_alone(struct bench *bench, uint32_t groups)
 {
-   return time_launches(bench, (struct launch[]){launch_of(groups)}, 1, false);
+   return time_launches(bench, (struct truth_launch[]){launch_of(groups)}, 1, false);
 }
 
 /* Each size runs twice, because the first may have to compile. */
@@ -67,7 +68,7 @@ time_pairs(struct bench *bench, uint32_t heavy_groups)
    uint64_t total = 0;
 
    for (unsigned i = 0; i < ARRAY_SIZE(truth_pairs); i++) {
-      struct launch pair[2];
+      struct truth_launch pair[2];
 
       pair[!truth_pairs[i].heavy_first] = launch_of(heavy_groups);
       pair[truth_pairs[i].heavy_first] = launch_of(heavy_groups / TRUTH_RATIO);
@@ -79,13 +80,13 @@ time_pairs(struct bench *bench, uint32_t heavy_groups)
 bool
 truth_measure(truth_runner *run, void *device, uint32_t heavy_groups, const char *path)
 {
-   static struct launch tiny[TRUTH_TINY_KERNELS];
+   static struct truth_launch tiny[TRUTH_TINY_KERNELS];
    struct bench bench = {run, device};
    uint64_t figures[TRUTH_FIGURES] = {0}, empty = 0;
 
    heavy_groups = figures[TRUTH_GROUPS] = heavy_groups ? heavy_groups : choose_groups(&bench);
    for (unsigned i = 0; i < ARRAY_SIZE(tiny); i++)
-      tiny[i] = (struct launch){{1, 1}, 1};
+      tiny[i] = (struct truth_launch){{1, 1}, 1};
 
    for (unsigned round = 0; round < TRUTH_ROUNDS; round++) {
       keep_least(&figures[TRUTH_TINY], time_launches(&bench, tiny, ARRAY_SIZE(tiny), false));

@@ -9,13 +9,13 @@
 /* The kernel: each of a workgroup's threads does `spin` rounds of arithmetic. */
 #define TRUTH_GROUP_SIZE 64
 
-struct launch {
+struct truth_launch {
    uint32_t grid[2];
    uint32_t spin;
 };
 
 /* Sends the launches together, and waits for them. */
-typedef bool truth_runner(void *device, const struct launch *launches, unsigned count,
+typedef bool truth_runner(void *device, const struct truth_launch *launches, unsigned count,
                           bool has_barriers);
 
 /* Appends the figures to the file. */

@@ -12,7 +12,7 @@
 
 /* Also picks the first family that can compute. */
 static bool
-describe(struct probe *probe)
+describe(struct vulkan_probe *probe)
 {
    VkPhysicalDeviceProperties properties;
    VkQueueFamilyProperties families[16];
@@ -38,7 +38,7 @@ describe(struct probe *probe)
 }
 
 static bool
-create_wave_pipeline(struct probe *probe)
+create_wave_pipeline(struct vulkan_probe *probe)
 {
    if (!probe_create_pipeline(probe, wave_comp, sizeof(wave_comp),
                               &(VkPipelineLayoutCreateInfo){TYPE(PIPELINE_LAYOUT_CREATE_INFO)}))
@@ -54,7 +54,7 @@ create_wave_pipeline(struct probe *probe)
 }
 
 static void
-record_dispatches(const struct probe *probe, VkCommandBuffer commands)
+record_dispatches(const struct vulkan_probe *probe, VkCommandBuffer commands)
 {
    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
    const PFN_vkCmdBeginDebugUtilsLabelEXT begin_label =
@@ -74,7 +74,7 @@ record_dispatches(const struct probe *probe, VkCommandBuffer commands)
 }
 
 static bool
-run_one_buffer(struct probe *probe)
+run_one_buffer(struct vulkan_probe *probe)
 {
    VkCommandBuffer commands =
       !probe->dispatches || create_wave_pipeline(probe) ? probe_begin(probe) : NULL;
@@ -85,7 +85,7 @@ run_one_buffer(struct probe *probe)
 }
 
 static bool
-exercise(struct probe *probe)
+exercise(struct vulkan_probe *probe)
 {
    const VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO),
                                           .queueFamilyIndex = probe->family, .queueCount = 1,
@@ -112,7 +112,8 @@ exercise(struct probe *probe)
 int
 main(int argc, char **argv)
 {
-   struct probe probe = {.dispatches = argc == 4, .truth_groups = argc == 5 ? argv[4] : NULL};
+   struct vulkan_probe probe = {.dispatches = argc == 4,
+                                .truth_groups = argc == 5 ? argv[4] : NULL};
    const VkInstanceCreateInfo info = {
       TYPE(INSTANCE_CREATE_INFO),
       .enabledExtensionCount = probe.dispatches,

@@ -9,7 +9,7 @@
 #define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
 #define FUNCTION(probe, name) ((PFN_##name)vkGetInstanceProcAddr((probe)->instance, #name))
 
-struct probe {
+struct vulkan_probe {
    VkInstance instance;
    VkPhysicalDevice physical;
    uint32_t family;
@@ -24,13 +24,13 @@ struct probe {
 };
 
 /* Leaves the module, the layout and the pipeline in the probe. */
-bool probe_create_pipeline(struct probe *probe, const uint32_t *code, size_t size,
+bool probe_create_pipeline(struct vulkan_probe *probe, const uint32_t *code, size_t size,
                            const VkPipelineLayoutCreateInfo *layout);
 
 /* NULL on failure. */
-VkCommandBuffer probe_begin(const struct probe *probe);
+VkCommandBuffer probe_begin(const struct vulkan_probe *probe);
 
 /* Ends, submits, waits and frees. */
-bool probe_run_commands(const struct probe *probe, VkCommandBuffer commands);
+bool probe_run_commands(const struct vulkan_probe *probe, VkCommandBuffer commands);
 
-bool probe_measure_truth(struct probe *probe);
+bool probe_measure_truth(struct vulkan_probe *probe);

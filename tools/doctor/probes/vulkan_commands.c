@@ -4,7 +4,7 @@
 #include "vulkan.h"
 
 bool
-probe_create_pipeline(struct probe *probe, const uint32_t *code, size_t size,
+probe_create_pipeline(struct vulkan_probe *probe, const uint32_t *code, size_t size,
                       const VkPipelineLayoutCreateInfo *layout)
 {
    const VkShaderModuleCreateInfo module = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = size,
@@ -25,7 +25,7 @@ probe_create_pipeline(struct probe *probe, const uint32_t *code, size_t size,
 }
 
 VkCommandBuffer
-probe_begin(const struct probe *probe)
+probe_begin(const struct vulkan_probe *probe)
 {
    const VkCommandBufferAllocateInfo allocation = {
       TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = probe->pool, .commandBufferCount = 1};
@@ -40,7 +40,7 @@ probe_begin(const struct probe *probe)
 }
 
 bool
-probe_run_commands(const struct probe *probe, VkCommandBuffer commands)
+probe_run_commands(const struct vulkan_probe *probe, VkCommandBuffer commands)
 {
    const VkSubmitInfo batch = {TYPE(SUBMIT_INFO), .commandBufferCount = 1,
                                .pCommandBuffers = &commands};

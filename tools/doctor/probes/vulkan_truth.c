@@ -8,8 +8,8 @@
 
 #include "spin.comp.h"
 
-struct spinner {
-   struct probe *probe;
+struct vulkan_spinner {
+   struct vulkan_probe *probe;
    VkBuffer buffer;
    VkDeviceMemory memory;
    VkDescriptorSetLayout set_layout;
@@ -18,7 +18,7 @@ struct spinner {
 };
 
 static bool
-create_buffer(struct spinner *spinner, VkDevice device)
+create_buffer(struct vulkan_spinner *spinner, VkDevice device)
 {
    const VkBufferCreateInfo buffer = {TYPE(BUFFER_CREATE_INFO), .size = sizeof(uint32_t),
                                       .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
@@ -35,7 +35,7 @@ create_buffer(struct spinner *spinner, VkDevice device)
 }
 
 static bool
-create_set(struct spinner *spinner, VkDevice device)
+create_set(struct vulkan_spinner *spinner, VkDevice device)
 {
    const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
    const VkDescriptorSetLayoutCreateInfo layout = {
@@ -62,13 +62,13 @@ create_set(struct spinner *spinner, VkDevice device)
 }
 
 static bool
-run(void *data, const struct launch *launches, unsigned count, bool has_barriers)
+run(void *data, const struct truth_launch *launches, unsigned count, bool has_barriers)
 {
    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
    const VkMemoryBarrier barrier = {TYPE(MEMORY_BARRIER), NULL, VK_ACCESS_SHADER_WRITE_BIT,
                                     VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
-   const struct spinner *spinner = data;
-   const struct probe *probe = spinner->probe;
+   const struct vulkan_spinner *spinner = data;
+   const struct vulkan_probe *probe = spinner->probe;
    VkCommandBuffer commands = probe_begin(probe);
    if (!commands)
       return false;
@@ -76,7 +76,7 @@ run(void *data, const struct launch *launches, unsigned count, bool has_barriers
    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, probe->pipeline);
    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, probe->layout, 0, 1,
                            &spinner->set, 0, NULL);
-   for (const struct launch *launch = launches; launch < launches + count; launch++) {
+   for (const struct truth_launch *launch = launches; launch < launches + count; launch++) {
       if (launch > launches && has_barriers)
          vkCmdPipelineBarrier(commands, stage, stage, 0, 1, &barrier, 0, NULL, 0, NULL);
       vkCmdPushConstants(commands, probe->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
@@ -87,9 +87,9 @@ run(void *data, const struct launch *launches, unsigned count, bool has_barriers
 }
 
 bool
-probe_measure_truth(struct probe *probe)
+probe_measure_truth(struct vulkan_probe *probe)
 {
-   struct spinner spinner = {probe};
+   struct vulkan_spinner spinner = {probe};
    const VkPipelineLayoutCreateInfo layout = {
       TYPE(PIPELINE_LAYOUT_CREATE_INFO),
       NULL,
