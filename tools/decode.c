@@ -7,8 +7,8 @@
 
 #include "decode/formats.h"
 #include "decode/view.h"
+#include "formats/input.h"
 #include "formats/pm4/formats.h"
-#include "input.h"
 #include "tool.h"
 #include "util/options.h"
 
@@ -47,11 +47,6 @@ struct decode_request {
    uint64_t dword_limit;
    const char *chip;
    uint64_t live_engines;
-};
-
-struct file {
-   struct stream_input base;
-   struct input input;
 };
 
 /* The number must be followed by `last`. */
@@ -204,12 +199,6 @@ parse_arguments(struct decode_request *request, int argc, char **argv)
 }
 
 static void
-release(const struct stream_input *base, const void *from, size_t size)
-{
-   input_release(&container_of(base, const struct file, base)->input, from, size);
-}
-
-static void
 set_limit(struct stream_listing *listing, const struct decode_request *request, uint64_t bytes)
 {
    gt_array_foreach(buffer, &request->buffers)
@@ -221,17 +210,16 @@ set_limit(struct stream_listing *listing, const struct decode_request *request, 
 static bool
 list_file(const struct decode_request *request, const char *path, struct stream_listing *listing)
 {
-   struct file file;
+   struct input input;
 
-   if (!open_file(&file.input, path))
+   if (!open_file(&input, path))
       return false;
 
-   file.base = (struct stream_input){path, file.input.data, file.input.size, release};
-   set_limit(listing, request, file.input.size);
-   const bool usable = decode_input(&file.base, &request->options, listing);
-   if (usable && file.input.is_cut)
+   set_limit(listing, request, input.size);
+   const bool usable = decode_input(&input, &request->options, listing);
+   if (usable && input.is_cut)
       stream_list_damage(listing, "the gzipped file is damaged or cut short");
-   input_close(&file.input);
+   input_close(&input);
    return usable;
 }
 

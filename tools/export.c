@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/progress.h"
 #include "output/file.h"
-#include "output/progress.h"
 #include "output/timeline.h"
 #include "source.h"
 #include "tool.h"
@@ -44,7 +44,7 @@ write_timeline(FILE *file, const struct opened *files, int count, struct source_
          const int result = files[i].kind->export(&files[i].input, &options, timeline);
          status = MAX2(status, result);
          if (traces && !options.trace)
-            options.trace = files[i].input.copy ? files[i].input.copy : files[i].input.path;
+            options.trace = &files[i].input;
       }
    }
    timeline_destroy(timeline);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "build_options.h"
-#include "output/progress.h"
+#include "formats/progress.h"
 #include "tool.h"
 
 static const struct {

@@ -19,7 +19,7 @@ configure_file(
 )
 
 command_sources = files(
-  'decode.c', 'diff.c', 'doctor.c', 'export.c', 'input.c', 'layers.c', 'record.c', 'report.c',
+  'decode.c', 'diff.c', 'doctor.c', 'export.c', 'layers.c', 'record.c', 'report.c',
   'source.c', 'source_options.c', 'tool.c',
 )
 subdir('analysis')

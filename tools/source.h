@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "input.h"
+#include "formats/input.h"
 #include "source_options.h"
 
 struct costs;

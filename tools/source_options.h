@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct input;
+
 /* The flags that concern a file's content. A kind ignores those that are not its own. */
 struct source_options {
    const char *name, *process, *queue; /* globs, or NULL */
@@ -22,7 +24,7 @@ struct source_options {
 
    bool plots; /* report: whether plots will be shown, for a kind that can save their cost */
 
-   const char *trace; /* export: the path of a trace that is merged with this file, or NULL */
+   const struct input *trace; /* export: a trace that is merged with this file, or NULL */
 };
 
 /* The options before any flag. */

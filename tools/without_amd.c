@@ -55,13 +55,13 @@ const struct source_kind thread_trace_source = {"thread-trace", is_thread_trace,
                                                 convert};
 
 static bool
-is_pm4(const struct stream_input *input, const struct stream_options *options)
+is_pm4(const struct input *input, const struct stream_options *options)
 {
    return options->gfx;
 }
 
 static bool
-list_pm4(const struct stream_input *input, const struct stream_options *options,
+list_pm4(const struct input *input, const struct stream_options *options,
          struct stream_listing *listing)
 {
    refuse("list PM4");

@@ -136,22 +136,22 @@ ethosu_log_recognise(const uint8_t *bytes, size_t size)
 }
 
 bool
-ethosu_log_read(const char *path, const uint8_t *bytes, size_t size,
-                const struct ethosu_visitor *visitor, struct ethosu_losses *losses)
+ethosu_log_read(const struct input *input, const struct ethosu_visitor *visitor,
+                struct ethosu_losses *losses)
 {
-   struct log_cursor cursor = {bytes, bytes + size};
+   struct log_cursor cursor = {input->data, input->data + input->size};
    struct ethosu_parser parser;
 
    parser_init(&parser);
-   parser.path = path;
+   parser.path = input->path;
    parser.visitor = visitor;
 
-   for (const uint8_t *kept = bytes; cursor.at < cursor.end && !parser.has_failed;) {
+   for (const uint8_t *kept = input->data; cursor.at < cursor.end && !parser.has_failed;) {
       read_line(&cursor, &parser.line, SIZE_MAX);
       parse_line(&parser);
 
       if (cursor.at - kept >= RELEASE_STEP) {
-         visitor->release(visitor->data, kept, cursor.at - kept);
+         input_release(input, kept, cursor.at - kept);
          kept = cursor.at;
       }
    }

@@ -13,6 +13,7 @@
 #include <stddef.h>
 
 #include "ethosu/gt_ethosu_trace.h"
+#include "formats/input.h"
 
 /* The evaluation kit prints its idle cycles like one more counter. */
 #define ETHOSU_MAX_COUNTS (GT_ETHOSU_MAX_COUNTERS + 1)
@@ -74,16 +75,12 @@ struct ethosu_losses {
 struct ethosu_visitor {
    /* What it is given lasts for the call. Returning false, after a message, ends the reading. */
    bool (*inference)(void *data, const struct ethosu_inference *inference);
-
-   /* Now and then: these bytes are done with. */
-   void (*release)(void *data, const uint8_t *from, size_t size);
-
    void *data;
 };
 
 /* Whether this is text with a read-out in it. It gives up early on binary data. */
 bool ethosu_log_recognise(const uint8_t *bytes, size_t size);
 
-/* False after a message, which names `path`. */
-bool ethosu_log_read(const char *path, const uint8_t *bytes, size_t size,
-                     const struct ethosu_visitor *visitor, struct ethosu_losses *losses);
+/* False after a message. */
+bool ethosu_log_read(const struct input *input, const struct ethosu_visitor *visitor,
+                     struct ethosu_losses *losses);

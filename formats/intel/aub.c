@@ -74,7 +74,7 @@ struct engine_state {
 };
 
 struct aub {
-   const struct stream_input *input;
+   const struct input *input;
    const struct stream_options *options;
    struct stream_listing *listing;
    struct intel_dialect intel;
@@ -314,7 +314,7 @@ record_size(struct stream_bytes rest)
 static void
 read_records(struct aub *aub)
 {
-   const struct stream_input *input = aub->input;
+   const struct input *input = aub->input;
    size_t released = 0;
 
    for (size_t offset = 0; offset < input->size && !aub->has_failed && !aub->is_over_limit;) {
@@ -338,14 +338,14 @@ read_records(struct aub *aub)
 }
 
 static bool
-recognises(const struct stream_input *input, const struct stream_options *options)
+recognises(const struct input *input, const struct stream_options *options)
 {
    const uint32_t kind = field((struct stream_bytes){input->data, input->size}, 0) >> 16;
    return kind == LEGACY_HEADER || kind == MEMTRACE_VERSION;
 }
 
 static bool
-list(const struct stream_input *input, const struct stream_options *options,
+list(const struct input *input, const struct stream_options *options,
      struct stream_listing *listing)
 {
    const struct stream_bytes file = {input->data, input->size};

@@ -7,7 +7,7 @@
 #include "formats/stream/bare.h"
 
 static bool
-recognises(const struct stream_input *input, const struct stream_options *options)
+recognises(const struct input *input, const struct stream_options *options)
 {
    uint32_t header;
 
@@ -20,7 +20,7 @@ recognises(const struct stream_input *input, const struct stream_options *option
 }
 
 static bool
-list(const struct stream_input *input, const struct stream_options *options,
+list(const struct input *input, const struct stream_options *options,
      struct stream_listing *listing)
 {
    const char *engine_name = options->engine ? options->engine : "rcs";

@@ -194,7 +194,7 @@ read_hex_line(struct unpacker *unpacker, struct text_span line)
 void
 blob_unpack(struct blob *blob, uint64_t *bytes_left)
 {
-   const struct stream_input text = {
+   const struct input text = {
       .data = (const uint8_t *)blob->text.at,
       .size = blob->text.end - blob->text.at,
    };

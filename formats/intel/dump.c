@@ -162,7 +162,7 @@ dump_engine_position(const struct dump_engine *engine, uint64_t *address)
 /* The whole dump */
 
 void
-dump_init(struct dump *dump, dump_reader *read, const struct stream_input *input)
+dump_init(struct dump *dump, dump_reader *read, const struct input *input)
 {
    struct dump_memory *const end = dump->memories + DUMP_MAX_ENGINES;
    struct line_reader lines;

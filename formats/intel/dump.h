@@ -83,12 +83,12 @@ bool dump_engine_position(const struct dump_engine *engine, uint64_t *address);
 typedef void dump_reader(struct dump *dump, struct line_reader *lines);
 
 /* The dump points into itself and into the input, so neither may move. */
-void dump_init(struct dump *dump, dump_reader *read, const struct stream_input *input);
+void dump_init(struct dump *dump, dump_reader *read, const struct input *input);
 void dump_finish(struct dump *dump);
 
 /* Reads a dump and lists it, as a format's list() does. */
-bool dump_list(dump_reader *read, const struct stream_input *input,
-               const struct stream_options *options, struct stream_listing *listing);
+bool dump_list(dump_reader *read, const struct input *input, const struct stream_options *options,
+               struct stream_listing *listing);
 
 /* Says what the engine was doing. The route is empty if the dump has no batch for it. */
 void dump_list_verdict(const struct dump_engine *engine, const struct stream_route *route,

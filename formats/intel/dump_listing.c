@@ -206,7 +206,7 @@ list_dump(struct dump *dump, const char *path, const struct stream_options *opti
 }
 
 bool
-dump_list(dump_reader *read, const struct stream_input *input, const struct stream_options *options,
+dump_list(dump_reader *read, const struct input *input, const struct stream_options *options,
           struct stream_listing *listing)
 {
    struct dump dump;

@@ -175,7 +175,7 @@ read_error_state(struct dump *dump, struct line_reader *lines)
 }
 
 static bool
-recognises(const struct stream_input *input, const struct stream_options *options)
+recognises(const struct input *input, const struct stream_options *options)
 {
    static const char *const marks[] = {
       "GPU HANG: ecode",  "command stream:",          "--- batch =",
@@ -185,7 +185,7 @@ recognises(const struct stream_input *input, const struct stream_options *option
 }
 
 static bool
-list(const struct stream_input *input, const struct stream_options *options,
+list(const struct input *input, const struct stream_options *options,
      struct stream_listing *listing)
 {
    if (input->size < 64 && text_holds(input, (const char *const[]){"no error state", NULL})) {

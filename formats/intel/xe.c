@@ -158,14 +158,14 @@ read_coredump(struct dump *dump, struct line_reader *lines)
 }
 
 static bool
-recognises(const struct stream_input *input, const struct stream_options *options)
+recognises(const struct input *input, const struct stream_options *options)
 {
    static const char *const marks[] = {"* Xe Device Coredump *", "(physical), logical", NULL};
    return text_holds(input, marks);
 }
 
 static bool
-list(const struct stream_input *input, const struct stream_options *options,
+list(const struct input *input, const struct stream_options *options,
      struct stream_listing *listing)
 {
    return dump_list(read_coredump, input, options, listing);

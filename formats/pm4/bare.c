@@ -72,7 +72,7 @@ parse_level(const char *text, enum amd_level *level)
 
 /* No Intel command has the top bit of its header set, and every packet has. */
 static bool
-recognises(const struct stream_input *input, const struct stream_options *options)
+recognises(const struct input *input, const struct stream_options *options)
 {
    uint32_t header;
 
@@ -86,7 +86,7 @@ recognises(const struct stream_input *input, const struct stream_options *option
 }
 
 static bool
-list(const struct stream_input *input, const struct stream_options *options,
+list(const struct input *input, const struct stream_options *options,
      struct stream_listing *listing)
 {
    struct pm4_dialect pm4 = pm4_dialect(AMD_ANY_LEVEL);

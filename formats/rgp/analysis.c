@@ -14,7 +14,7 @@
 #define MAX_CLOCK_DIFFERENCE 0.25
 
 struct job {
-   const struct tt_file *file;
+   const struct input *input;
    struct tt_stream *stream;
    const struct tt_payload *payload;
    pthread_t thread;
@@ -26,7 +26,7 @@ run_job(void *data)
 {
    const struct job *job = data;
 
-   tt_stream_init(job->stream, job->file, job->payload, NULL);
+   tt_stream_init(job->stream, job->input, job->payload, NULL);
    return NULL;
 }
 
@@ -175,7 +175,7 @@ decode_engines(struct tt_analysis *analysis)
 
       for (unsigned i = 0; i < batch; i++) {
          jobs[i] = (struct job){
-            .file = &capture->file,
+            .input = capture->input,
             .stream = &analysis->engines.items[first + i].stream,
             .payload = &capture->payloads.items[first + i],
          };
@@ -232,11 +232,11 @@ note_damage(struct tt_capture *capture, const struct tt_stream *stream)
 }
 
 void
-tt_analysis_init(struct tt_analysis *analysis, const struct tt_file *file,
+tt_analysis_init(struct tt_analysis *analysis, const struct input *input,
                  const struct tt_generation *generation)
 {
    *analysis = (struct tt_analysis){0};
-   tt_capture_init(&analysis->capture, file, generation);
+   tt_capture_init(&analysis->capture, input, generation);
    tt_push(&analysis->events, (struct tt_event){.call = "no event"});
 
    decode_engines(analysis);

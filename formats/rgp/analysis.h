@@ -4,7 +4,7 @@
  * A thread trace, read and summed up:
  *
  *    struct tt_analysis analysis;
- *    tt_analysis_init(&analysis, &(struct tt_file){{data, size}}, NULL);
+ *    tt_analysis_init(&analysis, &input, NULL);
  *    gt_array_foreach(event, &analysis.events)
  *       if (tt_is_work(event)) ... event->grid, event->waves, tt_event_label(&analysis, event)
  *    tt_analysis_finish(&analysis);
@@ -51,7 +51,7 @@ struct tt_analysis {
 };
 
 /* Never fails: see the capture's findings and each stream's state. `generation` may be NULL. */
-void tt_analysis_init(struct tt_analysis *analysis, const struct tt_file *file,
+void tt_analysis_init(struct tt_analysis *analysis, const struct input *input,
                       const struct tt_generation *generation);
 void tt_analysis_finish(struct tt_analysis *analysis);
 

@@ -166,7 +166,7 @@ read_code_objects(struct b00p_reader *reader)
       }
       tt_add_code_object(reader->capture, tt_site_at(reader->site, offset), elf,
                          (struct tt_hash){0});
-      tt_release(&reader->capture->file, elf);
+      tt_release(reader->capture->input, elf);
       offset += 4 + (uint64_t)size;
    }
 }
@@ -259,17 +259,17 @@ looks_like_chunk(struct tt_bytes file, uint64_t offset)
 
 /* The next thing that looks like a chunk, or the end of the file. */
 static uint64_t
-find_chunk(const struct tt_file *file, uint64_t offset)
+find_chunk(const struct tt_capture *capture, uint64_t offset)
 {
    const uint64_t step = 1 << 20;
 
-   for (; offset < file->bytes.size; offset += 4) {
-      if (looks_like_chunk(file->bytes, offset))
+   for (; offset < capture->bytes.size; offset += 4) {
+      if (looks_like_chunk(capture->bytes, offset))
          return offset;
       if (offset % step < 4 && offset >= step)
-         tt_release(file, tt_slice(file->bytes, offset - step, step));
+         tt_release(capture->input, tt_slice(capture->bytes, offset - step, step));
    }
-   return file->bytes.size;
+   return capture->bytes.size;
 }
 
 /* Returns the offset of the next. */
@@ -277,14 +277,14 @@ static uint64_t
 read_chunk(struct b00p_reader *reader, uint64_t offset)
 {
    struct tt_capture *capture = reader->capture;
-   const struct tt_bytes rest = tt_slice(capture->file.bytes, offset, UINT64_MAX);
+   const struct tt_bytes rest = tt_slice(capture->bytes, offset, UINT64_MAX);
    const struct b00p_chunk_type *type = &chunk_types[tt_u8(rest, 0)];
    const uint32_t stated = tt_u32(rest, 8);
    const bool fits = stated >= CHUNK_HEADER_BYTES && stated <= rest.size;
 
    struct tt_chunk chunk = {
       .offset = offset,
-      .size = fits ? stated : find_chunk(&capture->file, offset + CHUNK_HEADER_BYTES) - offset,
+      .size = fits ? stated : find_chunk(capture, offset + CHUNK_HEADER_BYTES) - offset,
       .major = tt_u16(rest, 6),
       .minor = tt_u16(rest, 4),
       .is_known = type->name,
@@ -314,7 +314,7 @@ read_chunk(struct b00p_reader *reader, uint64_t offset)
 void
 tt_read_b00p(struct tt_capture *capture)
 {
-   const struct tt_bytes file = capture->file.bytes;
+   const struct tt_bytes file = capture->bytes;
    struct b00p_reader reader = {.capture = capture};
    uint64_t offset = tt_u32(file, 16);
 

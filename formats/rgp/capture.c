@@ -12,17 +12,20 @@ tt_container_of(struct tt_bytes bytes)
 }
 
 void
-tt_capture_init(struct tt_capture *capture, const struct tt_file *file,
+tt_capture_init(struct tt_capture *capture, const struct input *input,
                 const struct tt_generation *generation)
 {
-   *capture = (struct tt_capture){.file = *file, .container = tt_container_of(file->bytes)};
+   const struct tt_bytes bytes = {input->data, input->size};
+
+   *capture =
+      (struct tt_capture){.input = input, .bytes = bytes, .container = tt_container_of(bytes)};
 
    if (capture->container == TT_CONTAINER_B00P)
       tt_read_b00p(capture);
    else if (capture->container == TT_CONTAINER_RDF)
       tt_read_rdf(capture);
    else
-      tt_add_payload(capture, (struct tt_payload){.bytes = file->bytes, .traced_unit = -1});
+      tt_add_payload(capture, (struct tt_payload){.bytes = bytes, .traced_unit = -1});
 
    gt_array_foreach(payload, &capture->payloads) {
       if (!payload->generation)

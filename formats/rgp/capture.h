@@ -3,10 +3,11 @@
 /*
  * What a thread-trace file holds, whatever its container, with the token streams
  * still undecoded. Opening never fails: damage becomes a finding, and the rest is
- * read. A capture points into the file's bytes, which must outlive it.
+ * read. A capture points into its input, which must outlive it.
  */
 #pragma once
 
+#include "formats/input.h"
 #include "formats/rgp/generation.h"
 #include "formats/rgp/support.h"
 
@@ -14,14 +15,6 @@
 #define TT_MAX_RECORDS 1000000 /* of each kind: chunks, pipelines, submits, events */
 #define TT_MAX_CHUNK_MIB 128   /* of anything but a stream */
 #define TT_MAX_FINDINGS 100    /* of each rule; the rest are only counted */
-
-struct tt_file {
-   struct tt_bytes bytes;
-
-   /* Optional. Told, on any thread, of bytes that need not stay in memory. */
-   void (*release)(const void *context, const void *from, size_t size);
-   const void *context;
-};
 
 enum tt_container {
    TT_CONTAINER_RAW,
@@ -139,7 +132,8 @@ struct tt_clock_sample {
 };
 
 struct tt_capture {
-   struct tt_file file;
+   const struct input *input;
+   struct tt_bytes bytes; /* the input's */
    enum tt_container container;
    GT_ARRAY(struct tt_chunk) chunks;
 
@@ -164,7 +158,7 @@ struct tt_capture {
 enum tt_container tt_container_of(struct tt_bytes bytes);
 
 /* `generation`, unless NULL, is for streams of which nothing else says what they are. */
-void tt_capture_init(struct tt_capture *capture, const struct tt_file *file,
+void tt_capture_init(struct tt_capture *capture, const struct input *input,
                      const struct tt_generation *generation);
 void tt_capture_finish(struct tt_capture *capture);
 

@@ -130,9 +130,9 @@ read_symbols(struct tt_code_object *object, Elf *elf, Elf_Data *data, size_t nam
       const size_t length = strnlen(name, MIN2(MAX_NAME_BYTES, name_budget));
       struct tt_symbol *function = gt_array_add(&object->functions);
 
-      tt_need(function);
+      need_memory(function);
       *function = (struct tt_symbol){symbol.st_value, symbol.st_size, strndup(name, length)};
-      tt_need(function->name);
+      need_memory(function->name);
       name_budget -= length;
    }
 }

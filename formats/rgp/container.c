@@ -15,7 +15,7 @@ tt_capture_note(struct tt_capture *capture, enum tt_rule rule, struct tt_site si
       return;
 
    va_start(arguments, format);
-   tt_need(vasprintf(&finding.text, format, arguments) >= 0);
+   need_memory(vasprintf(&finding.text, format, arguments) >= 0);
    va_end(arguments);
    tt_push(&capture->findings, finding);
 }

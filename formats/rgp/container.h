@@ -44,8 +44,7 @@ tt_site_at(struct tt_site site, uint64_t offset)
 }
 
 static inline void
-tt_release(const struct tt_file *file, struct tt_bytes bytes)
+tt_release(const struct input *input, struct tt_bytes bytes)
 {
-   if (file->release && bytes.size)
-      file->release(file->context, bytes.data, bytes.size);
+   input_release(input, bytes.data, bytes.size);
 }

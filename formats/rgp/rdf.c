@@ -219,7 +219,7 @@ read_chunk(const struct chunk *chunk, const struct rdf_chunk_type *type, uint64_
       is_read = unpack_and_read(*chunk, type);
    else
       read_records(chunk, type);
-   tt_release(&chunk->capture->file, chunk->data);
+   tt_release(chunk->capture->input, chunk->data);
    return is_read;
 }
 
@@ -236,7 +236,7 @@ find_type(const char *name)
 static void
 read_entry(struct tt_capture *capture, uint64_t offset, uint64_t *budget)
 {
-   const struct tt_bytes file = capture->file.bytes, entry = tt_slice(file, offset, ENTRY_BYTES);
+   const struct tt_bytes file = capture->bytes, entry = tt_slice(file, offset, ENTRY_BYTES);
    const uint8_t compression = tt_u8(entry, 16);
    const struct tt_site site = {capture->chunks.count + 1, offset};
 
@@ -282,29 +282,29 @@ looks_like_stream(struct tt_bytes rest)
 
 /* The offset of the next stream's header, or the end of the file. */
 static uint64_t
-find_stream(const struct tt_file *file, uint64_t offset)
+find_stream(const struct tt_capture *capture, uint64_t offset)
 {
    const uint64_t step = 1 << 20;
 
-   for (; offset < file->bytes.size; offset++) {
-      if (looks_like_stream(tt_slice(file->bytes, offset, UINT64_MAX)))
+   for (; offset < capture->bytes.size; offset++) {
+      if (looks_like_stream(tt_slice(capture->bytes, offset, UINT64_MAX)))
          break;
       if (offset % step == 0)
-         tt_release(file, tt_slice(file->bytes, offset - step, step));
+         tt_release(capture->input, tt_slice(capture->bytes, offset - step, step));
    }
-   return MIN2(offset, file->bytes.size);
+   return MIN2(offset, capture->bytes.size);
 }
 
 /* The index is written last, so a file that was cut short has none. Streams can be recognised. */
 static void
 salvage_streams(struct tt_capture *capture, uint64_t budget)
 {
-   const struct tt_bytes file = capture->file.bytes;
-   uint64_t offset = find_stream(&capture->file, FILE_HEADER_BYTES);
+   const struct tt_bytes file = capture->bytes;
+   uint64_t offset = find_stream(capture, FILE_HEADER_BYTES);
 
    while (offset < file.size && capture->chunks.count < TT_MAX_STREAMS) {
       const uint64_t start = offset + STREAM_HEADER_BYTES;
-      const uint64_t next = find_stream(&capture->file, start);
+      const uint64_t next = find_stream(capture, start);
       struct chunk chunk = {
          .capture = capture,
          .header_site = {capture->chunks.count + 1, offset},
@@ -333,7 +333,7 @@ salvage_streams(struct tt_capture *capture, uint64_t budget)
 void
 tt_read_rdf(struct tt_capture *capture)
 {
-   const struct tt_bytes file = capture->file.bytes;
+   const struct tt_bytes file = capture->bytes;
    const uint64_t start = tt_u64(file, 16), size = tt_u64(file, 24);
    const struct tt_bytes index = tt_slice(file, start, start < FILE_HEADER_BYTES ? 0 : size);
    uint64_t budget = MAX2(file.size * (uint64_t)MAX_EXPANSION, EXPANSION_FLOOR);

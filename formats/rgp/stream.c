@@ -135,11 +135,11 @@ decode_stream(struct tt_stream *stream, struct tt_window *window,
 }
 
 void
-tt_stream_init(struct tt_stream *stream, const struct tt_file *file,
+tt_stream_init(struct tt_stream *stream, const struct input *input,
                const struct tt_payload *payload, const struct tt_observer *observer)
 {
    struct tt_window window;
-   tt_window_init(&window, file, payload);
+   tt_window_init(&window, input, payload);
 
    const struct tt_header header = tt_header_parse(tt_u64(window.bytes, 0));
    *stream = (struct tt_stream){

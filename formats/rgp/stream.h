@@ -111,7 +111,7 @@ struct tt_observer {
 };
 
 /* `observer` may be NULL. */
-void tt_stream_init(struct tt_stream *stream, const struct tt_file *file,
+void tt_stream_init(struct tt_stream *stream, const struct input *input,
                     const struct tt_payload *payload, const struct tt_observer *observer);
 void tt_stream_finish(struct tt_stream *stream);
 

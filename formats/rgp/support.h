@@ -6,27 +6,18 @@
 #include <endian.h>
 #include <string.h>
 
+#include "formats/need.h"
 #include "util/array.h"
 #include "util/map.h"
 #include "util/text.h"
 
-/* Only the command links the reader, and it gives up when memory runs out. */
-static inline void
-tt_need(bool allocated)
-{
-   if (!allocated) {
-      gt_message("out of memory");
-      exit(2);
-   }
-}
-
-#define tt_push(array, ...) tt_need(gt_array_push(array, __VA_ARGS__))
+#define tt_push(array, ...) need_memory(gt_array_push(array, __VA_ARGS__))
 
 static inline void *
 tt_allocate(size_t count, size_t size)
 {
    void *memory = calloc(MAX2(count, 1), size);
-   tt_need(memory);
+   need_memory(memory);
    return memory;
 }
 
@@ -40,7 +31,7 @@ tt_map_get(struct gt_map *map, uint64_t key)
 static inline void
 tt_map_put(struct gt_map *map, uint64_t key, uint32_t value)
 {
-   tt_need(gt_map_put(map, key ? key : UINT64_MAX, (void *)(uintptr_t)value));
+   need_memory(gt_map_put(map, key ? key : UINT64_MAX, (void *)(uintptr_t)value));
 }
 
 /* Bits `high` to `low`, both included, as hardware manuals write them. */

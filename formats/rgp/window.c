@@ -32,7 +32,7 @@ unpack(struct tt_window *window, size_t filled, size_t size)
 static void
 release(struct tt_window *window, size_t end)
 {
-   tt_release(window->file,
+   tt_release(window->input,
               tt_slice(window->payload->bytes, window->released, end - window->released));
    window->released = end;
 }
@@ -62,15 +62,15 @@ tt_window_slide(struct tt_window *window, size_t bytes)
 }
 
 void
-tt_window_init(struct tt_window *window, const struct tt_file *file,
+tt_window_init(struct tt_window *window, const struct input *input,
                const struct tt_payload *payload)
 {
    uint8_t *buffer = tt_allocate(WINDOW_BYTES + TT_LOOKAHEAD_BYTES, 1);
 
-   *window = (struct tt_window){{buffer}, .file = file, .payload = payload, .buffer = buffer};
+   *window = (struct tt_window){{buffer}, .input = input, .payload = payload, .buffer = buffer};
    if (payload->is_compressed) {
       window->zstd = ZSTD_createDCtx();
-      tt_need(window->zstd);
+      need_memory(window->zstd);
       ZSTD_DCtx_setParameter(window->zstd, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
    }
    tt_window_slide(window, 0);

@@ -17,14 +17,14 @@ struct tt_window {
    bool is_last;
    const char *error; /* why the payload ended early, or NULL */
 
-   const struct tt_file *file;
+   const struct input *input;
    const struct tt_payload *payload;
    uint8_t *buffer;
    ZSTD_DCtx *zstd;
    size_t taken, released; /* of the payload's bytes in the file */
 };
 
-void tt_window_init(struct tt_window *window, const struct tt_file *file,
+void tt_window_init(struct tt_window *window, const struct input *input,
                     const struct tt_payload *payload);
 void tt_window_finish(struct tt_window *window);
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 bool
-stream_bare_first_dword(const struct stream_input *input, uint32_t *dword)
+stream_bare_first_dword(const struct input *input, uint32_t *dword)
 {
    if (stream_input_is_text(input))
       return hex_first_dword(input, dword);
@@ -95,7 +95,7 @@ list_image(struct stream_listing *listing, const struct stream_bare *bare,
 
 bool
 stream_list_bare(struct stream_listing *listing, struct stream_bare *bare,
-                 const struct stream_input *input, const struct stream_options *options)
+                 const struct input *input, const struct stream_options *options)
 {
    struct hex_reader hex = {0};
    struct stream_image image;

@@ -19,8 +19,8 @@ struct stream_bare {
 };
 
 /* False if it has none. */
-bool stream_bare_first_dword(const struct stream_input *input, uint32_t *dword);
+bool stream_bare_first_dword(const struct input *input, uint32_t *dword);
 
 /* False after a message. */
 bool stream_list_bare(struct stream_listing *listing, struct stream_bare *bare,
-                      const struct stream_input *input, const struct stream_options *options);
+                      const struct input *input, const struct stream_options *options);

@@ -135,7 +135,7 @@ finds_bare_addresses(struct line_reader lines)
 }
 
 void
-hex_reader_init(struct hex_reader *reader, const struct stream_input *input, uint64_t origin)
+hex_reader_init(struct hex_reader *reader, const struct input *input, uint64_t origin)
 {
    *reader = (struct hex_reader){.next = origin, .origin = origin, .run_end = STREAM_NO_END};
    line_reader_init(&reader->lines, input);
@@ -215,7 +215,7 @@ hex_reader_fill_image(const struct hex_reader *reader, struct stream_image *imag
 }
 
 bool
-hex_first_dword(const struct stream_input *input, uint32_t *dword)
+hex_first_dword(const struct input *input, uint32_t *dword)
 {
    struct hex_reader reader;
 

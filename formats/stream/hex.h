@@ -30,7 +30,7 @@ struct hex_reader {
    bool has_bare_addresses;
 };
 
-void hex_reader_init(struct hex_reader *reader, const struct stream_input *input, uint64_t origin);
+void hex_reader_init(struct hex_reader *reader, const struct input *input, uint64_t origin);
 void hex_reader_finish(struct hex_reader *reader);
 
 /* Takes the line that reader->lines gave last. False, after a message, if it is damaged. */
@@ -40,4 +40,4 @@ bool hex_reader_add_line(struct hex_reader *reader, struct text_span line);
 void hex_reader_fill_image(const struct hex_reader *reader, struct stream_image *image);
 
 /* The first dword of a text. False if it has none. */
-bool hex_first_dword(const struct stream_input *input, uint32_t *dword);
+bool hex_first_dword(const struct input *input, uint32_t *dword);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What the decoders read. */
+/* How the decoders of command streams read an input. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,31 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/input.h"
 #include "formats/need.h"
 #include "util/text.h"
 
-struct stream_input {
-   const char *path;
-   const uint8_t *data;
-   size_t size;
-
-   /* Optional. Told of bytes that need not stay resident. They must stay readable. */
-   void (*release)(const struct stream_input *input, const void *from, size_t size);
-};
-
 /* For a reader that has come as far as `position`. `released` starts as 0, and may be ahead. */
 static inline void
-stream_input_advance(const struct stream_input *input, size_t *released, size_t position)
+stream_input_advance(const struct input *input, size_t *released, size_t position)
 {
-   if (input->release && position >= *released + (4u << 20)) {
-      input->release(input, input->data + *released, position - *released);
+   if (position >= *released + (4u << 20)) {
+      input_release(input, input->data + *released, position - *released);
       *released = position;
    }
 }
 
 /* Streams are full of zero bytes. A log can have a stray one. */
 static inline bool
-stream_input_is_text(const struct stream_input *input)
+stream_input_is_text(const struct input *input)
 {
    const size_t sample = MIN2(input->size, 4096);
    size_t zeroes = 0;

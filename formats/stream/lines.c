@@ -9,7 +9,7 @@
 #define MAX_TEXT_ABOVE (2u << 20)
 
 void
-line_reader_init(struct line_reader *reader, const struct stream_input *input)
+line_reader_init(struct line_reader *reader, const struct input *input)
 {
    const char *text = (const char *)input->data;
    const size_t sample = MIN2(input->size, 1u << 16);
@@ -60,9 +60,9 @@ line_reader_next(struct line_reader *reader, struct text_span *line)
 }
 
 bool
-text_holds(const struct stream_input *input, const char *const *phrases)
+text_holds(const struct input *input, const char *const *phrases)
 {
-   struct stream_input start = *input;
+   struct input start = *input;
    struct line_reader reader;
 
    start.size = MIN2(start.size, MAX_TEXT_ABOVE);

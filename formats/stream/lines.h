@@ -15,20 +15,20 @@ struct text_span {
 
 /* A copy reads ahead without moving the original. */
 struct line_reader {
-   const struct stream_input *input;
+   const struct input *input;
    struct text_span rest;
    uint64_t number; /* of the last line, from 1 */
    size_t released;
    char separator;
 };
 
-void line_reader_init(struct line_reader *reader, const struct stream_input *input);
+void line_reader_init(struct line_reader *reader, const struct input *input);
 
 /* The next line that is not empty, trimmed. */
 bool line_reader_next(struct line_reader *reader, struct text_span *line);
 
 /* Whether the input is text, and its first 2 MiB hold one of the phrases. NULL ends them. */
-bool text_holds(const struct stream_input *input, const char *const *phrases);
+bool text_holds(const struct input *input, const char *const *phrases);
 
 /* Outside ASCII, a dump holds only no-break spaces and byte order marks where this is asked. */
 static inline bool

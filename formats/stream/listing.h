@@ -61,10 +61,10 @@ struct stream_listing {
 };
 
 struct stream_format {
-   bool (*recognises)(const struct stream_input *input, const struct stream_options *options);
+   bool (*recognises)(const struct input *input, const struct stream_options *options);
 
    /* False, after a message, if the input or an option is unusable. */
-   bool (*list)(const struct stream_input *input, const struct stream_options *options,
+   bool (*list)(const struct input *input, const struct stream_options *options,
                 struct stream_listing *listing);
 };
 

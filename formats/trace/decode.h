@@ -93,3 +93,14 @@ pb_find(struct pb_message message, unsigned id)
    }
    return (struct pb_field){0};
 }
+
+static inline bool
+pb_is_well_formed(struct pb_message message)
+{
+   for (struct pb_field field; pb_next(&message, &field);)
+      continue;
+   return pb_size(message) == 0;
+}
+
+/* The first byte of each packet in a file. */
+#define PB_PACKET_TAG (PB_TRACE_PACKET << 3 | PB_WIRE_BYTES)

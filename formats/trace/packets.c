@@ -2,35 +2,23 @@
 #include "formats/trace/packets.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
+#include <unistd.h>
 
-#include "util/text.h"
+#include "formats/need.h"
 
 /* Also the largest packet. Ours stay below 32 KiB, and Perfetto's own below 1 MiB. */
 #define BUFFER_SIZE (4u << 20)
-#define PACKET_TAG (PB_TRACE_PACKET << 3 | PB_WIRE_BYTES)
-
-/* Our traces start with it. Perfetto's own put their configuration first. */
-#define MAX_PACKETS_BEFORE_SNAPSHOT 16
 
 struct packet_walk {
    gt_packet_visitor *visit;
    void *data;
    struct gt_packets_result *result;
-   uint8_t *buffer;
 };
-
-static bool
-is_well_formed(struct pb_message packet)
-{
-   for (struct pb_field field; pb_next(&packet, &field);)
-      continue;
-   return pb_size(packet) == 0;
-}
 
 enum walk_progress {
    WANTS_MORE,
@@ -43,10 +31,10 @@ static enum walk_progress
 walk_packets(const struct packet_walk *walk, struct pb_message *rest)
 {
    for (struct pb_field packet; pb_size(*rest);) {
-      const bool is_packet = *rest->at == PACKET_TAG;
+      const bool is_packet = *rest->at == PB_PACKET_TAG;
       if (is_packet && !pb_next(rest, &packet))
          break;
-      if (!is_packet || !is_well_formed(packet.bytes)) {
+      if (!is_packet || !pb_is_well_formed(packet.bytes)) {
          walk->result->damaged++;
          return MET_DAMAGE;
       }
@@ -58,48 +46,53 @@ walk_packets(const struct packet_walk *walk, struct pb_message *rest)
    return WANTS_MORE;
 }
 
-static bool
-walk_stream(const struct packet_walk *walk, gzFile file, const char *path)
+/* Bytes that hold no whole packet are the start of one, unless no packet is that long. */
+static void
+count_unread(struct gt_packets_result *result, struct pb_message rest)
 {
-   struct pb_message rest = {walk->buffer, walk->buffer};
+   if (pb_size(rest) == BUFFER_SIZE)
+      result->damaged++;
+   else
+      result->cut++;
+}
 
-   for (int got = 1; got > 0;) {
+static bool
+walk_stream(const struct packet_walk *walk, int fd, const char *path)
+{
+   uint8_t *buffer = malloc(BUFFER_SIZE);
+   struct pb_message rest = {buffer, buffer};
+   enum walk_progress progress = WANTS_MORE;
+   ssize_t got = 1;
+
+   need_memory(buffer);
+   while (got > 0 && progress == WANTS_MORE) {
       const size_t kept = pb_size(rest);
-      memmove(walk->buffer, rest.at, kept);
-      got = gzread(file, walk->buffer + kept, BUFFER_SIZE - kept);
-      rest = (struct pb_message){walk->buffer, walk->buffer + kept + MAX2(got, 0)};
-
-      const enum walk_progress progress = walk_packets(walk, &rest);
-      if (progress != WANTS_MORE)
-         return progress != WAS_STOPPED;
+      memmove(buffer, rest.at, kept);
+      got = TEMP_FAILURE_RETRY(read(fd, buffer + kept, BUFFER_SIZE - kept));
+      rest = (struct pb_message){buffer, buffer + kept + MAX2(got, 0)};
+      progress = walk_packets(walk, &rest);
    }
 
-   int error;
-   gzerror(file, &error);
-   if (error == Z_ERRNO) {
+   if (got < 0)
       gt_message("cannot read %s: %m", path);
-      return false;
-   }
-
-   if (pb_size(rest) == BUFFER_SIZE || (error != Z_OK && error != Z_BUF_ERROR))
-      walk->result->damaged++;
-   else if (pb_size(rest) || error == Z_BUF_ERROR)
-      walk->result->cut++;
-   return true;
+   else if (progress == WANTS_MORE && pb_size(rest))
+      count_unread(walk->result, rest);
+   free(buffer);
+   return got >= 0 && progress != WAS_STOPPED;
 }
 
 static bool
 walk_file(const struct packet_walk *walk, const char *path)
 {
-   gzFile file = gzopen(path, "rbe");
-   if (!file) {
+   const int fd = open(path, O_RDONLY | O_CLOEXEC);
+   if (fd < 0) {
       gt_message("cannot read %s: %m", path);
       return false;
    }
 
    walk->result->files++;
-   const bool finished = walk_stream(walk, file, path);
-   gzclose(file);
+   const bool finished = walk_stream(walk, fd, path);
+   close(fd);
    return finished;
 }
 
@@ -121,12 +114,7 @@ bool
 gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
                 struct gt_packets_result *result)
 {
-   const struct packet_walk walk = {visit, data, result, malloc(BUFFER_SIZE)};
-   if (!walk.buffer) {
-      gt_message("out of memory");
-      return false;
-   }
-
+   const struct packet_walk walk = {visit, data, result};
    *result = (struct gt_packets_result){0};
 
    struct dirent **parts = NULL;
@@ -141,55 +129,36 @@ gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
    }
 
    free(parts);
-   free(walk.buffer);
    return going;
 }
 
 bool
-gt_packets_walk_from(const struct gt_packets_source *source, gt_packet_visitor *visit, void *data,
+gt_packets_walk_from(const struct input *input, gt_packet_visitor *visit, void *data,
                      struct gt_packets_result *result)
 {
-   if (!source->bytes.at)
-      return gt_packets_walk(source->path, visit, data, result);
+   if (input->is_folder)
+      return gt_packets_walk(input->path, visit, data, result);
 
    const struct packet_walk walk = {visit, data, result};
-   *result = (struct gt_packets_result){.files = 1, .cut = source->is_cut};
+   *result = (struct gt_packets_result){.files = 1, .cut = input->is_cut};
 
-   for (struct pb_message rest = source->bytes; pb_size(rest);) {
+   if (input->is_only_head) {
+      lseek(input->fd, 0, SEEK_SET);
+      return walk_stream(&walk, input->fd, input->path);
+   }
+
+   for (struct pb_message rest = {input->data, input->data + input->size}; pb_size(rest);) {
       struct pb_message window = {rest.at, rest.at + MIN2(pb_size(rest), BUFFER_SIZE)};
       const enum walk_progress progress = walk_packets(&walk, &window);
       if (progress != WANTS_MORE)
          return progress != WAS_STOPPED;
 
       if (window.at == rest.at) {
-         ++*(pb_size(window) == BUFFER_SIZE ? &result->damaged : &result->cut);
+         count_unread(result, window);
          break;
       }
-      if (source->release)
-         source->release(source->owner, (struct pb_message){rest.at, window.at});
+      input_release(input, rest.at, window.at - rest.at);
       rest.at = window.at;
    }
    return true;
-}
-
-/*
- * An empty line is a packet's tag, and much text parses as fields, 'P' as a
- * sequence id. So this asks for the clock snapshot that every trace needs.
- */
-bool
-gt_packets_recognise(struct pb_message bytes)
-{
-   struct pb_field packet;
-
-   for (unsigned i = 0; i < MAX_PACKETS_BEFORE_SNAPSHOT; i++) {
-      if (!pb_size(bytes) || *bytes.at != PACKET_TAG || !pb_next(&bytes, &packet) ||
-          !is_well_formed(packet.bytes))
-         return false;
-
-      const struct pb_message snapshot = pb_find(packet.bytes, PB_PACKET_CLOCK_SNAPSHOT).bytes;
-      const struct pb_message clock = pb_find(snapshot, PB_SNAPSHOT_CLOCK).bytes;
-      if (pb_find(clock, PB_CLOCK_ID).number && pb_find(clock, PB_CLOCK_TIME).id)
-         return is_well_formed(snapshot) && is_well_formed(clock);
-   }
-   return false;
 }

@@ -417,28 +417,35 @@ read_packet(void *data, struct pb_message packet)
    return !reader->failed;
 }
 
-bool
-gt_trace_read_from(const struct gt_packets_source *source, const struct gt_trace_visitor *visitor,
-                   void *data, struct gt_packets_result *result)
+/* Takes and returns whether all went well. */
+static bool
+finish_reading(struct trace_reader *reader, bool is_trace, const struct gt_packets_result *result)
 {
-   struct trace_reader reader = {.path = source->path, .visitor = visitor, .data = data};
-   bool is_trace = gt_packets_walk_from(source, read_packet, &reader, result);
-
-   if (is_trace && !reader.sequences.count) {
-      gt_message("%s is %s", source->path,
+   if (is_trace && !reader->sequences.count) {
+      gt_message("%s is %s", reader->path,
                  !result->files ? "a folder with no trace in it"
                  : result->packets || result->cut || result->damaged ? "not a Perfetto trace"
                                                                      : "empty");
       is_trace = false;
    }
-   gt_map_finish(&reader.sequences, sequence_destroy);
-   gt_map_finish(&reader.tracks, free);
+   gt_map_finish(&reader->sequences, sequence_destroy);
+   gt_map_finish(&reader->tracks, free);
    return is_trace;
+}
+
+bool
+gt_trace_read_from(const struct input *input, const struct gt_trace_visitor *visitor, void *data,
+                   struct gt_packets_result *result)
+{
+   struct trace_reader reader = {.path = input->path, .visitor = visitor, .data = data};
+   return finish_reading(&reader, gt_packets_walk_from(input, read_packet, &reader, result),
+                         result);
 }
 
 bool
 gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *data,
               struct gt_packets_result *result)
 {
-   return gt_trace_read_from(&(struct gt_packets_source){.path = path}, visitor, data, result);
+   struct trace_reader reader = {.path = path, .visitor = visitor, .data = data};
+   return finish_reading(&reader, gt_packets_walk(path, read_packet, &reader, result), result);
 }

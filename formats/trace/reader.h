@@ -77,7 +77,6 @@ struct gt_trace_visitor {
 bool gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *data,
                    struct gt_packets_result *result);
 
-/* The same, for any source of packets. */
-bool gt_trace_read_from(const struct gt_packets_source *source,
-                        const struct gt_trace_visitor *visitor, void *data,
-                        struct gt_packets_result *result);
+/* The same, for an open input, which may have been gzipped. */
+bool gt_trace_read_from(const struct input *input, const struct gt_trace_visitor *visitor,
+                        void *data, struct gt_packets_result *result);

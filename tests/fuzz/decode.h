@@ -18,6 +18,6 @@ fuzz_decode(const uint8_t *data, size_t size, struct stream_options options)
    options.nesting = size % 11 < 3 ? STREAM_NESTING_ON : STREAM_NESTING_AS_CAPTURED;
 
    view->listing.dwords_left = 4000;
-   decode_input(&(struct stream_input){"input", data, size}, &options, &view->listing);
+   decode_input(&(struct input){"input", data, size}, &options, &view->listing);
    view->destroy(view);
 }

@@ -268,6 +268,13 @@ def test_report_needs_no_address_space_for_its_input(machine, long_trace):
     assert limited.stdout == machine.report() and "damaged" not in limited.stdout
 
 
+@pytest.mark.parametrize("line", ["$0 report packed", "$0 report - <packed"])
+def test_nor_for_one_that_it_unpacks(machine, long_trace, line):
+    (machine.folder / "packed").write_bytes(gzip.compress(long_trace.read_bytes(), 1))
+    limited = machine.run("prlimit", "--as=100000000", "sh", "-c", line, machine.gputap)
+    assert limited.stdout.splitlines()[1:] == machine.report().splitlines()[1:]
+
+
 def test_an_input_that_shrinks_gets_a_message(machine, long_trace):
     # It opens its inputs in turn, so the pipe holds it up once the trace is mapped.
     os.mkfifo(machine.folder / "pipe")

@@ -6,8 +6,9 @@
 
 static size_t released_bytes;
 
-static void
-release(const struct stream_input *input, const void *from, size_t size)
+/* Takes the place of the one in formats/input.c. */
+void
+input_release(const struct input *input, const void *from, size_t size)
 {
    assert_ptr_equal(from, input->data + released_bytes);
    assert_in_range(size, 1, input->size - released_bytes);
@@ -27,7 +28,7 @@ TEST(bytes_are_released_once_and_in_order)
    memset(text, '{', 3 * (size_t)LINE_BYTES);
    text[LINE_BYTES / 2] = text[2 * (size_t)LINE_BYTES] = '\n';
 
-   const struct stream_input input = {"", (uint8_t *)text, 3 * (size_t)LINE_BYTES, release};
+   const struct input input = {"", (uint8_t *)text, 3 * (size_t)LINE_BYTES};
    line_reader_init(&lines, &input);
    for (; line_reader_next(&lines, &line); count++)
       blob_take_text(&blob, line, &lines);

@@ -51,12 +51,12 @@ TEST(occupancy_keeps_its_area_as_steps_double)
       0x01, 0,    0xe2, 0x04, 0, 0,       /* 20,000 cycles */
       0x15, 0,    0x50, 0x01, 8,          /* both end */
    };
-   const struct tt_file file = {{tokens, sizeof(tokens)}};
-   const struct tt_payload payload = {.bytes = file.bytes, .size = sizeof(tokens)};
+   const struct input input = {"tokens", tokens, sizeof(tokens)};
+   const struct tt_payload payload = {.bytes = {tokens, sizeof(tokens)}, .size = sizeof(tokens)};
    struct tt_stream stream;
    double area = 0;
 
-   tt_stream_init(&stream, &file, &payload, NULL);
+   tt_stream_init(&stream, &input, &payload, NULL);
    for (unsigned i = 0; i < stream.step_count; i++)
       area += stream.occupancy[i] * (double)stream.step_cycles;
 

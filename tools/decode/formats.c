@@ -11,7 +11,7 @@ static const struct stream_format *const formats[] = {
 };
 
 bool
-decode_input(const struct stream_input *input, const struct stream_options *options,
+decode_input(const struct input *input, const struct stream_options *options,
              struct stream_listing *listing)
 {
    for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {

@@ -137,7 +137,7 @@ examine_capture(const char *path)
    if (!input_open(&input, path))
       return false;
 
-   tt_analysis_init(&analysis, &(struct tt_file){{input.data, input.size}}, NULL);
+   tt_analysis_init(&analysis, &input, NULL);
    print_capture(&analysis);
 
    say(COMPARISON, "", "", "expected", "found");

@@ -3,7 +3,6 @@
 /* Each NPU is a queue with a slice for each inference, and a group of counter tracks. */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "analysis/tally.h"
 #include "ethosu/run.h"
@@ -261,15 +260,12 @@ note_start(void *data, const struct gt_read_slice *slice)
    exporter->has_anchor = true;
 }
 
-/* A pipe cannot be read a second time. */
 static void
-find_anchor(struct ethosu_exporter *exporter, const char *trace)
+find_anchor(struct ethosu_exporter *exporter, const struct input *trace)
 {
-   struct gt_packets_result result;
-   struct stat status;
-
-   if (strcmp(trace, "-") != 0 && stat(trace, &status) == 0 && !S_ISFIFO(status.st_mode))
-      gt_trace_read(trace, &(struct gt_trace_visitor){.slice = note_start}, exporter, &result);
+   input_expect_another_pass(trace);
+   gt_trace_read_from(trace, &(struct gt_trace_visitor){.slice = note_start}, exporter,
+                      &(struct gt_packets_result){0});
 }
 
 int

@@ -143,12 +143,6 @@ on_inference(void *data, const struct ethosu_inference *inference)
 }
 
 static void
-release(void *data, const uint8_t *from, size_t size)
-{
-   input_release(((struct ethosu_run_reader *)data)->input, from, size);
-}
-
-static void
 add_caveat(struct ethosu_run *run, char *text)
 {
    need_memory(gt_array_push(&run->caveats, text));
@@ -214,10 +208,9 @@ ethosu_run_read(struct ethosu_run *run, const struct input *input,
                 const struct source_options *options)
 {
    struct ethosu_run_reader reader = {.run = run, .input = input, .options = options};
-   const struct ethosu_visitor visitor = {on_inference, release, &reader};
+   const struct ethosu_visitor visitor = {on_inference, &reader};
    const bool is_read =
-      ethosu_flags_init(&reader.flags, options) &&
-      ethosu_log_read(input->path, input->data, input->size, &visitor, &run->losses);
+      ethosu_flags_init(&reader.flags, options) && ethosu_log_read(input, &visitor, &run->losses);
 
    tally_finish(&reader.networks, NULL);
    if (!is_read)

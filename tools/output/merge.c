@@ -253,34 +253,34 @@ note_queue(void *data, const struct gt_read_slice *slice)
 }
 
 bool
-timeline_merge(struct output_timeline *timeline, const struct gt_packets_source *source)
+timeline_merge(struct output_timeline *timeline, const struct input *input)
 {
    const struct gt_trace_visitor visitor = {.packet = merge_packet, .slice = note_queue};
    struct gt_packets_result result;
    struct merge merge = {
       .timeline = timeline,
-      .path = source->path,
+      .path = input->path,
       .sequence_base = timeline->last_sequence,
       .track_base = timeline->last_track,
       .event_base = timeline->last_event,
    };
 
-   const bool merged = gt_trace_read_from(source, &visitor, &merge, &result);
+   const bool merged = gt_trace_read_from(input, &visitor, &merge, &result);
    if (merged && (result.cut || result.damaged)) {
-      char *note = format("%s is %s; only what precedes that was merged", source->path,
+      char *note = format("%s is %s; only what precedes that was merged", input->path,
                           result.damaged ? "damaged" : "cut short");
       gt_message("%s", note);
       timeline_write_note(timeline, note);
       free(note);
 
-      char *loss = format("the rest of %s", source->path);
+      char *loss = format("the rest of %s", input->path);
       timeline_write_loss(timeline, result.damaged ? GAP_DAMAGED : GAP_CUT, loss, 1);
       free(loss);
    }
    if (merged && merge.other_boot)
       gt_message("%s is from another boot or machine, or from after a suspend, so its times do "
                  "not line up with the first trace's",
-                 source->path);
+                 input->path);
 
    tally_finish(&merge.namesakes, NULL);
    gt_array_finish(&merge.gpus);

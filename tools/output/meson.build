@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'csv.c', 'document.c', 'file.c', 'html.c', 'json.c', 'merge.c', 'printer.c', 'progress.c',
+  'csv.c', 'document.c', 'file.c', 'html.c', 'json.c', 'merge.c', 'printer.c',
   'sort.c', 'text.c', 'timeline.c', 'values.c',
 )
 

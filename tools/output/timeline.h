@@ -68,4 +68,4 @@ struct output_timeline *timeline_create(FILE *file);
 void timeline_destroy(struct output_timeline *timeline);
 
 /* Appends a trace, under ids of its own. False after a message. */
-bool timeline_merge(struct output_timeline *timeline, const struct gt_packets_source *source);
+bool timeline_merge(struct output_timeline *timeline, const struct input *input);

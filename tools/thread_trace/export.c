@@ -104,16 +104,17 @@ place_in_time(struct tt_exporter *exporter)
       [TT_TIMING_REAL_TIME] = "timed by real-time tokens",
    };
    const struct tt_analysis *analysis = &exporter->trace->analysis;
-   const char *trace = exporter->trace->options->trace;
+   const struct input *trace = exporter->trace->options->trace;
    const struct anchor *anchor = &exporter->anchor;
    const char *origin = "on the CPU's clock";
 
    if (trace) {
-      gt_trace_read(trace, &(struct gt_trace_visitor){.slice = consider_slice}, exporter,
-                    &(struct gt_packets_result){0});
+      input_expect_another_pass(trace);
+      gt_trace_read_from(trace, &(struct gt_trace_visitor){.slice = consider_slice}, exporter,
+                         &(struct gt_packets_result){0});
       if (!anchor->queue)
-         gt_message("%s does not mention %s, which therefore keeps its own time and queues", trace,
-                    exporter->name);
+         gt_message("%s does not mention %s, which therefore keeps its own time and queues",
+                    trace->path, exporter->name);
    }
 
    if (anchor->queue && !falls_inside(exporter, anchor->start, anchor->end, CLOCK_SLACK_NS)) {
@@ -373,7 +374,7 @@ write_engine(struct tt_exporter *exporter, uint64_t parent, const struct tt_engi
       tracks->interval_ns += elapsed_ns(exporter->trace, analysis->last) / MAX_COUNTED_WAVES;
 
    struct tt_stream again;
-   tt_stream_init(&again, &analysis->capture.file, engine->stream.payload,
+   tt_stream_init(&again, analysis->capture.input, engine->stream.payload,
                   &(struct tt_observer){write_wave, write_occupancy, tracks});
    tt_stream_finish(&again);
 

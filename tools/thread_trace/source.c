@@ -37,12 +37,6 @@ apply_filters(struct thread_trace *trace)
    free(is_named);
 }
 
-static void
-release(const void *input, const void *from, size_t size)
-{
-   input_release(input, from, size);
-}
-
 /* A container is of use with any chunk in it, and a raw stream only if it decodes. */
 static bool
 is_usable(const struct thread_trace *trace)
@@ -81,7 +75,6 @@ open_trace(struct thread_trace *trace, const struct input *input,
            const struct source_options *options)
 {
    const struct tt_generation *generation = options->gfx ? tt_generation_parse(options->gfx) : NULL;
-   const struct tt_file file = {{input->data, input->size}, release, input};
 
    if (options->gfx && !generation) {
       gt_message("--gfx %s: expected 8, 9, 10, 10.3, 11, 11.5 or 12, or a chip such as gfx1100",
@@ -90,7 +83,7 @@ open_trace(struct thread_trace *trace, const struct input *input,
    }
 
    *trace = (struct thread_trace){.input = input, .options = options};
-   tt_analysis_init(&trace->analysis, &file, generation);
+   tt_analysis_init(&trace->analysis, input, generation);
    if (!is_usable(trace)) {
       close_trace(trace);
       return false;

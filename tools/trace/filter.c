@@ -3,8 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "formats/trace/reader.h"
 #include "tool.h"
-#include "trace/read.h"
 
 static void
 note_slice(void *origin, const struct gt_read_slice *slice)
@@ -33,7 +33,7 @@ filter_init(struct filter *filter, const struct input *input, const struct sourc
       return true;
 
    input_expect_another_pass(input);
-   if (!trace_read(input, &visitor, &origin, &(struct gt_packets_result){0}))
+   if (!gt_trace_read_from(input, &visitor, &origin, &(struct gt_packets_result){0}))
       return false;
 
    filter->from = add_counts(origin, options->from_ns);

@@ -2,8 +2,8 @@
 #include "trace/measure.h"
 
 #include "analysis/costs.h"
+#include "formats/trace/reader.h"
 #include "tool.h"
-#include "trace/read.h"
 #include "trace/summary.h"
 
 struct trace_measurement {
@@ -70,7 +70,7 @@ trace_measure(const struct input *input, const struct source_options *options, s
    struct gt_packets_result file;
 
    if (!filter_init(&measurement.filter, input, options) ||
-       !trace_read(input, &visitor, &measurement, &file))
+       !gt_trace_read_from(input, &visitor, &measurement, &file))
       return EXIT_UNUSABLE;
 
    if (measurement.lost)

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "source.h"
 
+#include "formats/trace/reader.h"
+#include "formats/trace/recognise.h"
 #include "output/timeline.h"
 #include "tool.h"
 #include "trace/measure.h"
 #include "trace/overview.h"
-#include "trace/read.h"
 #include "trace/tables.h"
 
 static bool
@@ -63,7 +64,7 @@ report(const struct input *input, const struct source_options *options, struct d
    struct second_pass pass = {.overview = options->plots ? overview_create(&summary) : NULL};
    episodes_init(&pass.episodes, &summary);
 
-   const bool read = trace_read(input, &visitor, &pass, &(struct gt_packets_result){0});
+   const bool read = gt_trace_read_from(input, &visitor, &pass, &(struct gt_packets_result){0});
    describe_run(document, &summary);
    if (pass.overview)
       overview_plot(pass.overview, document);
@@ -85,8 +86,7 @@ static int
 write_packets(const struct input *input, const struct source_options *options,
               struct output_timeline *timeline)
 {
-   const struct gt_packets_source source = trace_packets(input);
-   return timeline_merge(timeline, &source) ? EXIT_SUCCESS : EXIT_UNUSABLE;
+   return timeline_merge(timeline, input) ? EXIT_SUCCESS : EXIT_UNUSABLE;
 }
 
 const struct source_kind trace_source = {

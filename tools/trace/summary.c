@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/summary.h"
 
+#include "formats/trace/reader.h"
 #include "tool.h"
-#include "trace/read.h"
 
 /* About 60,000 names of work, 30,000 of containers, and 2,000 queues or processes. */
 #define WORK_BYTES (16u << 20)
@@ -256,7 +256,7 @@ summary_init_from(struct summary *summary, const struct input *input,
       .first_ns = UINT64_MAX,
    };
    if (!filter_init(&summary->filter, input, options) ||
-       !trace_read(input, &visitor, summary, &summary->file)) {
+       !gt_trace_read_from(input, &visitor, summary, &summary->file)) {
       summary_finish(summary);
       return false;
    }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "input.h"
+#include "formats/input.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,9 +12,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "formats/trace/packets.h"
-#include "output/progress.h"
-#include "tool.h"
+#include "formats/need.h"
+#include "formats/progress.h"
+#include "formats/trace/recognise.h"
 #include "util/array.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
@@ -29,9 +30,10 @@ static FILE *
 open_temporary(void)
 {
    const char *folder = getenv("TMPDIR");
-   char *name = format("%s/gputap-XXXXXX", folder && *folder ? folder : P_tmpdir);
-   const int fd = mkostemp(name, O_CLOEXEC);
+   char *name;
 
+   need_memory(asprintf(&name, "%s/gputap-XXXXXX", folder && *folder ? folder : P_tmpdir) >= 0);
+   const int fd = mkostemp(name, O_CLOEXEC);
    if (fd >= 0)
       unlink(name);
    free(name);
@@ -138,7 +140,7 @@ map(struct input *input, int fd)
 
    const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
 
-   if (data == MAP_FAILED) {
+   if (data == MAP_FAILED || (input->is_only_head && (input->fd = dup(fd)) < 0)) {
       gt_message("cannot read %s: %m", input->path);
       return false;
    }
@@ -186,12 +188,8 @@ input_open(struct input *input, const char *path)
    progress_end();
 
    const bool mapped = fd >= 0 && map(input, fd);
-   if (mapped && (!S_ISREG(status.st_mode) || strcmp(path, "-") == 0)) {
-      input->copy = format("/proc/self/fd/%d", fd);
-      input->copy_fd = fd;
-   } else if (fd >= 0) {
+   if (fd >= 0)
       close(fd);
-   }
    return mapped;
 }
 
@@ -204,21 +202,22 @@ input_close(struct input *input)
    }
    if (input->is_mapped)
       munmap((void *)input->data, input->size);
-   if (input->copy)
-      close(input->copy_fd);
-   free(input->copy);
+   if (input->is_only_head)
+      close(input->fd);
    progress_end();
 }
 
 void
 input_release(const struct input *input, const void *from, size_t size)
 {
+   if (!input->is_mapped || !size)
+      return;
+
    /* A fault also maps the pages around it, some of which had already been released. */
    const size_t offset = (const uint8_t *)from - input->data;
    const size_t first = (offset - MIN2(offset, HUGE_PAGE)) / HUGE_PAGE * HUGE_PAGE;
 
-   if (input->is_mapped)
-      madvise((uint8_t *)input->data + first, offset + size - first, MADV_DONTNEED);
+   madvise((uint8_t *)input->data + first, offset + size - first, MADV_DONTNEED);
    progress_advance(size);
 }
 

@@ -11,14 +11,13 @@ struct input {
    const char *path;
    const uint8_t *data; /* not terminated; never NULL */
    size_t size;
-   bool is_folder;    /* with no bytes */
-   bool is_mapped;    /* false for bytes that the caller supplied */
-   bool is_only_head; /* of a trace, which is to be read from its path: address space is short */
-   bool is_cut;       /* gzipped, and the bytes are only those before a cut or damage */
+   bool is_folder; /* with no bytes */
+   bool is_mapped; /* false for bytes that the caller supplied */
+   bool is_cut;    /* gzipped, and the bytes are only those before a cut or damage */
 
-   /* Where a stream that can be read only once can be opened again; or NULL. */
-   char *copy;
-   int copy_fd;
+   /* Address space is short, so the bytes are only a trace's first. The whole is in `fd`. */
+   bool is_only_head;
+   int fd;
 };
 
 /* False, after a message and with nothing to close, if it cannot be read. "-" is stdin. */
@@ -28,6 +27,7 @@ void input_close(struct input *input);
 /*
  * Gives back the memory of bytes that have been read, so that a long file does
  * not stay resident, and counts them as progress. They stay readable. Thread safe.
+ * Does nothing for bytes that the caller supplied.
  */
 void input_release(const struct input *input, const void *from, size_t size);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "output/progress.h"
+#include "formats/progress.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
