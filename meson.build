@@ -48,6 +48,7 @@ if with_command
   dep_json = dependency('json-c')
   dep_zstd = with_amd ? dependency('libzstd') : declare_dependency()
   dep_elf = with_amd ? dependency('libelf') : declare_dependency()
+  dep_msgpack = with_amd ? dependency('msgpack', 'msgpack-c') : declare_dependency()
 endif
 
 # The layers sit below the loaders and must not link them.
