@@ -12,6 +12,7 @@ python = find_program('python3')
 
 add_project_arguments(
   '-D_GNU_SOURCE',
+  get_option('tests') ? [] : '-DNDEBUG', # a release never aborts the traced program
   cc.get_supported_arguments(
     '-Wmissing-prototypes', '-Wshadow', '-Wvla', '-Wwrite-strings',
     '-Wno-missing-field-initializers', '-Wno-unused-parameter',

@@ -21,7 +21,7 @@ from pathlib import Path
 # A folder may use those in its row, and whatever they may use.
 MAY_USE: dict[str, list[str]] = {
     "layer/hooks": ["layer/sqtt", "layer/timing"],
-    "layer/sqtt": ["layer/recording"],
+    "layer/sqtt": ["layer/timing"],
     "layer/timing": ["layer/recording"],
     "layer/recording": ["layer/core"],
     "layer/core": ["common"],

@@ -34,6 +34,7 @@
 #include "trace/schema.h"
 #include "util/macros.h"
 #include "util/options.h"
+#include "util/text.h"
 
 /* Runs the statement the first time that any thread passes here. The others do not wait for it. */
 #define GT_ONCE(statement)                                                                         \
@@ -145,6 +146,9 @@ GT_EXPORT void gt_record_note(const char *format, ...) GT_PRINTF(1, 2);
 
 /* The same, for a place that is passed often. */
 #define GT_NOTE_ONCE(text) GT_ONCE(gt_record_note(text))
+
+/* On stderr now, and in the trace for later. */
+#define GT_REMARK(...) (gt_message(__VA_ARGS__), gt_record_note(__VA_ARGS__))
 
 /* A label that has no slice, because the program never ended it. The first few are named. */
 GT_EXPORT void gt_record_open_label(const char *text);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -32,25 +33,46 @@ gt_text_escape(char *out, size_t size, const char *text)
    out[used] = '\0';
 }
 
-void
-gt_message(const char *format, ...)
+static void GT_PRINTF(2, 0) write_line(const char *prefix, const char *format, va_list arguments)
 {
    const int program_errno = errno;
-   char text[1024], line[2048] = "gputap: ";
-   const size_t prefix = strlen(line);
-   va_list arguments;
+   char text[1024], line[2048];
+   const size_t start = stpcpy(line, prefix) - line;
 
-   va_start(arguments, format);
    vsnprintf(text, sizeof(text), format, arguments);
-   va_end(arguments);
-
-   gt_text_escape(line + prefix, sizeof(line) - prefix, text);
+   gt_text_escape(line + start, sizeof(line) - start, text);
    const size_t length = strlen(line);
    line[length] = '\n';
 
    /* Not through stderr's FILE: the traced program may be holding its lock. */
    gt_write_shielded(STDERR_FILENO, line, length + 1);
    errno = program_errno;
+}
+
+void
+gt_message(const char *format, ...)
+{
+   va_list arguments;
+
+   va_start(arguments, format);
+   write_line("gputap: ", format, arguments);
+   va_end(arguments);
+}
+
+void
+gt_debug(const char *format, ...)
+{
+   const char *setting = getenv("GPUTAP_DEBUG");
+   char prefix[48];
+   va_list arguments;
+
+   if (!setting || !*setting || strcmp(setting, "0") == 0)
+      return;
+
+   snprintf(prefix, sizeof(prefix), "gputap: debug [%d]: ", getpid());
+   va_start(arguments, format);
+   write_line(prefix, format, arguments);
+   va_end(arguments);
 }
 
 size_t

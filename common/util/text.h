@@ -14,5 +14,8 @@ void gt_text_escape(char *out, size_t size, const char *text);
 /* Writes "gputap: ", the escaped message and a newline to stderr, in one write. */
 void gt_message(const char *format, ...) GT_PRINTF(1, 2);
 
+/* With GPUTAP_DEBUG=1, the same for a decision that a layer has taken. Not for hot paths. */
+void gt_debug(const char *format, ...) GT_PRINTF(1, 2);
+
 /* The length of the text, cut to at most `limit` bytes between two UTF-8 characters. */
 size_t gt_text_prefix(const char *text, size_t limit);

@@ -19,10 +19,16 @@
 
 #define MAX_COPY_BYTES (32u << 20)
 
-struct writer {
+/* An execution's state: the pipelines whose code it copies out. */
+struct copied_code {
+   GT_ARRAY(struct pipeline_code *) pipelines;
+};
+
+struct batch_plan {
    struct execution *execution;
-   struct queue *queue;
+   struct vulkan_queue *queue;
    struct sqtt *sqtt;
+   struct turn turn; /* this batch's share */
    bool failed;
 
    VkCommandBuffer open; /* ours, being recorded */
@@ -30,34 +36,33 @@ struct writer {
 };
 
 static void
-flush(struct writer *writer)
+flush(struct batch_plan *plan)
 {
-   if (writer->pm4.count && !writer->failed) {
-      if (!writer->open)
-         writer->open = script_open(writer->execution->script, writer->queue,
-                                    VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
-      writer->failed =
-         !writer->open || !injector_write(&writer->sqtt->injector, writer->open, &writer->pm4);
+   if (plan->pm4.count && !plan->failed) {
+      if (!plan->open)
+         plan->open = script_open(plan->execution->script, plan->queue,
+                                  VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+      plan->failed = !plan->open || !injector_write(&plan->sqtt->injector, plan->open, &plan->pm4);
    }
-   writer->pm4.count = 0;
+   plan->pm4.count = 0;
 }
 
 static void
-close_ours(struct writer *writer)
+close_ours(struct batch_plan *plan)
 {
-   flush(writer);
-   if (writer->open)
-      writer->failed |=
-         writer->queue->device->vk.EndCommandBuffer(writer->open) != VK_SUCCESS ||
-         !gt_array_push(&writer->execution->placed, (struct placed){writer->open, PLACED_OURS});
-   writer->open = NULL;
+   flush(plan);
+   if (plan->open)
+      plan->failed |=
+         plan->queue->device->vk.EndCommandBuffer(plan->open) != VK_SUCCESS ||
+         !gt_array_push(&plan->execution->placed, (struct placed){plan->open, PLACED_OURS});
+   plan->open = NULL;
 }
 
 static void
-place(struct writer *writer, VkCommandBuffer handle, uint32_t original)
+place(struct batch_plan *plan, VkCommandBuffer handle, uint32_t original)
 {
-   close_ours(writer);
-   writer->failed |= !gt_array_push(&writer->execution->placed, (struct placed){handle, original});
+   close_ours(plan);
+   plan->failed |= !gt_array_push(&plan->execution->placed, (struct placed){handle, original});
 }
 
 static uint32_t
@@ -67,30 +72,55 @@ code_offset(const struct execution *execution)
 }
 
 static bool
-is_in_mid_capture(const struct sqtt_turn *turn)
+is_in_mid_capture(const struct turn *turn)
 {
    return turn->capture && !turn->start && !turn->stop;
 }
 
+static struct copied_code *
+code_of(const struct execution *execution)
+{
+   return execution->state[INSTRUMENT_THREAD_TRACE];
+}
+
+static uint32_t
+code_count(const struct execution *execution)
+{
+   return code_of(execution) ? code_of(execution)->pipelines.count : 0;
+}
+
+static bool
+take_on(struct execution *execution, struct pipeline_code *code)
+{
+   if (!code_begin_copy(code))
+      return false;
+
+   if (!code_of(execution))
+      execution->state[INSTRUMENT_THREAD_TRACE] = calloc(1, sizeof(struct copied_code));
+   if (code_of(execution) && gt_array_push(&code_of(execution)->pipelines, code))
+      return true;
+
+   code_end_copy(code, NULL);
+   return false;
+}
+
 /* Takes on the pipelines that nobody has copied yet. Returns their size. */
 static uint32_t
-choose_code(struct execution *execution)
+choose_code(struct batch_plan *plan)
 {
-   const bool may_copy =
-      !is_in_mid_capture(&execution->turn) || gt_trace_options()->sqtt_code_inside;
+   struct execution *execution = plan->execution;
+   const bool may_copy = !is_in_mid_capture(&plan->turn) || gt_trace_options()->sqtt_code_inside;
    uint32_t size = 0;
 
    gt_array_foreach(run, &execution->runs) {
-      if (!run->is_primary || !run->recording->marks)
+      if (!run->is_primary || !marks_in(run->recording))
          continue;
 
-      gt_array_foreach(code, &run->recording->marks->pipelines) {
+      gt_array_foreach(code, &marks_in(run->recording)->pipelines) {
          if (!may_copy) {
             if ((*code)->state == CODE_LOCATED)
                (*code)->was_passed_over = true;
-         } else if (size < MAX_COPY_BYTES && gt_array_reserve(&execution->code, 1) &&
-                    code_begin_copy(*code)) {
-            execution->code.items[execution->code.count++] = *code;
+         } else if (size < MAX_COPY_BYTES && take_on(execution, *code)) {
             size += code_total_size(*code);
          }
       }
@@ -99,38 +129,40 @@ choose_code(struct execution *execution)
 }
 
 static void
-copy_code(struct writer *writer)
+copy_code(struct batch_plan *plan)
 {
-   const struct execution *execution = writer->execution;
+   const struct execution *execution = plan->execution;
    uint64_t to = execution->script->copy.offset + code_offset(execution);
 
-   if (execution->reading != READ_RAW || !execution->code.count)
+   if (execution->reading != READ_RAW || !code_count(execution))
       return;
 
-   gt_array_foreach(code, &execution->code) {
+   gt_array_foreach(code, &code_of(execution)->pipelines) {
       for (uint32_t i = 0; i < (*code)->shader_count; i++) {
          const struct amd_shader *shader = &(*code)->shaders[i];
          const uint32_t size = code_copy_size(shader);
 
          for (uint32_t done = 0; done < size; done += PM4_MAX_COPY) {
-            pm4_copy(&writer->pm4, to + done, shader->address + done,
+            pm4_copy(&plan->pm4, to + done, shader->address + done,
                      MIN2(size - done, PM4_MAX_COPY));
-            flush(writer);
+            flush(plan);
          }
          to += size;
       }
    }
-   pm4_write_memory(&writer->pm4, execution->script->copy.offset, 1);
+   pm4_write_memory(&plan->pm4, execution->script->copy.offset, 1);
 }
 
 static void
-prepare_reading(struct execution *execution, struct queue *queue)
+prepare_reading(struct batch_plan *plan)
 {
+   struct execution *execution = plan->execution;
+   struct vulkan_queue *queue = plan->queue;
    uint32_t buffers = 0;
    gt_array_foreach(batch, &queue->batches)
       buffers += 2 * (*batch)->handles.count + 4;
 
-   const uint32_t code_size = buffers <= MAX_BUFFERS_IN_JOB ? choose_code(execution) : 0;
+   const uint32_t code_size = buffers <= MAX_BUFFERS_IN_JOB ? choose_code(plan) : 0;
 
    execution->outside_result = 0;
    execution->result_count = 2 * execution->units.count;
@@ -141,76 +173,89 @@ prepare_reading(struct execution *execution, struct queue *queue)
    }
 
    memset(execution->script->copy.words, 0, code_offset(execution));
-   execution->script->copy.words[0] = !execution->code.count;
+   execution->script->copy.words[0] = !code_count(execution);
    execution->reading = READ_RAW;
 }
 
 static void
-place_unit(struct writer *writer, const struct unit *unit, uint32_t stamp)
+place_unit(struct batch_plan *plan, const struct unit *unit, uint32_t stamp)
 {
-   struct execution *execution = writer->execution;
+   struct execution *execution = plan->execution;
    const uint64_t address = execution->script->copy.offset + (1 + stamp) * sizeof(uint64_t);
    const bool is_timed = execution->reading == READ_RAW;
 
    if (is_timed)
-      pm4_timestamp_now(&writer->pm4, address);
+      pm4_timestamp_now(&plan->pm4, address);
    for (uint32_t i = unit->first_buffer; i < unit->end_buffer; i++)
-      place(writer, execution->handles.items[i], i);
+      place(plan, execution->handles.items[i], i);
 
    const struct marks *marks =
-      command_buffer_of(execution->handles.items[unit->end_buffer - 1])->recording->marks;
+      marks_in(command_buffer_of(execution->handles.items[unit->end_buffer - 1])->recording);
    if (marks && !marks->has_failed && marks->held.count) {
-      writer->pm4 = marks->held;
-      flush(writer);
+      plan->pm4 = marks->held;
+      flush(plan);
    }
 
    if (is_timed) {
-      pm4_timestamp_when_done(&writer->pm4, address + sizeof(uint64_t),
-                              writer->sqtt->claim->scratch_address);
+      pm4_timestamp_when_done(&plan->pm4, address + sizeof(uint64_t),
+                              plan->sqtt->claim->scratch_address);
       execution_time_unit(execution, unit, stamp, stamp + 1);
    }
 }
 
-bool
-sqtt_plan(struct execution *execution, struct queue *queue)
+/* The start goes into the first batch, and the stop into the last, unless the start fell out. */
+static struct turn
+share_turn(struct sqtt_queue *state, const struct execution *execution, uint32_t index)
 {
-   const struct sqtt_turn *turn = &execution->turn;
-   const bool code_comes_last = turn->stop && !turn->start;
-   struct writer writer = {execution, queue, queue->device->sqtt};
+   const struct turn *whole = &state->turn;
+   const bool starts = whole->start && index == 0;
+   const bool stops = whole->stop && index == state->batch_count - 1 &&
+                      (starts || !whole->start || was_carried(state->starter));
 
-   sqtt_stream_init(&writer.pm4, writer.sqtt, queue->family);
+   if (starts)
+      state->starter = execution;
+   if (stops)
+      state->stopper = execution;
+   return (struct turn){whole->capture, starts ? whole->start : NULL, stops ? whole->stop : NULL};
+}
+
+enum plan
+sqtt_plan(struct vulkan_queue *queue, struct execution *execution, uint32_t index)
+{
+   if (!sqtt_can_trace(queue->family))
+      return PLAN_DECLINED;
+
+   struct batch_plan plan = {execution, queue, sqtt_of(queue->device),
+                             share_turn(sqtt_queue_of(queue), execution, index)};
+   const struct turn *turn = &plan.turn;
+   const bool code_comes_last = turn->stop && !turn->start;
+
+   execution->frame = gt_frame_current();
+   sqtt_stream_init(&plan.pm4, plan.sqtt, queue->family);
    execution->script = script_take_blank(queue, false);
    if (!execution->script)
-      return false;
+      return PLAN_FAILED;
 
    /* Also outside the recording window, which a capture does not heed. */
    if (execution->units.count && !execution->forgone)
-      prepare_reading(execution, queue);
+      prepare_reading(&plan);
    if (is_in_mid_capture(turn))
-      turn->capture->code_copied_inside += execution->code.count;
+      turn->capture->code_copied_inside += code_count(execution);
 
    if (!code_comes_last)
-      copy_code(&writer);
+      copy_code(&plan);
    if (turn->start)
-      place(&writer, turn->start, PLACED_OURS);
+      place(&plan, turn->start, PLACED_OURS);
 
    for (uint32_t i = 0; i < execution->units.count; i++)
-      place_unit(&writer, &execution->units.items[i], 2 * i);
+      place_unit(&plan, &execution->units.items[i], 2 * i);
 
    if (turn->stop)
-      place(&writer, turn->stop, PLACED_OURS);
+      place(&plan, turn->stop, PLACED_OURS);
    if (code_comes_last)
-      copy_code(&writer);
-   close_ours(&writer);
-   return !writer.failed;
-}
-
-bool
-sqtt_has_results(const struct execution *execution)
-{
-   /* The last time is written when all the work before it is done. */
-   const _Atomic uint64_t *words = (_Atomic uint64_t *)execution->script->copy.words;
-   return words[execution->result_count] && words[0];
+      copy_code(&plan);
+   close_ours(&plan);
+   return plan.failed ? PLAN_FAILED : PLAN_MADE;
 }
 
 void
@@ -219,11 +264,12 @@ sqtt_consume(struct execution *execution)
    const char *bytes =
       execution->results ? (char *)execution->script->copy.words + code_offset(execution) : NULL;
 
-   gt_array_foreach(code, &execution->code) {
+   gt_array_foreach(code, &code_of(execution)->pipelines) {
       const uint32_t size = code_total_size(*code);
 
       code_end_copy(*code, bytes);
       bytes = bytes ? bytes + size : NULL;
    }
-   execution->code.count = 0;
+   gt_array_finish(&code_of(execution)->pipelines);
+   free(code_of(execution));
 }

@@ -11,20 +11,14 @@
    for (struct capture *capture = (sqtt)->captures; (capture) < (sqtt)->captures + MAX_CAPTURES;   \
         (capture)++)
 
-static struct label_watch *
-labels_of(const struct sqtt *sqtt, const struct queue *queue)
-{
-   return &sqtt->labels[queue - sqtt->device->queues];
-}
-
 void
-sqtt_follow_labels(struct sqtt *sqtt, struct queue *queue, VkCommandBuffer commands)
+sqtt_follow_labels(struct vulkan_queue *queue, VkCommandBuffer commands)
 {
-   const struct recording *recording = command_buffer_of(commands)->recording;
-   struct label_watch *watch = labels_of(sqtt, queue);
+   const struct marks *marks = marks_in(command_buffer_of(commands)->recording);
+   struct label_watch *watch = &sqtt_queue_of(queue)->labels;
 
-   if (recording && recording->marks) {
-      gt_array_foreach(step, &recording->marks->label_steps)
+   if (marks) {
+      gt_array_foreach(step, &marks->label_steps)
          label_watch_step(watch, &watch->in_buffers, *step);
    }
 }
@@ -48,13 +42,13 @@ retire(struct sqtt *sqtt, struct capture *capture, enum capture_state state)
    capture->state = state;
    if (sqtt->running == capture)
       sqtt->running = NULL;
-   if (!sqtt->running && !find(sqtt, CAPTURE_STOPPING))
+   if (!sqtt->running && !sqtt->is_disarming && !find(sqtt, CAPTURE_STOPPING))
       claim_unlock(sqtt->claim, sqtt);
 }
 
 /* Queues have no order among them, so a start must not go to another before the last stop ran. */
 static bool
-may_follow_last_stop(struct sqtt *sqtt, const struct queue *queue)
+may_follow_last_stop(struct sqtt *sqtt, const struct vulkan_queue *queue)
 {
    foreach_capture(capture, sqtt) {
       if (capture->state == CAPTURE_STOPPING && capture->queue != queue &&
@@ -65,12 +59,13 @@ may_follow_last_stop(struct sqtt *sqtt, const struct queue *queue)
 }
 
 static void
-start(struct sqtt *sqtt, struct queue *queue, const struct span *span, uint32_t submission)
+start(struct sqtt *sqtt, struct vulkan_queue *queue, const struct span *span, uint32_t submission)
 {
    struct capture *capture = find(sqtt, CAPTURE_FREE);
    struct amd_progress *progress = sqtt->claim->progress;
 
-   if (!capture || !may_follow_last_stop(sqtt, queue)) {
+   assert(!sqtt->running);
+   if (!capture || sqtt->is_disarming || !may_follow_last_stop(sqtt, queue)) {
       gt_message(GT_NO_CAPTURE
                  "%s %" PRIu64
                  " came before the earlier ones were done; leave more work between them",
@@ -108,7 +103,7 @@ start(struct sqtt *sqtt, struct queue *queue, const struct span *span, uint32_t 
 static bool
 submit_fence(struct sqtt *sqtt, struct capture *capture, VkCommandBuffer commands)
 {
-   struct queue *queue = capture->queue;
+   struct vulkan_queue *queue = capture->queue;
 
    pthread_mutex_unlock(&sqtt->lock);
    const bool is_fenced = capture_submit(capture, queue, commands);
@@ -120,7 +115,7 @@ submit_fence(struct sqtt *sqtt, struct capture *capture, VkCommandBuffer command
 }
 
 static void
-stop_if_due(struct sqtt *sqtt, struct queue *queue)
+stop_if_due(struct sqtt *sqtt, struct vulkan_queue *queue)
 {
    struct capture *capture = sqtt->running;
    if (!capture || capture->state != CAPTURE_RUNNING || !capture->stop_is_due ||
@@ -146,17 +141,19 @@ lies_beyond(const struct span *span, uint64_t submission, uint64_t frame)
 }
 
 static bool
-label_has_ended(const struct sqtt *sqtt, const struct capture *capture, const struct queue *queue)
+label_has_ended(const struct capture *capture, const struct vulkan_queue *queue)
 {
    return capture->span.unit == GT_SQTT_LABEL && capture->queue == queue &&
-          !label_watch_is_open(labels_of(sqtt, queue));
+          !label_watch_is_open(&sqtt_queue_of(queue)->labels);
 }
 
-struct sqtt_turn
-sqtt_before_submit(struct sqtt *sqtt, struct queue *queue, uint64_t submission)
+void
+sqtt_before_submit(struct vulkan_queue *queue, uint64_t submission, uint32_t batch_count)
 {
+   struct sqtt *sqtt = sqtt_of(queue->device);
    const uint64_t frame = gt_frame_current();
-   struct sqtt_turn turn = {0};
+   struct sqtt_queue *state = sqtt_queue_of(queue);
+   struct turn turn = {0};
    struct span span;
 
    pthread_mutex_lock(&sqtt->lock);
@@ -168,15 +165,15 @@ sqtt_before_submit(struct sqtt *sqtt, struct queue *queue, uint64_t submission)
    /* Our command buffers are unprotected, and may not join a protected batch. */
    if (!sqtt->running && sqtt_can_trace(queue->family) && !queue->may_be_protected &&
        !sqtt->device->lost &&
-       trigger_fires(&sqtt->trigger, submission, labels_of(sqtt, queue), &span)) {
+       trigger_fires(&sqtt->trigger, submission, &sqtt_queue_of(queue)->labels, &span)) {
       start(sqtt, queue, &span, submission);
       turn.start = sqtt->running ? sqtt->running->start : NULL;
    }
-   labels_of(sqtt, queue)->has_begun = false;
+   sqtt_queue_of(queue)->labels.has_begun = false;
 
    struct capture *capture = turn.capture = sqtt->running;
-   if (capture && (lies_beyond(&capture->span, submission + 1, frame) ||
-                   label_has_ended(sqtt, capture, queue))) {
+   if (capture &&
+       (lies_beyond(&capture->span, submission + 1, frame) || label_has_ended(capture, queue))) {
       capture->stop_is_due = true;
       if (capture->queue == queue) {
          turn.stop = capture->stop;
@@ -184,7 +181,8 @@ sqtt_before_submit(struct sqtt *sqtt, struct queue *queue, uint64_t submission)
       }
    }
    pthread_mutex_unlock(&sqtt->lock);
-   return turn;
+
+   *state = (struct sqtt_queue){state->labels, turn, batch_count};
 }
 
 static void
@@ -196,8 +194,11 @@ abandon_start(struct sqtt *sqtt, struct capture *capture, VkResult result)
    sqtt->claim->progress->submitted = capture->serial - 1;
    if (result == VK_ERROR_DEVICE_LOST) {
       pthread_mutex_unlock(&sqtt->lock);
-      amd_progress_wait(sqtt->claim->progress);
-      claim_disarm(sqtt->claim);
+      if (gt_lock_within(&sqtt->disarm_lock, AMD_PATIENCE)) {
+         amd_progress_wait(sqtt->claim->progress);
+         claim_disarm(sqtt->claim);
+         pthread_mutex_unlock(&sqtt->disarm_lock);
+      }
       pthread_mutex_lock(&sqtt->lock);
    }
    if (sqtt->running == capture)
@@ -205,19 +206,23 @@ abandon_start(struct sqtt *sqtt, struct capture *capture, VkResult result)
 }
 
 void
-sqtt_after_submit(struct sqtt *sqtt, struct queue *queue, const struct sqtt_turn *turn,
-                  VkResult result)
+sqtt_after_submit(struct vulkan_queue *queue, VkResult result)
 {
-   struct capture *capture = turn->capture;
-   if (!turn->start && !turn->stop)
+   struct sqtt *sqtt = sqtt_of(queue->device);
+   struct sqtt_queue *state = sqtt_queue_of(queue);
+   const struct turn turn = state->turn;
+   struct capture *capture = turn.capture;
+
+   state->turn = (struct turn){0};
+   if (!turn.start && !turn.stop)
       return;
 
    pthread_mutex_lock(&sqtt->lock);
    if (sqtt->running != capture) {
       /* Another thread has wound it up meanwhile. */
-   } else if (turn->start && (!turn->started || result != VK_SUCCESS)) {
+   } else if (turn.start && (!was_carried(state->starter) || result != VK_SUCCESS)) {
       abandon_start(sqtt, capture, result);
-   } else if (turn->stopped && result == VK_SUCCESS) {
+   } else if (was_carried(state->stopper) && result == VK_SUCCESS) {
       if (submit_fence(sqtt, capture, NULL)) {
          capture->state = CAPTURE_STOPPING;
          sqtt->running = NULL;
@@ -230,16 +235,20 @@ sqtt_after_submit(struct sqtt *sqtt, struct queue *queue, const struct sqtt_turn
 }
 
 void
-sqtt_stop_if_due(struct sqtt *sqtt, struct queue *queue)
+sqtt_stop_if_due(struct vulkan_queue *queue)
 {
+   struct sqtt *sqtt = sqtt_of(queue->device);
+
    pthread_mutex_lock(&sqtt->lock);
    stop_if_due(sqtt, queue);
    pthread_mutex_unlock(&sqtt->lock);
 }
 
 void
-sqtt_before_present(struct sqtt *sqtt, struct queue *queue)
+sqtt_before_present(struct vulkan_queue *queue)
 {
+   struct sqtt *sqtt = sqtt_of(queue->device);
+
    pthread_mutex_lock(&sqtt->lock);
    if (sqtt->running)
       sqtt->running->stop_is_due |= lies_beyond(&sqtt->running->span, 0, gt_frame_current() + 1);
@@ -249,23 +258,26 @@ sqtt_before_present(struct sqtt *sqtt, struct queue *queue)
 }
 
 void
-sqtt_queue_label(struct sqtt *sqtt, struct queue *queue, const char *text)
+sqtt_queue_label(struct vulkan_queue *queue, const char *text)
 {
-   struct label_watch *watch = labels_of(sqtt, queue);
+   struct sqtt *sqtt = sqtt_of(queue->device);
+   struct label_watch *watch = &sqtt_queue_of(queue)->labels;
 
    label_watch_step(watch, &watch->on_queue, text ? label_push_step(text) : LABEL_POP);
    watch->has_begun &= label_watch_is_open(watch);
 
    pthread_mutex_lock(&sqtt->lock);
    if (sqtt->running)
-      sqtt->running->stop_is_due |= label_has_ended(sqtt, sqtt->running, queue);
+      sqtt->running->stop_is_due |= label_has_ended(sqtt->running, queue);
    stop_if_due(sqtt, queue);
    pthread_mutex_unlock(&sqtt->lock);
 }
 
 void
-sqtt_finish_captures(struct sqtt *sqtt)
+sqtt_finish_captures(struct vulkan_device *device)
 {
+   struct sqtt *sqtt = sqtt_of(device);
+
    pthread_mutex_lock(&sqtt->lock);
    if (sqtt->running) {
       sqtt->running->stop_is_due = true;
@@ -308,10 +320,17 @@ wind_up(struct sqtt *sqtt)
    if (!sqtt->running && !find(sqtt, CAPTURE_STOPPING))
       return;
 
-   /* Under the lock, because no start may come between this look and the disarming. */
+   /* Neither a start nor a stop may come between this look and the disarming. */
+   const struct capture *const was_running = sqtt->running;
    const uint32_t reached = progress->reached;
    const bool is_idle = reached >= progress->submitted || sqtt->device->lost;
+   sqtt->running = NULL;
+   sqtt->is_disarming = true;
+
+   pthread_mutex_unlock(&sqtt->lock);
    const bool is_flushed = is_idle && claim_disarm(sqtt->claim);
+   pthread_mutex_lock(&sqtt->lock);
+   sqtt->is_disarming = false;
 
    foreach_capture(capture, sqtt) {
       if (capture->state == CAPTURE_FREE || capture->state == CAPTURE_LANDED)
@@ -320,34 +339,48 @@ wind_up(struct sqtt *sqtt)
       const bool has_landed = is_flushed && reached > capture->serial;
       if (!has_landed)
          gt_message(GT_NO_CAPTURE "%s",
-                    sqtt->device->lost         ? "the device was lost in the middle of it"
-                    : capture == sqtt->running ? "the program ended in the middle of it"
-                                               : "its work did not finish");
+                    sqtt->device->lost       ? "the device was lost in the middle of it"
+                    : capture == was_running ? "the program ended in the middle of it"
+                                             : "its work did not finish");
       retire(sqtt, capture, has_landed ? CAPTURE_LANDED : CAPTURE_FREE);
    }
+   claim_unlock(sqtt->claim, sqtt);
 }
 
-void
-sqtt_poll(struct sqtt *sqtt, enum gt_poll mode)
+static void
+retire_landed(struct sqtt *sqtt)
 {
-   struct device *device = sqtt->device;
-
-   if (!gt_lock_within(&sqtt->lock, mode == GT_POLL_LAST ? AMD_PATIENCE : GT_LOCK_PATIENCE))
-      return;
+   const struct vulkan_device *device = sqtt->device;
 
    foreach_capture(capture, sqtt) {
-      if (mode == GT_POLL_RUNNING && capture->state == CAPTURE_STOPPING && capture->is_fenced &&
+      if (capture->state == CAPTURE_STOPPING && capture->is_fenced &&
           device->vk.GetFenceStatus(device->handle, capture->fence) == VK_SUCCESS)
          retire(sqtt, capture, CAPTURE_LANDED);
    }
-   if (mode == GT_POLL_LAST)
-      wind_up(sqtt);
-   pthread_mutex_unlock(&sqtt->lock);
 }
 
 void
-sqtt_pick_captures(struct sqtt *sqtt)
+sqtt_poll(struct vulkan_device *device, enum gt_poll mode)
 {
+   struct sqtt *sqtt = sqtt_of(device);
+   const bool is_last = mode == GT_POLL_LAST;
+
+   if (is_last && !gt_lock_within(&sqtt->disarm_lock, AMD_PATIENCE))
+      return;
+
+   if (gt_lock_within(&sqtt->lock, is_last ? AMD_PATIENCE : GT_LOCK_PATIENCE)) {
+      (is_last ? wind_up : retire_landed)(sqtt);
+      pthread_mutex_unlock(&sqtt->lock);
+   }
+   if (is_last)
+      pthread_mutex_unlock(&sqtt->disarm_lock);
+}
+
+void
+sqtt_pick_captures(struct vulkan_device *device)
+{
+   struct sqtt *sqtt = sqtt_of(device);
+
    if (!gt_lock_within(&sqtt->lock, GT_LOCK_PATIENCE))
       return;
 
@@ -360,8 +393,10 @@ sqtt_pick_captures(struct sqtt *sqtt)
 }
 
 void
-sqtt_note_execution(struct sqtt *sqtt, struct queue *queue, const struct execution *execution)
+sqtt_note_execution(struct vulkan_queue *queue, const struct execution *execution)
 {
+   struct sqtt *sqtt = sqtt_of(queue->device);
+
    if (!gt_lock_within(&sqtt->lock, GT_SECOND))
       return;
 
@@ -373,8 +408,10 @@ sqtt_note_execution(struct sqtt *sqtt, struct queue *queue, const struct executi
 }
 
 void
-sqtt_write_captures(struct sqtt *sqtt)
+sqtt_write_captures(struct vulkan_device *device)
 {
+   struct sqtt *sqtt = sqtt_of(device);
+
    foreach_capture(capture, sqtt) {
       if (!capture->is_complete)
          continue;

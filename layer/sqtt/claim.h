@@ -15,9 +15,7 @@
 #include "trace/trace.h"
 #include "util/text.h"
 
-/* On stderr now, and in the trace for later. */
-#define REMARK(...) (gt_message(__VA_ARGS__), gt_record_note(__VA_ARGS__))
-#define REFUSE(...) (REMARK(GT_NO_CAPTURE __VA_ARGS__), false)
+#define REFUSE(...) (GT_REMARK(GT_NO_CAPTURE __VA_ARGS__), false)
 
 struct claim {
    struct amd_gpu gpu;

@@ -31,7 +31,7 @@ stage_of(VkShaderStageFlags own, VkShaderStageFlags all)
 }
 
 static void
-read_statistics(struct amd_shader *shader, uint64_t *driver_hash, struct device *device,
+read_statistics(struct amd_shader *shader, uint64_t *driver_hash, struct vulkan_device *device,
                 const VkPipelineExecutableInfoKHR *executable)
 {
    const struct {
@@ -67,7 +67,7 @@ read_statistics(struct amd_shader *shader, uint64_t *driver_hash, struct device 
 }
 
 static bool
-list_shaders(struct pipeline_code *code, struct device *device, VkPipeline pipeline)
+list_shaders(struct pipeline_code *code, struct vulkan_device *device, VkPipeline pipeline)
 {
    const VkPipelineInfoKHR info = {VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, NULL, pipeline};
    VkPipelineExecutablePropertiesKHR executables[AMD_STAGE_COUNT];
@@ -179,7 +179,7 @@ code_table_finish(struct code_table *table)
 VKAPI_ATTR void VKAPI_CALL
 mark_DestroyPipeline(VkDevice handle, VkPipeline pipeline, const VkAllocationCallbacks *allocator)
 {
-   struct sqtt *sqtt = device_of(handle)->sqtt;
+   struct sqtt *sqtt = sqtt_of(device_of(handle));
 
    code_unref(gt_map_remove(&sqtt->code.by_handle, (uint64_t)pipeline));
    sqtt->unmarked.DestroyPipeline(handle, pipeline, allocator);
@@ -191,7 +191,8 @@ mark_DestroyPipeline(VkDevice handle, VkPipeline pipeline, const VkAllocationCal
  * Returns an allocated copy of create infos that ask, or NULL.
  */
 static void *
-ask_for_statistics(const struct device *device, const void *infos, uint32_t count, size_t stride)
+ask_for_statistics(const struct vulkan_device *device, const void *infos, uint32_t count,
+                   size_t stride)
 {
    char *copy = device->has_layer_below && device->extras.usable[EXTRA_PIPELINE_EXECUTABLES]
                    ? malloc(count * stride)
@@ -211,10 +212,10 @@ ask_for_statistics(const struct device *device, const void *infos, uint32_t coun
 }
 
 #define CREATE_WITH_STATISTICS(create)                                                             \
-   const struct device *device = device_of(handle);                                                \
+   const struct vulkan_device *device = device_of(handle);                                         \
    void *asking = ask_for_statistics(device, infos, count, sizeof(*infos));                        \
-   const VkResult result = device->unmarked->create(handle, cache, count, asking ? asking : infos, \
-                                                    allocator, pipelines);                         \
+   const VkResult result =                                                                         \
+      device->below->create(handle, cache, count, asking ? asking : infos, allocator, pipelines);  \
    free(asking);                                                                                   \
    return result
 

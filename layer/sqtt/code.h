@@ -13,7 +13,10 @@
 #pragma once
 
 #include "amd/code_object.h"
-#include "device.h"
+#include "core/device.h"
+#include "sqtt/prototypes.h"
+
+struct sqtt;
 
 enum code_state {
    CODE_UNLOCATED,

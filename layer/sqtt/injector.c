@@ -80,8 +80,8 @@ injector_write(const struct injector *injector, VkCommandBuffer commands, const 
 void
 injector_make_harmless(const struct injector *injector, VkCommandBuffer commands)
 {
-   injector->device->unmarked->CmdFillBuffer(commands, injector->target.handle, 0, sizeof(uint32_t),
-                                             0);
+   injector->device->below->CmdFillBuffer(commands, injector->target.handle, 0, sizeof(uint32_t),
+                                          0);
 }
 
 /* Studying the driver, in command buffers that are never submitted */
@@ -142,7 +142,7 @@ static struct amd_cursor_evidence
 make_evidence(const struct study *study, VkCommandPool pool, VkCommandBufferLevel level,
               unsigned placeholders)
 {
-   struct device *device = study->injector->device;
+   struct vulkan_device *device = study->injector->device;
    VkCommandBuffer commands = device_allocate_commands(device, pool, level);
    struct amd_cursor_evidence evidence = {device_begin_commands(device, commands, 0) ? commands
                                                                                      : NULL};
@@ -207,7 +207,7 @@ static bool
 study_family(struct study *study, uint32_t family)
 {
    struct injector *injector = study->injector;
-   struct device *device = injector->device;
+   struct vulkan_device *device = injector->device;
    VkCommandPool pool = device_create_command_pool(device, family, &study->allocator);
    bool holds = study->has_path || (study->has_path = find_path(study, pool));
 
@@ -220,7 +220,7 @@ study_family(struct study *study, uint32_t family)
 }
 
 bool
-injector_init(struct injector *injector, struct device *device)
+injector_init(struct injector *injector, struct vulkan_device *device)
 {
    struct study study = {
       .injector = injector,

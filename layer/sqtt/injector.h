@@ -15,10 +15,10 @@
 #pragma once
 
 #include "amd/cursor.h"
-#include "device.h"
+#include "core/resources.h"
 
 struct injector {
-   struct device *device;
+   struct vulkan_device *device;
    struct mapped_buffer target; /* of the placeholders */
    uint64_t target_address;
    struct amd_cursor_path path;
@@ -29,7 +29,7 @@ struct injector {
  * False unless one cursor holds for both levels of command buffer, in every
  * family that has a queue and speaks PM4. Call injector_finish() either way.
  */
-bool injector_init(struct injector *injector, struct device *device);
+bool injector_init(struct injector *injector, struct vulkan_device *device);
 void injector_finish(struct injector *injector);
 
 /*

@@ -8,22 +8,10 @@
 #define CALL_BIND_PIPELINE 0
 #define CALL_EXECUTE_COMMANDS 34
 
-void
-marks_install(struct device_table *table)
-{
-   for (const struct api_command *command = api_commands;
-        command < api_commands + api_command_count; command++) {
-      PFN_vkVoidFunction *slot = (PFN_vkVoidFunction *)((char *)table + command->slot);
-
-      if (command->mark && *slot)
-         *slot = command->mark;
-   }
-}
-
 static struct marks *
 marks_of(const struct command_buffer *buffer)
 {
-   return buffer->recording ? buffer->recording->marks : NULL;
+   return marks_in(buffer->recording);
 }
 
 static void
@@ -32,7 +20,7 @@ place_now(const struct command_buffer *buffer, struct marks *marks)
    static atomic_bool reported;
 
    if (!marks->has_failed &&
-       !injector_write(&buffer->device->sqtt->injector, buffer->handle, &marks->held)) {
+       !injector_write(&sqtt_of(buffer->device)->injector, buffer->handle, &marks->held)) {
       marks->has_failed = true;
       if (!atomic_exchange(&reported, true))
          gt_message(
@@ -45,7 +33,7 @@ static bool
 is_quiet(const struct command_buffer *buffer, const struct marks *marks)
 {
    return !marks->is_closed &&
-          !injector_flush_is_pending(&buffer->device->sqtt->injector, buffer->handle);
+          !injector_flush_is_pending(&sqtt_of(buffer->device)->injector, buffer->handle);
 }
 
 static void
@@ -83,7 +71,7 @@ end_call(const struct command_buffer *buffer, struct marks *marks, const struct 
 
 /*
  * RADV takes a placeholder anywhere, but a validating layer below us would not.
- * passes.c has already moved on to the subpass that this call enters.
+ * The hook has already moved on to the subpass that this call enters.
  */
 static bool
 leaves_closed(const struct command_buffer *buffer, const struct marked_call *call)
@@ -112,7 +100,8 @@ marks_before(struct command_buffer *buffer, const struct marked_call *call, cons
       end_barrier(buffer, marks);
       amd_mark_event(hold(buffer, marks), marks->id, call->detail, marks->event_count++, grid);
       place_now(buffer, marks);
-      marks->before_work = amd_cursor_follow(&buffer->device->sqtt->injector.path, buffer->handle);
+      marks->before_work =
+         amd_cursor_follow(&sqtt_of(buffer->device)->injector.path, buffer->handle);
    } else if (call->kind == CALL_BARRIER) {
       end_barrier(buffer, marks);
       amd_mark_barrier_start(hold(buffer, marks), marks->id, call->detail);
@@ -127,7 +116,7 @@ marks_before(struct command_buffer *buffer, const struct marked_call *call, cons
 static void
 look_for_code(const struct command_buffer *buffer, struct marks *marks, enum bind_point bind_point)
 {
-   struct sqtt *sqtt = buffer->device->sqtt;
+   struct sqtt *sqtt = sqtt_of(buffer->device);
    struct pipeline_code *code = marks->newly_bound[bind_point];
    const struct amd_cursor before = marks->before_work,
                            after = amd_cursor_follow(&sqtt->injector.path, buffer->handle);
@@ -170,15 +159,18 @@ marks_after(struct command_buffer *buffer, const struct marked_call *call)
 /* Begin and End */
 
 void
-marks_begin(struct command_buffer *buffer)
+marks_begin(struct command_buffer *buffer, VkCommandBufferUsageFlags usage)
 {
-   struct sqtt *sqtt = buffer->device->sqtt;
+   struct sqtt *sqtt = sqtt_of(buffer->device);
    const struct family *family = buffer->pool->family;
 
+   if (family->timed && !buffer->pool->is_protected)
+      recording_leave_unstamped(buffer->recording, GT_LOSS_THREAD_TRACE);
    if (!sqtt_can_trace(family) || buffer->pool->is_protected)
       return;
 
-   struct marks *marks = buffer->recording->marks = calloc(1, sizeof(*marks));
+   struct marks *marks = buffer->recording->state[INSTRUMENT_THREAD_TRACE] =
+      calloc(1, sizeof(*marks));
    if (!marks) {
       gt_record_loss(GT_LOSS_MEMORY, 1);
       return;
@@ -191,10 +183,9 @@ marks_begin(struct command_buffer *buffer)
 }
 
 void
-marks_destroy(struct marks *marks)
+marks_destroy(void *state)
 {
-   if (!marks)
-      return;
+   struct marks *marks = state;
 
    gt_array_foreach(code, &marks->pipelines)
       code_unref(*code);
@@ -218,9 +209,9 @@ mark_EndCommandBuffer(VkCommandBuffer handle)
          place_now(buffer, marks);
 
       if (marks->has_failed && buffer->is_primary)
-         injector_make_harmless(&buffer->device->sqtt->injector, handle);
+         injector_make_harmless(&sqtt_of(buffer->device)->injector, handle);
    }
-   return buffer->device->unmarked->EndCommandBuffer(handle);
+   return buffer->device->below->EndCommandBuffer(handle);
 }
 
 /* Pipelines and secondaries */
@@ -234,14 +225,14 @@ mark_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeli
    const enum bind_point bind_point = bind_point_of(point);
 
    marks_before(buffer, &call, NULL);
-   buffer->device->unmarked->CmdBindPipeline(handle, point, pipeline);
+   buffer->device->below->CmdBindPipeline(handle, point, pipeline);
    marks_after(buffer, &call);
    if (!marks || !pipeline || bind_point == BIND_NONE)
       return;
 
    struct pipeline_code *code =
       gt_array_reserve(&marks->pipelines, 1)
-         ? code_get(buffer->device->sqtt, pipeline, bind_point == BIND_RAY_TRACING)
+         ? code_get(sqtt_of(buffer->device), pipeline, bind_point == BIND_RAY_TRACING)
          : NULL;
    marks->newly_bound[bind_point] = code;
    if (code) {
@@ -260,7 +251,7 @@ mark_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderSta
 
    if (marks)
       memset(marks->newly_bound, 0, sizeof(marks->newly_bound));
-   buffer->device->unmarked->CmdBindShadersEXT(handle, count, stages, shaders);
+   buffer->device->below->CmdBindShadersEXT(handle, count, stages, shaders);
 }
 
 static void
@@ -295,7 +286,7 @@ mark_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandB
       if (secondary)
          adopt(marks, secondary);
    }
-   buffer->device->unmarked->CmdExecuteCommands(handle, count, secondaries);
+   buffer->device->below->CmdExecuteCommands(handle, count, secondaries);
    marks_after(buffer, &call);
 }
 
@@ -321,7 +312,7 @@ mark_label(VkCommandBuffer handle, enum amd_label_kind kind, const char *text)
       if (kind != AMD_LABEL_PUSH)
          (void)gt_array_push(&marks->label_steps, LABEL_POP);
    }
-   return buffer->device->unmarked;
+   return buffer->device->below;
 }
 
 VKAPI_ATTR void VKAPI_CALL
@@ -373,7 +364,7 @@ set_conditional(VkCommandBuffer handle, bool is_conditional)
       place_now(buffer, marks);
    if (marks)
       marks->is_conditional = is_conditional;
-   return buffer->device->unmarked;
+   return buffer->device->below;
 }
 
 VKAPI_ATTR void VKAPI_CALL

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "amd/marker.h"
+#include "recording/recording.h"
 #include "sqtt/code.h"
 #include "sqtt/injector.h"
 
@@ -53,14 +54,21 @@ struct marked_call {
    enum bind_point bind_point;
 };
 
-/* Replaces the functions that have a mark_Foo. */
+/* Accepts NULL. NULL if it has none. */
+static inline struct marks *
+marks_in(const struct recording *recording)
+{
+   return recording ? recording->state[INSTRUMENT_THREAD_TRACE] : NULL;
+}
+
+/* Replaces the functions that have a mark_Foo. generate/marks.py makes it. */
 void marks_install(struct device_table *table);
 
 /* Gives a new recording its marks, if its queues can be traced. */
-void marks_begin(struct command_buffer *buffer);
+void marks_begin(struct command_buffer *buffer, VkCommandBufferUsageFlags usage);
 
-/* Accepts NULL. Thread safe. */
-void marks_destroy(struct marks *marks);
+/* Thread safe. */
+void marks_destroy(void *marks);
 
 /* The generated mark_Foo are made of these. They accept a buffer that has no marks. */
 void marks_before(struct command_buffer *buffer, const struct marked_call *call,

@@ -22,7 +22,7 @@ ticks_at(const struct execution *execution, uint32_t stamp)
 }
 
 void
-capture_add_execution(struct capture *capture, const struct queue *queue,
+capture_add_execution(struct capture *capture, const struct vulkan_queue *queue,
                       const struct execution *execution)
 {
    struct rgp_queue_event event = {
@@ -34,7 +34,7 @@ capture_add_execution(struct capture *capture, const struct queue *queue,
    };
 
    gt_array_foreach(run, &execution->runs) {
-      if (!run->is_primary || !run->recording->marks)
+      if (!run->is_primary || !marks_in(run->recording))
          continue;
 
       /* The buffers of a suspended pass share their times. */
@@ -42,7 +42,7 @@ capture_add_execution(struct capture *capture, const struct queue *queue,
          event.gpu_start = ticks_at(execution, run->before);
          event.gpu_end = ticks_at(execution, run->after);
       }
-      event.command_buffer = run->recording->marks->id;
+      event.command_buffer = marks_in(run->recording)->id;
 
       if (capture->finished.count < MAX_FINISHED &&
           gt_array_push(
@@ -65,9 +65,9 @@ capture_forget(struct capture *capture)
 
 /* Work on another queue may have begun in the capture and still be running. */
 static void
-add_unfinished(struct capture *capture, struct device *device)
+add_unfinished(struct capture *capture, struct vulkan_device *device)
 {
-   for (struct queue *queue = device->queues; queue < device->queues + device->queue_count;
+   for (struct vulkan_queue *queue = device->queues; queue < device->queues + device->queue_count;
         queue++) {
       pthread_mutex_lock(&queue->harvest_lock);
       for (struct gt_link *link = queue->pending.first; link; link = link->next)
@@ -108,10 +108,10 @@ gather_streams(struct contents *contents, const struct capture *capture,
 }
 
 static void
-gather_queues(struct contents *contents, const struct device *device)
+gather_queues(struct contents *contents, const struct vulkan_device *device)
 {
-   for (const struct queue *queue = device->queues; queue < device->queues + device->queue_count;
-        queue++) {
+   for (const struct vulkan_queue *queue = device->queues;
+        queue < device->queues + device->queue_count; queue++) {
       const uint8_t type = queue->family->flags & VK_QUEUE_GRAPHICS_BIT ? RGP_QUEUE_UNIVERSAL
                            : queue->family->can_copy                    ? RGP_QUEUE_COMPUTE
                                                                         : 0;
@@ -155,7 +155,8 @@ note_cut(struct contents *contents, const struct rgp_queue_event *event)
 }
 
 static void
-gather_work(struct contents *contents, const struct capture *capture, const struct device *device)
+gather_work(struct contents *contents, const struct capture *capture,
+            const struct vulkan_device *device)
 {
    const struct capture_times times = *capture_times(capture);
    const uint32_t own_queue = capture->queue - device->queues;
@@ -175,7 +176,7 @@ gather_work(struct contents *contents, const struct capture *capture, const stru
 
       /* A bind marker needs its record, even where its command buffer has no times. */
       if (overlaps || !buffer->is_timed)
-         gather_pipelines(contents, buffer->recording->marks);
+         gather_pipelines(contents, marks_in(buffer->recording));
       if (overlaps && event->gpu_end)
          contents->is_short_of_memory |= !gt_array_push(&contents->events, *event);
       if (overlaps && event->queue != own_queue &&
@@ -242,7 +243,7 @@ write_slice(const struct capture *capture, const char *file)
 {
    const struct capture_times times = *capture_times(capture);
    const struct gt_field fields[] = {{GT_EXTRA_FILE, file}, {GT_EXTRA_PSTATE, capture->pstate}};
-   struct queue *queue = capture->queue;
+   struct vulkan_queue *queue = capture->queue;
    const uint64_t now = gt_now();
 
    gt_write_slice(&(struct gt_slice){
@@ -261,36 +262,37 @@ static void
 tell_user(const struct contents *contents, const struct capture *capture, const char *file,
           uint32_t next_size)
 {
-   const struct device *device = capture->queue->device;
+   const struct vulkan_device *device = capture->queue->device;
 
    gt_message("thread trace in %s", file);
    if (contents->overflowed)
-      REMARK("%s is cut short: the buffer was full. %s %u KiB for each engine; see --sqtt-buffer "
-             "and --sqtt-instructions",
-             file,
-             next_size > capture->buffer.slot_size ? "The next capture gets"
-                                                   : "It is at its largest,",
-             next_size >> 10);
+      GT_REMARK(
+         "%s is cut short: the buffer was full. %s %u KiB for each engine; see --sqtt-buffer "
+         "and --sqtt-instructions",
+         file,
+         next_size > capture->buffer.slot_size ? "The next capture gets" : "It is at its largest,",
+         next_size >> 10);
    if (contents->scattered)
-      REMARK("%s lacks the code of %u pipelines whose shaders lie too far apart for RGP", file,
-             contents->scattered);
+      GT_REMARK("%s lacks the code of %u pipelines whose shaders lie too far apart for RGP", file,
+                contents->scattered);
    if (contents->passed_over)
-      REMARK("%s lacks the code of %u pipelines that first ran in its middle; --sqtt-code always "
-             "copies it there",
-             file, contents->passed_over);
+      GT_REMARK(
+         "%s lacks the code of %u pipelines that first ran in its middle; --sqtt-code always "
+         "copies it there",
+         file, contents->passed_over);
    if (contents->without_code)
-      REMARK("%s lacks the code of %u pipelines, which was not found", file,
-             contents->without_code);
+      GT_REMARK("%s lacks the code of %u pipelines, which was not found", file,
+                contents->without_code);
    if (capture->code_copied_inside)
       gt_record_note("%s: %u pipelines first ran in its middle, so their code was copied inside it",
                      file, capture->code_copied_inside);
 
    for (uint32_t i = 0; i < MIN2(contents->cut_count, MAX_LISTED_CUTS); i++)
-      REMARK("%s may hold only part of submit %" PRIu64 " on %s", file, contents->cuts[i]->api_id,
-             device->queues[contents->cuts[i]->queue].place);
+      GT_REMARK("%s may hold only part of submit %" PRIu64 " on %s", file,
+                contents->cuts[i]->api_id, device->queues[contents->cuts[i]->queue].place);
    if (contents->cut_count > MAX_LISTED_CUTS)
-      REMARK("%s may hold only part of %u more command buffers", file,
-             contents->cut_count - MAX_LISTED_CUTS);
+      GT_REMARK("%s may hold only part of %u more command buffers", file,
+                contents->cut_count - MAX_LISTED_CUTS);
 }
 
 uint32_t

@@ -9,6 +9,7 @@
 
 #include "sqtt/marks.h"
 #include "sqtt/private.h"
+#include "sqtt/sqtt.h"
 
 static bool
 drivers_own_trace_is_on(void)
@@ -19,14 +20,14 @@ drivers_own_trace_is_on(void)
 }
 
 static bool
-check_driver(struct device *device, const VkDeviceCreateInfo *info)
+check_driver(struct vulkan_device *device, const VkDeviceCreateInfo *info)
 {
    if (device->driver != VK_DRIVER_ID_MESA_RADV)
       return REFUSE("it needs an AMD GPU with Mesa's RADV, and this device is %s",
                     device->gpu.name);
    if (!device->extras.usable[EXTRA_BUFFER_MARKER])
       return REFUSE("VK_AMD_buffer_marker could not be enabled");
-   if (!device->clock.is_calibrated)
+   if (!device->clock->is_calibrated)
       return REFUSE("VK_EXT_calibrated_timestamps could not be enabled");
    if (device->is_group)
       return REFUSE("the device is a group of GPUs");
@@ -42,7 +43,7 @@ check_driver(struct device *device, const VkDeviceCreateInfo *info)
 static bool
 open_gpu(struct sqtt *sqtt)
 {
-   struct device *device = sqtt->device;
+   struct vulkan_device *device = sqtt->device;
    VkPhysicalDeviceDrmPropertiesEXT drm = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRM_PROPERTIES_EXT,
    };
@@ -61,9 +62,9 @@ open_gpu(struct sqtt *sqtt)
 static bool
 check_injection(struct sqtt *sqtt)
 {
-   struct device *device = sqtt->device;
+   struct vulkan_device *device = sqtt->device;
    struct capture *capture = &sqtt->captures[0];
-   struct queue *queue = device->queues, *end = queue + device->queue_count;
+   struct vulkan_queue *queue = device->queues, *end = queue + device->queue_count;
 
    while (queue < end && !sqtt_can_trace(queue->family))
       queue++;
@@ -79,65 +80,11 @@ check_injection(struct sqtt *sqtt)
    return capture_prepare(capture, sqtt, queue->family, 1) && capture_check(capture, sqtt, queue);
 }
 
-void
-sqtt_create(struct device *device, const VkDeviceCreateInfo *info)
+/* Memory that raw packets can write to in any job. */
+static void *
+allocate_raw(struct vulkan_device *device, uint64_t size, uint64_t *address)
 {
-   if (!check_driver(device, info))
-      return;
-
-   struct sqtt *sqtt = calloc(1, sizeof(*sqtt));
-   struct label_watch *labels = calloc(device->queue_count + 1, sizeof(*labels));
-   if (!sqtt || !labels) {
-      gt_message(GT_NO_CAPTURE "out of memory");
-      free(sqtt);
-      free(labels);
-      return;
-   }
-
-   sqtt->device = device;
-   sqtt->labels = labels;
-   sqtt->slot_size = gt_trace_options()->sqtt_buffer_size;
-   pthread_mutex_init(&sqtt->lock, NULL);
-   if (!open_gpu(sqtt) || !check_injection(sqtt) || !claim_take(sqtt->claim)) {
-      sqtt_destroy(sqtt);
-      return;
-   }
-
-   if (!sqtt->injector.pending_flush)
-      gt_record_note("with this driver, thread-trace markers may keep barriers from being merged");
-
-   sqtt->unmarked = device->vk;
-   device->unmarked = &sqtt->unmarked;
-   device->sqtt = sqtt;
-   marks_install(&device->vk);
-}
-
-void
-sqtt_destroy(struct sqtt *sqtt)
-{
-   if (!sqtt)
-      return;
-
-   if (sqtt->device->sqtt)
-      sqtt->device->vk = sqtt->unmarked;
-
-   for (unsigned i = 0; i < MAX_CAPTURES; i++)
-      capture_finish(&sqtt->captures[i], sqtt);
-   gt_array_foreach(buffer, &sqtt->allocations)
-      amd_buffer_finish(buffer);
-   gt_array_finish(&sqtt->allocations);
-
-   code_table_finish(&sqtt->code);
-   injector_finish(&sqtt->injector);
-   claim_close(sqtt->claim);
-   pthread_mutex_destroy(&sqtt->lock);
-   free(sqtt->labels);
-   free(sqtt);
-}
-
-void *
-sqtt_allocate(struct sqtt *sqtt, uint64_t size, uint64_t *address)
-{
+   struct sqtt *sqtt = sqtt_of(device);
    struct amd_buffer buffer;
    const int error = amd_buffer_init(&buffer, &sqtt->claim->gpu, size, AMDGPU_GEM_DOMAIN_GTT);
 
@@ -149,3 +96,102 @@ sqtt_allocate(struct sqtt *sqtt, uint64_t size, uint64_t *address)
    *address = buffer.address;
    return buffer.data;
 }
+
+static void
+destroy(struct vulkan_device *device)
+{
+   struct sqtt *sqtt = sqtt_of(device);
+
+   if (device->below)
+      device->vk = sqtt->unmarked;
+   device->below = NULL;
+
+   for (unsigned i = 0; i < MAX_CAPTURES; i++)
+      capture_finish(&sqtt->captures[i], sqtt);
+   gt_array_foreach(buffer, &sqtt->allocations)
+      amd_buffer_finish(buffer);
+   gt_array_finish(&sqtt->allocations);
+
+   code_table_finish(&sqtt->code);
+   injector_finish(&sqtt->injector);
+   claim_close(sqtt->claim);
+   pthread_mutex_destroy(&sqtt->lock);
+   pthread_mutex_destroy(&sqtt->disarm_lock);
+   free(sqtt->queues);
+   free(sqtt);
+   device->state[INSTRUMENT_THREAD_TRACE] = NULL;
+}
+
+static bool
+create(struct vulkan_device *device, const VkDeviceCreateInfo *info)
+{
+   if (!check_driver(device, info))
+      return false;
+
+   struct sqtt *sqtt = calloc(1, sizeof(*sqtt));
+   struct sqtt_queue *queues = calloc(device->queue_count + 1, sizeof(*queues));
+   if (!sqtt || !queues) {
+      gt_message(GT_NO_CAPTURE "out of memory");
+      free(sqtt);
+      free(queues);
+      return false;
+   }
+
+   device->state[INSTRUMENT_THREAD_TRACE] = sqtt;
+   sqtt->device = device;
+   sqtt->queues = queues;
+   sqtt->slot_size = gt_trace_options()->sqtt_buffer_size;
+   pthread_mutex_init(&sqtt->lock, NULL);
+   pthread_mutex_init(&sqtt->disarm_lock, NULL);
+   if (!open_gpu(sqtt) || !check_injection(sqtt) || !claim_take(sqtt->claim)) {
+      destroy(device);
+      return false;
+   }
+
+   if (!sqtt->injector.pending_flush)
+      gt_record_note("with this driver, thread-trace markers may keep barriers from being merged");
+
+   gt_debug("%s: raw packets time whole command buffers only, since timestamps would drain the GPU",
+            device->gpu.name);
+   device->detail = GT_DETAIL_SUBMIT;
+   for (uint32_t i = 0; i < device->queue_count; i++)
+      device->queues[i].readback.allocate_raw = allocate_raw;
+
+   sqtt->unmarked = device->vk;
+   device->below = &sqtt->unmarked;
+   marks_install(&device->vk);
+   return true;
+}
+
+static bool
+is_asked_for(const struct gt_options *options)
+{
+   return options->sqtt;
+}
+
+const struct instrument sqtt_instrument = {
+   .name = "thread traces",
+   .is_asked_for = is_asked_for,
+   .extras = 1u << EXTRA_BUFFER_MARKER | 1u << EXTRA_PIPELINE_EXECUTABLES,
+
+   .device_created = create,
+   .device_ending = sqtt_finish_captures,
+   .device_destroyed = destroy,
+
+   .buffer_begun = marks_begin,
+   .recording_released = marks_destroy,
+   .execution_consumed = sqtt_consume,
+
+   .buffer_submitted = sqtt_follow_labels,
+   .submit_begun = sqtt_before_submit,
+   .plan_batch = sqtt_plan,
+   .submit_ended = sqtt_after_submit,
+   .queue_label = sqtt_queue_label,
+   .before_idle_wait = sqtt_stop_if_due,
+   .before_present = sqtt_before_present,
+
+   .poll = sqtt_poll,
+   .before_replay = sqtt_pick_captures,
+   .execution_replayed = sqtt_note_execution,
+   .after_replay = sqtt_write_captures,
+};

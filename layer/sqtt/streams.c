@@ -47,7 +47,7 @@ fit_memory(struct capture *capture, struct sqtt *sqtt)
 static VkCommandBuffer
 build(const struct capture *capture, struct sqtt *sqtt, const struct pm4 *pm4)
 {
-   struct device *device = sqtt->device;
+   struct vulkan_device *device = sqtt->device;
    VkCommandBuffer commands =
       device_allocate_commands(device, capture->pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
 
@@ -60,7 +60,7 @@ build(const struct capture *capture, struct sqtt *sqtt, const struct pm4 *pm4)
 }
 
 static void
-drop_commands(struct capture *capture, struct device *device)
+drop_commands(struct capture *capture, struct vulkan_device *device)
 {
    device->vk.DestroyCommandPool(device->handle, capture->pool, NULL);
    device->vk.DestroyFence(device->handle, capture->fence, NULL);
@@ -105,7 +105,7 @@ capture_finish(struct capture *capture, struct sqtt *sqtt)
 }
 
 bool
-capture_submit(struct capture *capture, struct queue *queue, VkCommandBuffer commands)
+capture_submit(struct capture *capture, struct vulkan_queue *queue, VkCommandBuffer commands)
 {
    const VkSubmitInfo batch = {
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
@@ -117,14 +117,14 @@ capture_submit(struct capture *capture, struct queue *queue, VkCommandBuffer com
 }
 
 bool
-capture_wait(struct capture *capture, struct device *device)
+capture_wait(struct capture *capture, struct vulkan_device *device)
 {
    return device->vk.WaitForFences(device->handle, 1, &capture->fence, VK_TRUE, AMD_PATIENCE) ==
           VK_SUCCESS;
 }
 
 bool
-capture_check(struct capture *capture, struct sqtt *sqtt, struct queue *queue)
+capture_check(struct capture *capture, struct sqtt *sqtt, struct vulkan_queue *queue)
 {
    struct pm4 pm4;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "shader.h"
+#include "core/shader.h"
 
 #include <stdlib.h>
 #include <string.h>

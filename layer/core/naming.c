@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: MIT */
+#include "core/naming.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/shader.h"
+#include "util/hash.h"
+
+/* The sum in progress. */
+struct sum {
+   struct vulkan_device *device;
+   struct shaders shaders;
+   bool is_from_binaries; /* so the stages' code is ignored, and need not be valid */
+   bool has_code;
+};
+
+static uint32_t
+rank_of(VkShaderStageFlagBits stage)
+{
+   return stage & (VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_RAYGEN_BIT_KHR) ? UINT32_MAX
+                                                                                  : stage;
+}
+
+static void
+add_shaders(struct sum *sum, struct shaders part)
+{
+   const uint64_t hash = sum->shaders.hash + part.hash;
+
+   if (part.rank > sum->shaders.rank)
+      sum->shaders = part;
+   sum->shaders.hash = hash;
+}
+
+static struct shaders
+one_shader(VkShaderStageFlagBits stage, uint64_t code_hash, const char *entry_point)
+{
+   return (struct shaders){
+      .hash = gt_hash(code_hash, entry_point, strlen(entry_point)),
+      .rank = rank_of(stage),
+      .entry_point = gt_name_get(entry_point),
+   };
+}
+
+static void
+add_stage(struct sum *sum, const VkPipelineShaderStageCreateInfo *stage)
+{
+   struct objects *objects = &sum->device->objects;
+   const void *chain = sum->is_from_binaries ? NULL : stage->pNext;
+   const VkShaderModuleCreateInfo *inlined =
+      chain_find(chain, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+   const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *identifier =
+      chain_find(chain, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
+   const VkDebugUtilsObjectNameInfoEXT *named =
+      chain_find(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
+
+   const struct object *module =
+      object_find(objects, OBJECT_SHADER_MODULE, (uint64_t)stage->module);
+   const uint32_t *words = NULL;
+   size_t word_count = 0;
+   uint64_t hash = GT_HASH_START;
+
+   if (!module && identifier && identifier->identifierSize) {
+      hash = gt_hash(hash, identifier->pIdentifier, identifier->identifierSize);
+      module = object_find(objects, OBJECT_STAND_IN, hash);
+   } else if (!module && inlined) {
+      hash = gt_hash(hash, inlined->pCode, inlined->codeSize);
+      words = inlined->pCode;
+      word_count = inlined->codeSize / sizeof(*words);
+   }
+
+   if (module) {
+      hash = module->shaders.hash;
+      words = module->words;
+      word_count = module->word_count;
+      sum->has_code = true;
+   }
+
+   struct shaders shader = one_shader(stage->stage, hash, stage->pName);
+   spirv_workgroup_size(words, word_count, stage->pName, stage->pSpecializationInfo,
+                        shader.workgroup);
+   shader.debug_name = named && named->pObjectName && *named->pObjectName
+                          ? gt_name_get_given(named->pObjectName)
+                          : object_name(module);
+   add_shaders(sum, shader);
+}
+
+struct shaders
+shaders_inherited(const struct object *from)
+{
+   struct shaders shaders = from->shaders;
+   struct gt_name *debug_name = from->debug_name;
+
+   shaders.debug_name = debug_name ? debug_name : shaders.debug_name;
+   return shaders;
+}
+
+static void
+add_libraries(struct sum *sum, const VkPipelineLibraryCreateInfoKHR *libraries)
+{
+   for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++) {
+      const struct object *library =
+         object_find(&sum->device->objects, OBJECT_PIPELINE, (uint64_t)libraries->pLibraries[i]);
+      if (library)
+         add_shaders(sum, shaders_inherited(library));
+   }
+}
+
+/* Otherwise pStages is ignored, and need not be a valid pointer. */
+static bool
+has_own_shaders(const VkGraphicsPipelineCreateInfo *info,
+                const VkPipelineLibraryCreateInfoKHR *libraries)
+{
+   const VkGraphicsPipelineLibraryCreateInfoEXT *part =
+      chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+   const VkPipelineCreateFlags2CreateInfoKHR *wide =
+      chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+
+   if (part)
+      return part->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+                            VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT);
+   return !((wide ? wide->flags : info->flags) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
+          !(libraries && libraries->libraryCount);
+}
+
+static void
+add_pipeline(struct sum *sum, const VkBaseInStructure *info)
+{
+   const VkPipelineLibraryCreateInfoKHR *libraries = NULL;
+   const VkPipelineShaderStageCreateInfo *stages = NULL;
+   uint32_t count = 0;
+
+   if (info->sType == VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO) {
+      stages = &((const VkComputePipelineCreateInfo *)info)->stage;
+      count = 1;
+   } else if (info->sType == VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO) {
+      const VkGraphicsPipelineCreateInfo *graphics = (const void *)info;
+
+      libraries = chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+      stages = graphics->pStages;
+      count = has_own_shaders(graphics, libraries) ? graphics->stageCount : 0;
+   } else if (info->sType == VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR) {
+      const VkRayTracingPipelineCreateInfoKHR *rays = (const void *)info;
+
+      libraries = rays->pLibraryInfo;
+      stages = rays->pStages;
+      count = rays->stageCount;
+   }
+
+   for (uint32_t i = 0; i < count; i++)
+      add_stage(sum, &stages[i]);
+   add_libraries(sum, libraries);
+}
+
+uint64_t
+naming_hash_binaries(struct vulkan_device *device, const VkPipelineBinaryKHR *binaries,
+                     uint32_t count)
+{
+   uint64_t hash = GT_HASH_START;
+
+   for (uint32_t i = 0; i < count; i++) {
+      const VkPipelineBinaryDataInfoKHR info = {VK_STRUCTURE_TYPE_PIPELINE_BINARY_DATA_INFO_KHR,
+                                                .pipelineBinary = binaries[i]};
+      VkPipelineBinaryKeyKHR key = {VK_STRUCTURE_TYPE_PIPELINE_BINARY_KEY_KHR};
+      size_t size = 0;
+
+      if (binaries[i] && device->vk.GetPipelineBinaryDataKHR(device->handle, &info, &key, &size,
+                                                             NULL) == VK_SUCCESS)
+         hash += gt_hash(GT_HASH_START, key.key, MIN2(key.keySize, sizeof(key.key)));
+   }
+   return hash;
+}
+
+struct shaders
+shaders_of_pipeline(struct vulkan_device *device, const void *create_info)
+{
+   const VkPipelineBinaryInfoKHR *binaries =
+      chain_find(create_info, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
+   struct sum sum = {device, .is_from_binaries = binaries && binaries->binaryCount};
+
+   add_pipeline(&sum, create_info);
+   if (!binaries || !sum.is_from_binaries || sum.has_code)
+      return sum.shaders;
+
+   const uint64_t hash =
+      naming_hash_binaries(device, binaries->pPipelineBinaries, binaries->binaryCount);
+   const struct object *original = object_find(&device->objects, OBJECT_STAND_IN, hash);
+   struct gt_name *given_name = sum.shaders.debug_name;
+
+   sum.shaders.hash += hash;
+   if (original)
+      sum.shaders = shaders_inherited(original);
+   if (given_name)
+      sum.shaders.debug_name = given_name;
+   return sum.shaders;
+}
+
+struct shaders
+shaders_of_object(struct vulkan_device *device, const VkShaderCreateInfoEXT *info)
+{
+   const uint64_t hash = gt_hash(GT_HASH_START, info->pCode, info->codeSize);
+
+   if (info->codeType != VK_SHADER_CODE_TYPE_SPIRV_EXT) {
+      const struct object *original = object_find(&device->objects, OBJECT_STAND_IN, hash);
+      return original ? shaders_inherited(original) : one_shader(info->stage, hash, "binary");
+   }
+
+   struct shaders shader = one_shader(info->stage, hash, info->pName);
+   spirv_workgroup_size(info->pCode, info->codeSize / sizeof(uint32_t), info->pName,
+                        info->pSpecializationInfo, shader.workgroup);
+   return shader;
+}
+
+void
+naming_add(struct vulkan_device *device, enum object_kind kind, uint64_t handle,
+           const struct shaders *shaders)
+{
+   struct object *object = handle ? object_add(&device->objects, kind, handle, 0) : NULL;
+   if (!object)
+      return;
+
+   char name[256];
+   snprintf(name, sizeof(name), "%.200s#%08x",
+            shaders->entry_point ? shaders->entry_point->text : "linked",
+            (uint32_t)(shaders->hash ^ shaders->hash >> 32));
+
+   object->shaders = *shaders;
+   object->default_name = shaders->debug_name ? shaders->debug_name : gt_name_get(name);
+}

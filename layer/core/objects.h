@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * What the layer remembers about the program's objects. Thread safe, on
+ * Vulkan's own terms: nobody uses an object while it is being destroyed.
+ */
+#pragma once
+
+#include "core/dispatch.h"
+#include "trace/trace.h"
+#include "util/map.h"
+
+enum object_kind {
+   OBJECT_SHADER_MODULE,
+   OBJECT_SHADER,
+   OBJECT_PIPELINE,
+   OBJECT_RENDER_PASS,
+   OBJECT_FRAMEBUFFER,
+   OBJECT_IMAGE_VIEW,
+   OBJECT_MEMORY,
+   OBJECT_IMAGE,
+   OBJECT_STAND_IN, /* by a hash, and for as long as the device; see hooks/stand_ins.c */
+   OBJECT_KIND_COUNT,
+};
+
+/* The shaders of a module, a shader object or a pipeline, summed up. Their order does not matter.
+ */
+struct shaders {
+   uint64_t hash;
+   uint32_t workgroup[3]; /* zeroes if unknown */
+
+   /* Of the stage that says most about the work. Either may be NULL. */
+   uint32_t rank;
+   struct gt_name *entry_point, *debug_name;
+};
+
+struct object {
+   _Atomic(struct gt_name *) debug_name; /* may be NULL */
+   struct gt_name *default_name;         /* while it is */
+
+   struct shaders shaders;
+   _Atomic(struct object *) stand_in; /* a module's, which shares its debug name */
+   uint64_t bytes;                    /* of memory */
+
+   /* A module's first words of SPIR-V, the view mask of each subpass, or an image's format. */
+   uint32_t word_count;
+   uint32_t words[];
+};
+
+struct objects {
+   pthread_mutex_t stand_in_lock; /* for adding one */
+   struct gt_map maps[OBJECT_KIND_COUNT];
+};
+
+void objects_finish(struct objects *objects);
+
+/* A zeroed object with room for some words, or NULL. Replaces any other of this handle. */
+struct object *object_add(struct objects *objects, enum object_kind kind, uint64_t handle,
+                          uint32_t word_count);
+void object_remove(struct objects *objects, enum object_kind kind, uint64_t handle);
+
+static inline struct object *
+object_find(struct objects *objects, enum object_kind kind, uint64_t handle)
+{
+   return gt_map_get(&objects->maps[kind], handle);
+}
+
+/* Accepts NULL. */
+static inline struct gt_name *
+object_name(const struct object *object)
+{
+   struct gt_name *debug_name = object ? object->debug_name : NULL;
+   return debug_name || !object ? debug_name : object->default_name;
+}

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: MIT
+hook_sources = files(
+  'commands.c', 'device.c', 'entry.c', 'instance.c', 'instruments.c', 'labels.c', 'objects.c',
+  'passes.c', 'pipelines.c', 'pools.c', 'stand_ins.c', 'submit.c', 'transfers.c', 'waits.c',
+)
+
+layer_sources += hook_sources
+layer_sources += custom_target(
+  output: ['prototypes.h', 'routine_hooks.c'],
+  command: [python, '-B', files('../generate/hooks.py'), registry, '@OUTPUT@', hook_sources],
+  depend_files: generator_inputs,
+)

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * Adds entries while the program records, and tells the instruments. The routine
+ * hooks are made of these calls.
+ */
+#pragma once
+
+#include "recording/recording.h"
+
+/* Around a command that gets a slice. The entry may be NULL. */
+struct entry *command_begin(struct command_buffer *buffer, enum gt_stage stage,
+                            enum bind_point bind_point, struct gt_name *command_name);
+void command_end(struct command_buffer *buffer, struct entry *entry);
+
+static inline void
+command_set_grid(struct entry *entry, uint32_t x, uint32_t y, uint32_t z)
+{
+   if (entry) {
+      entry->has_grid = true;
+      entry->command.grid[0] = x;
+      entry->command.grid[1] = y;
+      entry->command.grid[2] = z;
+   }
+}
+
+/* Before any other action or synchronisation. */
+void command_untimed(struct command_buffer *buffer, enum gap gap);
+
+/* `text` may be NULL. */
+void command_begin_label(struct command_buffer *buffer, const char *text);
+void command_end_label(struct command_buffer *buffer);
+
+/* Those above accept a buffer that has no recording. These need one. */
+
+/*
+ * No timestamp may precede a resumed pass, and Begin cannot know whether one
+ * follows: so the buffer's opening stamp waits for the first command.
+ */
+void command_open(struct command_buffer *buffer);
+
+/* NULL at --detail submit, or when memory is short. */
+struct entry *command_add_entry(struct command_buffer *buffer, enum entry_kind kind);
+
+/* The buffer's first command continues a pass that another buffer suspended. */
+void command_note_resume(struct command_buffer *buffer);
+
+/* A pass has run, or may have run in another command buffer of the same primary. */
+void command_may_follow_pass(struct command_buffer *buffer);

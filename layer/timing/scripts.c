@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+#include "timing/scripts.h"
+
+#include <string.h>
+
+#include "timing/fences.h"
+
+/* A driver's command buffer can take 100 KiB, however little is in it. */
+#define KEPT_SCRIPTS 64
+
+void
+scripts_init(struct scripts *scripts)
+{
+   TAILQ_INIT(&scripts->by_age);
+   for (unsigned i = 0; i < SCRIPT_BUCKETS; i++)
+      TAILQ_INIT(&scripts->buckets[i]);
+}
+
+void
+scripts_finish(struct scripts *scripts)
+{
+   for (struct script *script = TAILQ_FIRST(&scripts->by_age), *next; script; script = next) {
+      next = TAILQ_NEXT(script, by_age);
+      gt_array_finish(&script->buffers);
+      gt_array_finish(&script->steps);
+      free(script);
+   }
+}
+
+static uint32_t
+bucket_of(const struct step *steps, uint32_t count)
+{
+   uint64_t hash = 0;
+   for (const struct step *step = steps; step < steps + count; step++)
+      hash = (hash + (uint64_t)step->pool + ((uint64_t)step->first << 16) + step->count) *
+             0x9e3779b97f4a7c15ull;
+   return (hash >> 32) % SCRIPT_BUCKETS;
+}
+
+static struct script *
+put_to_use(struct script *script, struct vulkan_queue *queue)
+{
+   assert(!script->busy);
+   TAILQ_INSERT_TAIL(&queue->scripts.by_age, script, by_age);
+   script->serial = queue->serial;
+   atomic_store_explicit(&script->busy, true, memory_order_relaxed);
+   return script;
+}
+
+struct script *
+script_find(struct vulkan_queue *queue, const struct step *steps, uint32_t count)
+{
+   struct script_list *bucket = &queue->scripts.buckets[bucket_of(steps, count)];
+   struct script *script = TAILQ_FIRST(bucket);
+
+   /* Executions are consumed in order, so after a busy script there are only busy ones. */
+   for (; script && !script->busy; script = TAILQ_NEXT(script, in_bucket)) {
+      if (script->steps.count == count &&
+          !memcmp(script->steps.items, steps, count * sizeof(*steps))) {
+         if (script->is_exclusive && !queue_has_completed(queue, script->serial))
+            return NULL;
+
+         TAILQ_REMOVE(bucket, script, in_bucket);
+         TAILQ_INSERT_TAIL(bucket, script, in_bucket);
+         TAILQ_REMOVE(&queue->scripts.by_age, script, by_age);
+         return put_to_use(script, queue);
+      }
+   }
+   return NULL;
+}
+
+struct script *
+script_take_blank(struct vulkan_queue *queue, bool worth_keeping)
+{
+   struct scripts *scripts = &queue->scripts;
+   struct script *script = TAILQ_FIRST(&scripts->by_age);
+
+   if (script && !script->busy && (!worth_keeping || scripts->count >= KEPT_SCRIPTS) &&
+       queue_has_completed(queue, script->serial)) {
+      TAILQ_REMOVE(&scripts->by_age, script, by_age);
+      if (script->steps.count)
+         TAILQ_REMOVE(&scripts->buckets[script->bucket], script, in_bucket);
+      script->used = script->steps.count = 0;
+      script->is_exclusive = false;
+   } else if ((script = calloc(1, sizeof(*script)))) {
+      scripts->count++;
+   } else {
+      return NULL;
+   }
+   return put_to_use(script, queue);
+}
+
+VkCommandBuffer
+script_open(struct script *script, struct vulkan_queue *queue, VkCommandBufferUsageFlags usage)
+{
+   if (script->used == script->buffers.count) {
+      VkCommandBuffer fresh = gt_array_reserve(&script->buffers, 1)
+                                 ? device_allocate_commands(queue->device, queue->command_pool,
+                                                            VK_COMMAND_BUFFER_LEVEL_PRIMARY)
+                                 : NULL;
+      if (!fresh)
+         return NULL;
+      script->buffers.items[script->buffers.count++] = fresh;
+   }
+
+   script->is_exclusive |= !(usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+   VkCommandBuffer commands = script->buffers.items[script->used++];
+   return device_begin_commands(queue->device, commands, usage) ? commands : NULL;
+}
+
+void
+script_remember(struct script *script, struct vulkan_queue *queue, const struct step *steps,
+                uint32_t count)
+{
+   if (!gt_array_reserve(&script->steps, count))
+      return;
+
+   memcpy(script->steps.items, steps, count * sizeof(*steps));
+   script->steps.count = count;
+   script->bucket = bucket_of(steps, count);
+   TAILQ_INSERT_TAIL(&queue->scripts.buckets[script->bucket], script, in_bucket);
+}
