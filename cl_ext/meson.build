@@ -4,9 +4,12 @@ inc_cl_extension = include_directories('include')
 opencl_layer = shared_library(
   'gputap_cl',
   files(
-    'busy_queues.c', 'by_name.c', 'clock.c', 'command.c', 'command_buffer.c', 'contexts.c',
-    'device.c', 'enqueue.c', 'enqueue_extensions.c', 'events.c', 'extension.c', 'harvest.c',
-    'layer.c', 'measure.c', 'programs.c', 'queues.c', 'slices.c',
+    'core/by_name.c', 'core/handles.c', 'core/layer.c',
+    'timing/busy_queues.c', 'timing/clock.c', 'timing/device.c', 'timing/harvest.c',
+    'timing/measure.c', 'timing/queue.c', 'timing/slices.c',
+    'hooks/command_buffer.c', 'hooks/contexts.c', 'hooks/enqueue.c', 'hooks/enqueue_extensions.c',
+    'hooks/enqueue_steps.c', 'hooks/entry.c', 'hooks/events.c', 'hooks/extension.c',
+    'hooks/programs.c', 'hooks/queues.c',
   ),
   include_directories: inc_cl_extension,
   dependencies: [dep_writer, dep_clock, dep_opencl_headers],

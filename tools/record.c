@@ -18,7 +18,7 @@
 
 #define FIRST_TABLE_OPTION 256
 
-struct run {
+struct record_run {
    const char *program;
    bool quiet, waits_for_all;
    struct gt_options options;
@@ -63,7 +63,7 @@ find_option(int code)
 
 /* Turns the flags into variables. Returns an exit status, or -1 to go on. */
 static int
-parse_flags(int argc, char **argv, struct run *run)
+parse_flags(int argc, char **argv, struct record_run *run)
 {
    struct option flags[GT_OPTION_COUNT + 4] = {
       [GT_OPTION_COUNT] = {"quiet", no_argument, NULL, 'q'},
@@ -114,7 +114,7 @@ make_paths_absolute(void)
 }
 
 static void
-explain_no_trace(const struct run *run)
+explain_no_trace(const struct record_run *run)
 {
    if (gt_options_disabled())
       gt_message("nothing was recorded: GPUTAP_DISABLE is set");
@@ -161,7 +161,7 @@ join_and_report(const char *folder, const char *path, bool quiet)
 
 /* An earlier trace of the same name is worth more than an empty one, or one that breaks off. */
 static bool
-finish_trace(const struct run *run)
+finish_trace(const struct record_run *run)
 {
    const char *folder = run->folder, *output = run->options.output;
    const bool has_earlier = access(output, F_OK) == 0, has_parts = parts_exist(folder);
@@ -199,7 +199,7 @@ finish_trace(const struct run *run)
 
 /* Returns 0, or the status for a program that could not be started. */
 static int
-run_program(struct run *run, char **argv)
+run_program(struct record_run *run, char **argv)
 {
    /* An outer `record` will not see our processes, and is to know why. It gives no answer. */
    gt_roll_enrol(true, &(struct gt_roll_reply){0}, (int[GT_ROLL_FDS]){0}, &(int){0});
@@ -220,7 +220,7 @@ run_program(struct run *run, char **argv)
 int
 run_record(int argc, char **argv)
 {
-   struct run run = {0};
+   struct record_run run = {0};
    int status = parse_flags(argc, argv, &run);
    if (status >= 0)
       return status;

@@ -15,7 +15,7 @@
 /* Beyond this, Mesa warns. */
 #define MAX_GAP (64u << 10)
 
-static const struct generation {
+static const struct elf_generation {
    uint8_t machine; /* the first chip of the generation, as RADV has it */
    uint16_t registers[AMD_STAGE_COUNT];
 } generations[AMD_LEVEL_COUNT] = {

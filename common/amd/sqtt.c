@@ -7,15 +7,15 @@
 #define WRITE_UNIT 32u
 
 /* What a stop saves for each engine. */
-struct record {
+struct sqtt_status {
    uint32_t write_pointer, status, counter;
 };
 
-struct generation;
-typedef void arm_engine(struct pm4 *pm4, const struct generation *generation, uint64_t page,
+struct sqtt_generation;
+typedef void arm_engine(struct pm4 *pm4, const struct sqtt_generation *generation, uint64_t page,
                         uint32_t pages, unsigned unit, uint32_t tokens);
 
-struct generation {
+struct sqtt_generation {
    arm_engine *arm;
 
    uint32_t clock_gating; /* 0: the kernel stops gating in a profiling pstate */
@@ -32,7 +32,7 @@ struct generation {
 /* In each of these the last write arms the engine. */
 
 static void
-arm_gfx8(struct pm4 *pm4, const struct generation *generation, uint64_t page, uint32_t pages,
+arm_gfx8(struct pm4 *pm4, const struct sqtt_generation *generation, uint64_t page, uint32_t pages,
          unsigned cu, uint32_t tokens)
 {
    pm4_set_register(pm4, GFX8_TT_BASE2, page >> 32 & 0xf);
@@ -50,7 +50,7 @@ arm_gfx8(struct pm4 *pm4, const struct generation *generation, uint64_t page, ui
 }
 
 static void
-arm_gfx10(struct pm4 *pm4, const struct generation *generation, uint64_t page, uint32_t pages,
+arm_gfx10(struct pm4 *pm4, const struct sqtt_generation *generation, uint64_t page, uint32_t pages,
           unsigned wgp, uint32_t tokens)
 {
    const bool moved = pm4->chip->level >= AMD_GFX11;
@@ -65,7 +65,7 @@ arm_gfx10(struct pm4 *pm4, const struct generation *generation, uint64_t page, u
 }
 
 static void
-arm_gfx12(struct pm4 *pm4, const struct generation *generation, uint64_t page, uint32_t pages,
+arm_gfx12(struct pm4 *pm4, const struct sqtt_generation *generation, uint64_t page, uint32_t pages,
           unsigned wgp, uint32_t tokens)
 {
    pm4_set_register(pm4, GFX12_TT_BUF0_SIZE, pages);
@@ -96,7 +96,7 @@ arm_gfx12(struct pm4 *pm4, const struct generation *generation, uint64_t page, u
    .control_off = GFX10_CTRL_HIWATER(5) | GFX10_CTRL_DRAW_EVENTS | (bits),                         \
    .control_on = GFX10_CTRL_HIWATER(5) | GFX10_CTRL_DRAW_EVENTS | (bits) | GFX10_CTRL_ON
 
-static const struct generation gfx8 = {
+static const struct sqtt_generation gfx8 = {
    GFX8_COMMON,
    .sqg = GFX8_SPI_CONFIG_CNTL,
    .control_on = GFX8_MODE_ALL_STAGES | GFX8_MODE_ON | GFX8_MODE_AUTOFLUSH,
@@ -104,7 +104,7 @@ static const struct generation gfx8 = {
    .counter = GFX8_TT_CNTR,
 };
 
-static const struct generation gfx9 = {
+static const struct sqtt_generation gfx9 = {
    GFX8_COMMON,
    .sqg = GFX9_SPI_CONFIG_CNTL,
    .sqg_off = SPI_DEFAULT_PRIORITIES,
@@ -113,7 +113,7 @@ static const struct generation gfx9 = {
    .counter = GFX9_TT_CNTR,
 };
 
-static const struct generation gfx10 = {
+static const struct sqtt_generation gfx10 = {
    .arm = arm_gfx10,
    .clock_gating = GFX10_RLC_PERFMON_CLK_CNTL,
    GFX10_SQG,
@@ -124,7 +124,7 @@ static const struct generation gfx10 = {
 };
 
 /* The sense of the auto-flush bit is inverted on this generation. */
-static const struct generation gfx10_3 = {
+static const struct sqtt_generation gfx10_3 = {
    .arm = arm_gfx10,
    .clock_gating = GFX10_RLC_PERFMON_CLK_CNTL,
    GFX10_SQG,
@@ -135,7 +135,7 @@ static const struct generation gfx10_3 = {
    .tokens = GFX10_TOKENS_KEEP_REGISTERS | GFX10_TOKENS_DROP_COUNTERS | GFX10_3_TOKENS_BOP_EVENTS,
 };
 
-static const struct generation gfx11 = {
+static const struct sqtt_generation gfx11 = {
    .arm = arm_gfx10,
    GFX10_SQG,
    GFX10_REGISTERS(GFX11),
@@ -145,7 +145,7 @@ static const struct generation gfx11 = {
    .tokens = GFX10_TOKENS_KEEP_REGISTERS | GFX10_3_TOKENS_BOP_EVENTS,
 };
 
-static const struct generation gfx12 = {
+static const struct sqtt_generation gfx12 = {
    .arm = arm_gfx12,
    .sqg = GFX12_SPI_SQG_EVENT_CTL,
    .sqg_events = GFX12_SQG_TOP_AND_BOP_EVENTS,
@@ -157,14 +157,14 @@ static const struct generation gfx12 = {
              GFX12_TOKENS_DROP_BARRIER_WAITS | GFX12_TOKENS_DROP_CP_REGISTERS,
 };
 
-static const struct generation *const generations[AMD_LEVEL_COUNT] = {
+static const struct sqtt_generation *const generations[AMD_LEVEL_COUNT] = {
    [AMD_GFX8] = &gfx8,   [AMD_GFX9] = &gfx9,     [AMD_GFX10] = &gfx10, [AMD_GFX10_3] = &gfx10_3,
    [AMD_GFX11] = &gfx11, [AMD_GFX11_5] = &gfx11, [AMD_GFX12] = &gfx12,
 };
 
 /* The steps */
 
-static const struct generation *
+static const struct sqtt_generation *
 generation_of(const struct pm4 *pm4)
 {
    return generations[pm4->chip->level];
@@ -180,7 +180,7 @@ inhibit_clock_gating(struct pm4 *pm4, bool inhibit)
 static void
 enable_sqg_events(struct pm4 *pm4, bool enable)
 {
-   const struct generation *generation = generation_of(pm4);
+   const struct sqtt_generation *generation = generation_of(pm4);
    pm4_set_register(pm4, generation->sqg,
                     generation->sqg_off | (enable ? generation->sqg_events : 0));
 }
@@ -195,7 +195,7 @@ reset_counters(struct pm4 *pm4)
 static void
 arm_engines(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer)
 {
-   const struct generation *generation = generation_of(pm4);
+   const struct sqtt_generation *generation = generation_of(pm4);
    const uint32_t tokens =
       generation->tokens |
       (amd_sqtt_has_instructions(pm4->chip, buffer) ? 0 : GFX10_TOKENS_DROP_INSTRUCTIONS);
@@ -230,10 +230,10 @@ flush_tokens(struct pm4 *pm4)
 static void
 stop_engines(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer)
 {
-   const struct generation *generation = generation_of(pm4);
+   const struct sqtt_generation *generation = generation_of(pm4);
 
    amd_foreach_live_engine(engine, pm4->chip) {
-      const uint64_t record = buffer->address + engine * sizeof(struct record);
+      const uint64_t record = buffer->address + engine * sizeof(struct sqtt_status);
 
       pm4_set_register(pm4, GRBM_GFX_INDEX, GRBM_ONE_ENGINE(engine));
       if (generation->finish_done && !pm4->chip->never_finishes)
@@ -287,7 +287,7 @@ bool
 amd_sqtt_read(const struct amd_chip *chip, const struct amd_sqtt_buffer *buffer, unsigned engine,
               struct amd_sqtt_stream *stream)
 {
-   const struct record record = ((const struct record *)buffer->data)[engine];
+   const struct sqtt_status record = ((const struct sqtt_status *)buffer->data)[engine];
    const uint64_t offset = amd_sqtt_slot_offset(buffer->slot_size, engine);
    uint32_t units = record.write_pointer;
 

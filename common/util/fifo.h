@@ -3,8 +3,8 @@
 /*
  * A queue of fixed-size items from one producer to one consumer, without a lock.
  *
- * Items live in chunks, which the consumer hands back. So the producer only
- * allocates while its backlog sets a new record, and never beyond the limit.
+ * Items live in chunks, which the consumer hands back for reuse. So the producer
+ * allocates only when more items are waiting than ever before, up to a limit.
  */
 #pragma once
 

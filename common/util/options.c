@@ -15,7 +15,7 @@
 #define MIB (KIB * KIB)
 #define SECOND 1000000000ull
 
-struct unit {
+struct option_unit {
    const char *suffix;
    uint64_t factor;
 };
@@ -83,7 +83,7 @@ take_range(const char **text, struct gt_range *range)
 
 /* A decimal number and a unit. Not strtod(), which follows the traced program's locale. */
 static bool
-parse_quantity(const char *text, const struct unit *units, uint64_t *out)
+parse_quantity(const char *text, const struct option_unit *units, uint64_t *out)
 {
    uint64_t whole;
    if (!take_number(&text, &whole))
@@ -110,7 +110,7 @@ parse_quantity(const char *text, const struct unit *units, uint64_t *out)
 bool
 gt_parse_time(const char *text, uint64_t *ns)
 {
-   static const struct unit units[] = {
+   static const struct option_unit units[] = {
       {"", SECOND},         {"s", SECOND}, {"ms", SECOND / 1000}, {"us", SECOND / 1000000},
       {"min", 60 * SECOND}, {0},
    };
@@ -275,7 +275,7 @@ parse_sqtt_code(struct gt_options *options, const char *value)
 static bool
 parse_sqtt_buffer(struct gt_options *options, const char *value)
 {
-   static const struct unit units[] = {
+   static const struct option_unit units[] = {
       {"", 1}, {"k", KIB}, {"kb", KIB}, {"kib", KIB}, {"m", MIB}, {"mb", MIB}, {"mib", MIB}, {0},
    };
 

@@ -24,7 +24,7 @@ gaps_add(struct gaps *gaps, const char *reason, uint64_t count, const char *form
          return;
       }
    }
-   need_memory(gt_array_push(&gaps->list, (struct gap){reason, text, count}));
+   need_memory(gt_array_push(&gaps->list, (struct trace_gap){reason, text, count}));
 }
 
 void

@@ -17,7 +17,7 @@
 #define GAP_UNWRITABLE "unwritable"
 #define GAP_DAMAGED "damaged"
 
-struct gap {
+struct trace_gap {
    const char *reason;
    char *text; /* completes "left out: N x " */
    uint64_t count;
@@ -25,7 +25,7 @@ struct gap {
 
 /* All zeroes is empty. */
 struct gaps {
-   GT_ARRAY(struct gap) list;
+   GT_ARRAY(struct trace_gap) list;
    const char *note; /* or NULL */
    const char *hint; /* why processes might have gone unseen; or NULL */
 };

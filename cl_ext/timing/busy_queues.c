@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: MIT */
+#include "timing/busy_queues.h"
 
-/* The queues that need looking after, so that those which are idle or gone cost nothing. */
-#include "queue.h"
 #include "util/patience.h"
 
 static struct {
    pthread_mutex_t lock;
-   GT_ARRAY(struct queue *) list;
+   GT_ARRAY(struct opencl_queue *) list;
    uint32_t all;
 } busy = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* The parent writes its own commands. Its busy queues stay marked, so they are never listed again.
- */
+/* The parent writes its own commands. Its busy queues stay marked, and are never listed again. */
 static void
 forget_in_child(void)
 {
@@ -34,9 +32,12 @@ busy_queues_reserve(void)
 }
 
 void
-busy_queues_add(struct queue *queue)
+busy_queues_add(struct opencl_queue *queue)
 {
+   assert(queue->enqueue_lock && !queue->position);
+
    pthread_mutex_lock(&busy.lock);
+   assert(busy.list.count < busy.all);
    busy.list.items[busy.list.count++] = queue;
    queue->position = busy.list.count;
    queue->is_busy = true;
@@ -44,13 +45,13 @@ busy_queues_add(struct queue *queue)
 }
 
 void
-busy_queues_remove(struct queue *queue)
+busy_queues_remove(struct opencl_queue *queue)
 {
    if (!gt_lock_within(&busy.lock, GT_LOCK_PATIENCE))
       return;
 
    if (queue->position) {
-      struct queue *moved = busy.list.items[--busy.list.count];
+      struct opencl_queue *moved = busy.list.items[--busy.list.count];
 
       busy.list.items[queue->position - 1] = moved;
       moved->position = queue->position;
@@ -61,37 +62,14 @@ busy_queues_remove(struct queue *queue)
 }
 
 /* From the end, because a removal moves the last one. */
-struct queue *
+struct opencl_queue *
 busy_queues_next(uint32_t *cursor)
 {
    if (!*cursor || !gt_lock_within(&busy.lock, GT_LOCK_PATIENCE))
       return NULL;
 
    *cursor = MIN2(*cursor, busy.list.count);
-   struct queue *queue = *cursor ? busy.list.items[--*cursor] : NULL;
+   struct opencl_queue *queue = *cursor ? busy.list.items[--*cursor] : NULL;
    pthread_mutex_unlock(&busy.lock);
    return queue;
 }
-
-static void
-gather(struct gt_source *source, enum gt_poll mode)
-{
-   uint32_t cursor = UINT32_MAX;
-
-   for (struct queue *queue; mode == GT_POLL_RUNNING && (queue = busy_queues_next(&cursor));)
-      queue_gather(queue);
-}
-
-static void
-write_queues(struct gt_source *source, enum gt_poll mode)
-{
-   uint32_t cursor = UINT32_MAX;
-
-   for (struct queue *queue; (queue = busy_queues_next(&cursor));) {
-      queue_write(queue, mode);
-      if (!queue->backlog)
-         queue_rest(queue);
-   }
-}
-
-struct gt_source queue_source = {gather, write_queues};

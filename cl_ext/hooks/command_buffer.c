@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
 /* cl_khr_command_buffer. A runtime reports one event for a whole buffer. */
-#include "by_name.h"
-#include "queue.h"
+#include "hooks/enqueue.h"
+#include "hooks/hooks.h"
 #include "util/map.h"
 
 static struct named_function creation, submission;

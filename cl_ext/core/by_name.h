@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "layer.h"
+#include "core/layer.h"
 
 struct named_function {
    const char *name;
@@ -17,16 +17,9 @@ struct named_function {
    atomic_bool differs;
 };
 
-/* What the program gets in place of `real`. Notes a function whose work will be missing. */
-void *by_name_wrap(const char *name, void *real);
+/* Remembers a platform's own function, and returns the hook that the program gets instead. */
+void *by_name_wrap(struct named_function *function, void *real);
 
 /* The platform's own. For an invalid handle it is any platform's, which can turn the call down. */
 void *by_name_for_device(const struct named_function *function, cl_device_id device);
 void *by_name_for_queue(const struct named_function *function, cl_command_queue queue);
-
-/* Each list ends with NULL. */
-extern struct named_function *const command_buffer_functions[], *const extension_enqueues[],
-                                                                   *const queue_functions[];
-
-/* The hook of a clEnqueue function in the dispatch table, or NULL. */
-void *enqueue_find_hook(const char *name);

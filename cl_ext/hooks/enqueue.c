@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 
 /* A hook for each clEnqueue function of the dispatch table. */
-#include "enqueue.h"
+#include "hooks/enqueue.h"
 
 #include <string.h>
 
-#include "by_name.h"
+#include "hooks/hooks.h"
 
 typedef void(CL_CALLBACK *native_function)(void *arguments);
 typedef void(CL_CALLBACK *svm_free_function)(cl_command_queue queue, cl_uint count, void **pointers,

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 
 /* The loader's side of the layer. */
-#include "layer.h"
-
 #include <dlfcn.h>
 #include <string.h>
+
+#include "hooks/hooks.h"
 
 /* Debian 12's headers lack these two. The Khronos loader calls only them. */
 #ifndef CL_LAYER_PROPERTIES_LIST_END
@@ -16,21 +16,6 @@ cl_int CL_API_CALL clDeinitLayer(void);
 #endif
 
 #define ENTRY_COUNT (sizeof(cl_icd_dispatch) / sizeof(void *))
-
-cl_icd_dispatch below;
-
-cl_int
-answer(const void *data, size_t size, size_t room, void *value, size_t *size_out)
-{
-   if (value && room < size)
-      return CL_INVALID_VALUE;
-
-   if (value && size)
-      memcpy(value, data, size);
-   if (size_out)
-      *size_out = size;
-   return CL_SUCCESS;
-}
 
 GT_EXPORT cl_int CL_API_CALL
 clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size_out)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "clock.h"
+#include "timing/clock.h"
 
 #define PROBES 8
 #define RESOLUTION_SLACK (2 * GT_US)
@@ -31,13 +31,13 @@ static const struct {
 };
 #define HOST_CLOCKS ARRAY_SIZE(host_clocks)
 
-struct probe {
+struct clock_probe {
    struct raw_times times;
    uint64_t before[HOST_CLOCKS], enqueued[HOST_CLOCKS], done[HOST_CLOCKS];
 };
 
-struct probes {
-   struct probe items[PROBES];
+struct clock_probes {
+   struct clock_probe items[PROBES];
    unsigned count;
 };
 
@@ -50,7 +50,7 @@ read_host_clocks(uint64_t *times)
 
 /* A write and not a marker: runtimes make up the times of a marker on an idle queue. */
 static bool
-run_probe(cl_command_queue queue, cl_mem buffer, struct probe *probe)
+run_probe(cl_command_queue queue, cl_mem buffer, struct clock_probe *probe)
 {
    static const cl_uint zero;
    cl_event event;
@@ -69,7 +69,7 @@ run_probe(cl_command_queue queue, cl_mem buffer, struct probe *probe)
 }
 
 static void
-run_probes(cl_device_id device, cl_context context, struct probes *probes)
+run_probes(cl_device_id device, cl_context context, struct clock_probes *probes)
 {
    cl_command_queue queue =
       below.clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
@@ -77,7 +77,7 @@ run_probes(cl_device_id device, cl_context context, struct probes *probes)
 
    /* A command across a wrap has no usable times, and the next one does. */
    for (unsigned i = 0; queue && buffer && i < PROBES; i++) {
-      struct probe *probe = &probes->items[probes->count];
+      struct clock_probe *probe = &probes->items[probes->count];
       probes->count += run_probe(queue, buffer, probe) && probe->times.queued &&
                        probe->times.start <= probe->times.end;
    }
@@ -97,7 +97,7 @@ between(uint64_t value, uint64_t low, uint64_t high, uint64_t slack)
 }
 
 static bool
-clock_holds(const struct probe *probe, unsigned clock, bool the_run)
+clock_holds(const struct clock_probe *probe, unsigned clock, bool the_run)
 {
    const struct raw_times *times = &probe->times;
    const uint64_t before = probe->before[clock];
@@ -109,7 +109,7 @@ clock_holds(const struct probe *probe, unsigned clock, bool the_run)
 
 /* The host clock that holds every probe's QUEUED, or its START and END. -1 if there is none. */
 static int
-find_host_clock(const struct probes *probes, bool the_run)
+find_host_clock(const struct clock_probes *probes, bool the_run)
 {
    for (unsigned clock = 0; clock < HOST_CLOCKS; clock++) {
       unsigned held = 0;
@@ -122,7 +122,7 @@ find_host_clock(const struct probes *probes, bool the_run)
 }
 
 static void
-use_host_clock(struct domain *domain, int clock)
+use_host_clock(struct clock_domain *domain, int clock)
 {
    domain->method = METHOD_HOST_CLOCK;
    domain->host_clock = host_clocks[clock].id;
@@ -130,7 +130,7 @@ use_host_clock(struct domain *domain, int clock)
 }
 
 static bool
-try_host_clocks(struct device_clock *clock, const struct probes *probes)
+try_host_clocks(struct opencl_clock *clock, const struct clock_probes *probes)
 {
    const int queued = find_host_clock(probes, false);
    int run = find_host_clock(probes, true);
@@ -155,7 +155,7 @@ try_host_clocks(struct device_clock *clock, const struct probes *probes)
 
 /* Whether the domain puts the probes' QUEUED inside their enqueues. Leaves its map unused. */
 static bool
-agrees(struct domain *domain, const struct probes *probes, double period, unsigned bits)
+agrees(struct clock_domain *domain, const struct clock_probes *probes, double period, unsigned bits)
 {
    struct gt_clock_sample sample;
    if (!gt_clock_sample_best(&sample, domain_read, domain))
@@ -185,7 +185,7 @@ has_device_timer(cl_device_id device)
 }
 
 static bool
-try_device_timer(struct device_clock *clock, const struct probes *probes)
+try_device_timer(struct opencl_clock *clock, const struct clock_probes *probes)
 {
    const bool may_wrap = probes->items[probes->count - 1].times.end >> SHORT_TIMER_BITS == 0;
 
@@ -200,7 +200,7 @@ try_device_timer(struct device_clock *clock, const struct probes *probes)
 
 /* The counter and the runtime's values are compared at the narrower of their two widths. */
 static bool
-try_scale(struct device_clock *clock, const struct probes *probes, uint64_t assumed_hz,
+try_scale(struct opencl_clock *clock, const struct clock_probes *probes, uint64_t assumed_hz,
           unsigned bits)
 {
    const struct gt_counter *counter = &clock->run.counter;
@@ -218,7 +218,7 @@ try_scale(struct device_clock *clock, const struct probes *probes, uint64_t assu
 }
 
 static bool
-try_kernel_readers(struct device_clock *clock, const struct probes *probes)
+try_kernel_readers(struct opencl_clock *clock, const struct clock_probes *probes)
 {
    struct gt_counter *counter = &clock->run.counter;
    cl_uint vendor = 0;
@@ -243,7 +243,7 @@ try_kernel_readers(struct device_clock *clock, const struct probes *probes)
 /* 4. A fit */
 
 static bool
-try_fit(struct device_clock *clock, const struct probes *probes)
+try_fit(struct opencl_clock *clock, const struct clock_probes *probes)
 {
    if (probes->items[0].times.queued == probes->items[probes->count - 1].times.queued)
       return false;
@@ -263,13 +263,15 @@ try_fit(struct device_clock *clock, const struct probes *probes)
 }
 
 void
-device_clock_init(struct device_clock *clock, cl_device_id device, cl_context context)
+opencl_clock_init(struct opencl_clock *clock, cl_device_id device, cl_context context)
 {
-   struct probes probes = {0};
+   struct clock_probes probes = {0};
    cl_context own = context ? NULL : below.clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
 
    if (context || own)
       run_probes(device, context ? context : own, &probes);
+
+   gt_debug("%u of %u probes of an OpenCL device's clock have times", probes.count, PROBES);
 
    memset(clock, 0, sizeof(*clock));
    pthread_mutex_init(&clock->lock, NULL);
@@ -282,9 +284,9 @@ device_clock_init(struct device_clock *clock, cl_device_id device, cl_context co
 
    if (probes.count && (try_host_clocks(clock, &probes) || try_device_timer(clock, &probes) ||
                         try_kernel_readers(clock, &probes) || try_fit(clock, &probes))) {
-      device_clock_calibrate(clock, 0);
+      opencl_clock_calibrate(clock, 0);
    } else {
-      clock->run = (struct domain){.method = METHOD_NONE};
+      clock->run = (struct clock_domain){.method = METHOD_NONE};
       clock->hz = clock->bits = 0;
       snprintf(clock->first_name, sizeof(clock->first_name),
                GT_NO_CLOCK "the runtime gives no real times");

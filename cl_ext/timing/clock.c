@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "clock.h"
+#include "timing/clock.h"
 
 /* How far a time may lie outside its command's life, beyond the clock's error, and be believed. */
 #define TOLERANCE (10 * GT_MS)
@@ -13,7 +13,7 @@
 bool
 domain_read(void *data, struct gt_clock_sample *sample)
 {
-   const struct domain *domain = data;
+   const struct clock_domain *domain = data;
    cl_ulong device_half = 0, host_half;
    bool done = true;
 
@@ -42,7 +42,7 @@ domain_read(void *data, struct gt_clock_sample *sample)
 }
 
 uint64_t
-domain_ticks(const struct domain *domain, cl_ulong nanoseconds)
+domain_ticks(const struct clock_domain *domain, cl_ulong nanoseconds)
 {
    return domain->method == METHOD_KERNEL_READER
              ? gt_rescale(nanoseconds, GT_SECOND, domain->assumed_hz)
@@ -50,7 +50,7 @@ domain_ticks(const struct domain *domain, cl_ulong nanoseconds)
 }
 
 static void
-calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age)
+calibrate(struct opencl_clock *clock, struct clock_domain *domain, uint64_t max_age)
 {
    struct gt_clock_sample sample;
 
@@ -72,7 +72,7 @@ calibrate(struct device_clock *clock, struct domain *domain, uint64_t max_age)
 }
 
 void
-device_clock_calibrate(struct device_clock *clock, uint64_t max_age)
+opencl_clock_calibrate(struct opencl_clock *clock, uint64_t max_age)
 {
    calibrate(clock, &clock->run, max_age);
    if (clock->queued != &clock->run)
@@ -81,14 +81,14 @@ device_clock_calibrate(struct device_clock *clock, uint64_t max_age)
 
 /* When the counter wraps during a command, Beignet makes all of its times count from QUEUED. */
 static bool
-is_rebased(const struct device_clock *clock, cl_ulong queued)
+is_rebased(const struct opencl_clock *clock, cl_ulong queued)
 {
    return queued == 0 && clock->run.method == METHOD_KERNEL_READER;
 }
 
 /* Needs the lock. `enqueued` is 0 unless the command is rebased. */
 static GT_INLINE uint64_t
-to_host(struct domain *domain, cl_ulong nanoseconds, uint64_t enqueued, uint64_t seen_done)
+to_host(struct clock_domain *domain, cl_ulong nanoseconds, uint64_t enqueued, uint64_t seen_done)
 {
    const uint64_t ticks = domain_ticks(domain, nanoseconds);
    return enqueued ? enqueued + (uint64_t)((double)(ticks & domain->map.mask) * domain->map.period)
@@ -97,10 +97,10 @@ to_host(struct domain *domain, cl_ulong nanoseconds, uint64_t enqueued, uint64_t
 
 /* Needs the lock. On START's own clock, and with no wrap between them, the distance is enough. */
 static uint64_t
-host_queued(struct device_clock *clock, const struct raw_times *raw, uint64_t host_start,
+host_queued(struct opencl_clock *clock, const struct raw_times *raw, uint64_t host_start,
             uint64_t enqueued)
 {
-   const struct domain *run = &clock->run;
+   const struct clock_domain *run = &clock->run;
    const uint64_t distance = raw->start - raw->queued;
 
    if (clock->queued == run && run->method != METHOD_KERNEL_READER && distance < NEAR)
@@ -109,13 +109,13 @@ host_queued(struct device_clock *clock, const struct raw_times *raw, uint64_t ho
 }
 
 void
-device_clock_lock(struct device_clock *clock)
+opencl_clock_lock(struct opencl_clock *clock)
 {
    pthread_mutex_lock(&clock->lock);
 }
 
 void
-device_clock_unlock(struct device_clock *clock)
+opencl_clock_unlock(struct opencl_clock *clock)
 {
    pthread_mutex_unlock(&clock->lock);
 }
@@ -123,7 +123,7 @@ device_clock_unlock(struct device_clock *clock)
 /* These need the lock. */
 
 static void
-fit(const struct device_clock *clock, struct domain *domain, const struct raw_times *raw)
+fit(const struct opencl_clock *clock, struct clock_domain *domain, const struct raw_times *raw)
 {
    if (!clock->queued_is_on_run_clock)
       gt_clock_map_observe_work(&domain->map, raw->start, raw->end, raw->enqueue_began,
@@ -140,10 +140,10 @@ lies_within(const struct raw_times *raw, const struct host_times *host, uint64_t
 }
 
 static GT_INLINE bool
-method_agrees(const struct device_clock *clock, const struct raw_times *raw,
+method_agrees(const struct opencl_clock *clock, const struct raw_times *raw,
               const struct host_times *host, uint64_t queued)
 {
-   const struct domain *run = &clock->run;
+   const struct clock_domain *run = &clock->run;
    const uint64_t slack = run->map.estimate.error +
                           (run->method == METHOD_HOST_CLOCK ? HOST_CLOCK_SLACK : AGREEMENT_SLACK);
 
@@ -157,9 +157,9 @@ method_agrees(const struct device_clock *clock, const struct raw_times *raw,
  * while. Meanwhile a fit learns from the misses. Returns whether it should place this one.
  */
 static GT_COLD bool
-note_miss(struct device_clock *clock, const struct raw_times *raw, const struct host_times *host)
+note_miss(struct opencl_clock *clock, const struct raw_times *raw, const struct host_times *host)
 {
-   struct domain *run = &clock->run, *fallback = &clock->fallback;
+   struct clock_domain *run = &clock->run, *fallback = &clock->fallback;
 
    if (!clock->misses++) {
       fallback->method = METHOD_FIT;
@@ -173,6 +173,7 @@ note_miss(struct device_clock *clock, const struct raw_times *raw, const struct 
       return clock->queued_is_on_run_clock &&
              !lies_within(raw, host, run->map.estimate.error + HOST_CLOCK_SLACK);
 
+   gt_debug("%s has missed %u times in a row: changing to a fit", clock->name, clock->misses);
    run->map = fallback->map;
    run->method = METHOD_FIT;
    clock->name = FIT_NAME;
@@ -180,10 +181,10 @@ note_miss(struct device_clock *clock, const struct raw_times *raw, const struct 
 }
 
 bool
-device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
+opencl_clock_convert(struct opencl_clock *clock, const struct raw_times *raw,
                      struct host_times *host)
 {
-   struct domain *run = &clock->run;
+   struct clock_domain *run = &clock->run;
    const enum clock_method method = run->method;
    if (method == METHOD_NONE)
       return false;
@@ -214,7 +215,7 @@ device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
 }
 
 void
-device_clock_note_event(struct device_clock *clock, cl_event event, const struct raw_times *raw)
+opencl_clock_note_event(struct opencl_clock *clock, cl_event event, const struct raw_times *raw)
 {
    if (!is_rebased(clock, raw->queued))
       return;
@@ -227,7 +228,7 @@ device_clock_note_event(struct device_clock *clock, cl_event event, const struct
 
 /* Needs the lock. Newest first, because handles are reused. */
 static uint64_t
-find_rebased(const struct device_clock *clock, cl_event event)
+find_rebased(const struct opencl_clock *clock, cl_event event)
 {
    for (unsigned age = 1; age <= MIN2(clock->rebased_count, REBASED_EVENTS); age++) {
       const struct rebased_event *entry =
@@ -239,7 +240,7 @@ find_rebased(const struct device_clock *clock, cl_event event)
 }
 
 bool
-device_clock_convert_one(struct device_clock *clock, cl_event event, cl_profiling_info which,
+opencl_clock_convert_one(struct opencl_clock *clock, cl_event event, cl_profiling_info which,
                          cl_ulong *value)
 {
    const bool is_early =
@@ -251,7 +252,7 @@ device_clock_convert_one(struct device_clock *clock, cl_event event, cl_profilin
                                      NULL) != CL_SUCCESS)
       return false;
 
-   device_clock_calibrate(clock, 10 * GT_MS);
+   opencl_clock_calibrate(clock, 10 * GT_MS);
 
    pthread_mutex_lock(&clock->lock);
    const bool rebased = is_rebased(clock, queued);
@@ -262,7 +263,7 @@ device_clock_convert_one(struct device_clock *clock, cl_event event, cl_profilin
 }
 
 uint64_t
-device_clock_error(struct device_clock *clock)
+opencl_clock_error(struct opencl_clock *clock)
 {
    pthread_mutex_lock(&clock->lock);
    const uint64_t error = clock->run.map.estimate.error;

@@ -1,52 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Times builds, and learns the names of kernels. */
-#include <stdlib.h>
-
-#include "layer.h"
-#include "util/map.h"
+#include "core/handles.h"
+#include "hooks/hooks.h"
 
 typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
-
-/* An entry stays until its handle is given out again. */
-static struct gt_map names;
-
-struct gt_name *
-kernel_name(cl_kernel kernel)
-{
-   return gt_map_get(&names, (uintptr_t)kernel);
-}
-
-static cl_kernel
-learn_name(cl_kernel kernel)
-{
-   size_t size = 0;
-   if (!kernel)
-      return NULL;
-
-   below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-   char *text = calloc(1, size + 1);
-   struct gt_name *name =
-      text && below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, text, NULL) == CL_SUCCESS
-         ? gt_name_get(text)
-         : NULL;
-
-   if (!name || !gt_map_put(&names, (uintptr_t)kernel, name))
-      gt_map_remove(&names, (uintptr_t)kernel);
-   free(text);
-   return kernel;
-}
 
 static cl_kernel CL_API_CALL
 create_kernel(cl_program program, const char *name, cl_int *error)
 {
-   return learn_name(below.clCreateKernel(program, name, error));
+   return kernel_learn_name(below.clCreateKernel(program, name, error));
 }
 
 static cl_kernel CL_API_CALL
 clone_kernel(cl_kernel kernel, cl_int *error)
 {
-   return learn_name(below.clCloneKernel(kernel, error));
+   return kernel_learn_name(below.clCloneKernel(kernel, error));
 }
 
 static cl_int CL_API_CALL
@@ -56,7 +25,7 @@ create_kernels(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *co
    const cl_int error = below.clCreateKernelsInProgram(program, room, kernels, count);
 
    for (cl_uint i = 0; !error && kernels && i < MIN2(*count, room); i++)
-      learn_name(kernels[i]);
+      kernel_learn_name(kernels[i]);
    return error;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Each of the program's references to a context holds the trace, and with it our threads. */
-#include "layer.h"
+#include "hooks/hooks.h"
 
 typedef void(CL_CALLBACK *context_callback)(const char *, const void *, size_t, void *);
 

@@ -4,14 +4,15 @@
  * How the OpenCL layer times a program.
  *
  * Every queue is created with profiling, and every command with an event. The
- * program is told of neither (queues.c, events.c).
+ * program is told of neither (hooks/queues.c, hooks/events.c).
  *
- * An enqueue leaves a command in its queue (enqueue.c). Once the event is
+ * An enqueue leaves a command in its queue (timing/queue.c). Once the event is
  * complete, its times are read and the event is released: that is the harvest.
  * The collector does it, and so does the program's thread when it returns from
- * a wait, because by exit the runtime may be gone (harvest.c).
+ * a wait, because by exit the runtime may be gone (timing/harvest.c).
  *
- * The collector converts the times (clock.c) and writes the slices (slices.c).
+ * The collector converts the times (timing/clock.c) and writes the slices
+ * (timing/slices.c).
  */
 #pragma once
 
@@ -27,14 +28,6 @@
 
 /* The next layer, or the runtime. Immutable once the loader has set it. */
 extern cl_icd_dispatch below;
-
-/* Each file puts its own hooks into the table. */
-void contexts_install(cl_icd_dispatch *hooks);
-void enqueue_install(cl_icd_dispatch *hooks);
-void events_install(cl_icd_dispatch *hooks);
-void extension_install(cl_icd_dispatch *hooks);
-void programs_install(cl_icd_dispatch *hooks);
-void queues_install(cl_icd_dispatch *hooks);
 
 /* Answers a clGet*Info query. */
 cl_int answer(const void *data, size_t size, size_t room, void *value, size_t *size_out);
@@ -52,5 +45,11 @@ call_end(struct gt_call *call)
    gt_record_call(call);
 }
 
-/* NULL if it is not known. */
-struct gt_name *kernel_name(cl_kernel kernel);
+/* For a wait or a flush, which a program may repeat by the million. */
+static inline void
+call_end_wait(struct gt_call *call, uint64_t end)
+{
+   call->end = end;
+   call->is_idle = end - call->begin < GT_IDLE_CALL_NS;
+   gt_record_call(call);
+}

@@ -4,8 +4,8 @@
  * A hook for each clEnqueue function of an extension that we know. Their types
  * are spelt out, because the headers gain and lose them.
  */
-#include "by_name.h"
-#include "enqueue.h"
+#include "hooks/enqueue.h"
+#include "hooks/hooks.h"
 
 #define UNPACK(...) __VA_ARGS__
 

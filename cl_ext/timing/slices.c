@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: MIT */
+#include "timing/slices.h"
 
-/* Turns harvested commands into slices. Collector only. */
 #include <inttypes.h>
 #include <stdio.h>
-
-#include "queue.h"
 
 #define CONVERSION_BATCH 64
 
 static void
-widen_label(struct label *label, uint64_t start, uint64_t end)
+widen_label(struct queue_label *label, uint64_t start, uint64_t end)
 {
    if (label) {
       label->start = label->end ? MIN2(label->start, start) : start;
@@ -18,9 +16,9 @@ widen_label(struct label *label, uint64_t start, uint64_t end)
 }
 
 static void
-release_label(struct label *label, struct track *track)
+release_label(struct queue_label *label, struct queue_track *track)
 {
-   for (struct label *parent; label && --label->references == 0; label = parent) {
+   for (struct queue_label *parent; label && --label->references == 0; label = parent) {
       if (label->end && !label->is_abandoned)
          gt_write_slice(&(struct gt_slice){
             .queue = &track->output,
@@ -66,7 +64,7 @@ find_grid(const struct command_size *size, uint32_t grid[3])
 
 /* `times` is NULL if it has none. */
 static void
-write_command(const struct command *command, const struct host_times *times)
+write_command(const struct opencl_command *command, const struct host_times *times)
 {
    static const enum gt_loss losses[] = {
       [OUTCOME_TIMED] = GT_LOSS_IMPOSSIBLE_TIME,
@@ -123,7 +121,7 @@ write_command(const struct command *command, const struct host_times *times)
 
 /* In order, a command cannot run before the last has ended, though its START may say so. */
 static void
-follow_previous(struct track *track, struct host_times *times)
+follow_previous(struct queue_track *track, struct host_times *times)
 {
    const struct host_times *previous = &track->previous;
 
@@ -142,21 +140,21 @@ follow_previous(struct track *track, struct host_times *times)
 
 /* Writes the first few commands, all of one device, and returns how many. */
 static uint32_t
-write_batch(struct command *commands, uint32_t count, struct device *device)
+write_batch(struct opencl_command *commands, uint32_t count, struct opencl_device *device)
 {
    struct host_times times[CONVERSION_BATCH];
    bool is_timed[CONVERSION_BATCH];
    uint32_t taken = 0, labels = 0;
 
    /* Writing may wait for the disk, and the program's queries need this lock. */
-   device_clock_lock(&device->clock);
+   opencl_clock_lock(&device->clock);
    for (; taken < MIN2(count, CONVERSION_BATCH) && commands[taken].track->device == device; taken++)
       is_timed[taken] = commands[taken].outcome == OUTCOME_TIMED &&
-                        device_clock_convert(&device->clock, &commands[taken].times, &times[taken]);
+                        opencl_clock_convert(&device->clock, &commands[taken].times, &times[taken]);
    const char *method = device->clock.name;
    const uint64_t error =
       MAX2((uint64_t)device->clock.run.map.estimate.error, device->clock.fallback_error);
-   device_clock_unlock(&device->clock);
+   opencl_clock_unlock(&device->clock);
 
    gt_write_clock(&device->gpu, method, error);
    for (uint32_t i = 0; i < taken; i++) {
@@ -177,7 +175,7 @@ void
 commands_write(command_array *commands)
 {
    for (uint32_t done = 0; done < commands->count;) {
-      struct command *first = &commands->items[done];
+      struct opencl_command *first = &commands->items[done];
       done += write_batch(first, commands->count - done, first->track->device);
    }
    commands->count = 0;

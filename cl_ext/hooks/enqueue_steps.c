@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 
 /* What every enqueue does before and after the runtime's call. */
-#include "queue.h"
+#include "core/handles.h"
+#include "hooks/enqueue.h"
+#include "timing/harvest.h"
 
 /* Before the runtime's call: a program may have the new event overwrite one in its list. */
 static __attribute__((noinline)) void
-note_dependencies(struct command *command, const struct track *track, cl_uint wait_count,
-                  const cl_event *waits)
+note_dependencies(struct opencl_command *command, const struct queue_track *track,
+                  cl_uint wait_count, const cl_event *waits)
 {
    uint64_t few[INLINE_WAITS];
    uint64_t *ids = wait_count > INLINE_WAITS ? calloc(wait_count, sizeof(*ids)) : few;
    uint32_t count = 0;
 
    for (cl_uint i = 0; ids && i < wait_count; i++) {
-      ids[count] = event_find_id(waits[i], track);
+      ids[count] = event_find_id(waits[i], track->id_base);
       count += ids[count] != 0;
    }
 
@@ -34,7 +36,7 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
               enum gt_stage stage, cl_uint wait_count, const cl_event *waits,
               cl_event *program_event)
 {
-   struct command *command = &enqueue->command;
+   struct opencl_command *command = &enqueue->command;
 
    /* Piece by piece: clearing the whole would cost as much as the rest of this function. */
    enqueue->queue = queue_of(handle);
@@ -66,8 +68,8 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
 static void
 add_command(struct enqueue *enqueue)
 {
-   struct command *command = &enqueue->command;
-   struct queue *queue = enqueue->queue;
+   struct opencl_command *command = &enqueue->command;
+   struct opencl_queue *queue = enqueue->queue;
 
    if (enqueue->event != &command->event) {
       command->event = *enqueue->event;
@@ -119,7 +121,7 @@ enqueue_end(struct enqueue *enqueue, cl_int error)
 }
 
 void
-command_describe_kernel(struct command *command, cl_kernel kernel, cl_uint dimensions,
+command_describe_kernel(struct opencl_command *command, cl_kernel kernel, cl_uint dimensions,
                         const size_t *global, const size_t *local)
 {
    struct gt_name *name = kernel_name(kernel);

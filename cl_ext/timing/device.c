@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "device.h"
+#include "timing/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,10 +47,10 @@ identity_of(cl_device_id handle)
    return index;
 }
 
-static struct device *
+static struct opencl_device *
 device_create(cl_device_id handle, cl_context context)
 {
-   struct device *device = calloc(1, sizeof(*device));
+   struct opencl_device *device = calloc(1, sizeof(*device));
    if (!device)
       return NULL;
 
@@ -60,10 +60,11 @@ device_create(cl_device_id handle, cl_context context)
    gpu->identity = identity_of(handle);
    below.clGetDeviceInfo(handle, CL_DEVICE_NAME, sizeof(gpu->name) - 1, gpu->name, NULL);
    below.clGetDeviceInfo(handle, CL_DRIVER_VERSION, sizeof(gpu->driver) - 1, gpu->driver, NULL);
-   device_clock_init(&device->clock, handle, context);
+   opencl_clock_init(&device->clock, handle, context);
 
-   /* It reads a command's two queries at once, and blocks for them. Releases without times do not.
-    */
+   gt_debug("%s: clock: %s", gpu->name, device->clock.name);
+
+   /* Where rusticl has real times, it blocks for each command's pair of queries. */
    device->profiling_serialises = device->clock.hz && is_rusticl(handle);
 
    if (!gt_map_put(&devices, (uintptr_t)handle, device)) {
@@ -74,11 +75,11 @@ device_create(cl_device_id handle, cl_context context)
    return device;
 }
 
-struct device *
+struct opencl_device *
 device_get(cl_device_id handle, cl_context context)
 {
    cl_device_id root = root_of(handle);
-   struct device *device = gt_map_get(&devices, (uintptr_t)root);
+   struct opencl_device *device = gt_map_get(&devices, (uintptr_t)root);
    if (device)
       return device;
 

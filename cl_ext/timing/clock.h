@@ -24,7 +24,7 @@
 
 #include "clock/map.h"
 #include "clock/reader.h"
-#include "layer.h"
+#include "core/layer.h"
 
 enum clock_method {
    METHOD_NONE,
@@ -35,7 +35,7 @@ enum clock_method {
 };
 
 /* One clock that a runtime uses. */
-struct domain {
+struct clock_domain {
    _Atomic enum clock_method method;
    cl_device_id device;
    clockid_t host_clock;
@@ -48,7 +48,7 @@ struct domain {
 
 #define REBASED_EVENTS 256
 
-struct device_clock {
+struct opencl_clock {
    pthread_mutex_t lock;
    _Atomic(const char *) name;
    char first_name[64];
@@ -56,12 +56,12 @@ struct device_clock {
    unsigned bits;
 
    /* ROCm takes QUEUED and SUBMIT from one host clock, and START and END from another. */
-   struct domain run, separate, *queued;
+   struct clock_domain run, separate, *queued;
    bool queued_is_on_run_clock;
 
    /* Since the last command that agreed with the method. */
    unsigned misses;
-   struct domain fallback;
+   struct clock_domain fallback;
    uint64_t fallback_error; /* the largest with which it has placed a command in between */
 
    struct rebased_event {
@@ -83,28 +83,28 @@ struct host_times {
 };
 
 /* Blocks while the device runs a few commands. `context` may be NULL. */
-void device_clock_init(struct device_clock *clock, cl_device_id device, cl_context context);
+void opencl_clock_init(struct opencl_clock *clock, cl_device_id device, cl_context context);
 
 /* Takes a new reading unless the last is younger than `max_age`. */
-void device_clock_calibrate(struct device_clock *clock, uint64_t max_age);
+void opencl_clock_calibrate(struct opencl_clock *clock, uint64_t max_age);
 
 /* Held around a batch of conversions. */
-void device_clock_lock(struct device_clock *clock);
-void device_clock_unlock(struct device_clock *clock);
+void opencl_clock_lock(struct opencl_clock *clock);
+void opencl_clock_unlock(struct opencl_clock *clock);
 
 /* Needs the lock. False for times that cannot be true. */
-bool device_clock_convert(struct device_clock *clock, const struct raw_times *raw,
+bool opencl_clock_convert(struct opencl_clock *clock, const struct raw_times *raw,
                           struct host_times *host);
 
 /* For a query by the program. `value` is the event's answer to `which`. */
-bool device_clock_convert_one(struct device_clock *clock, cl_event event, cl_profiling_info which,
+bool opencl_clock_convert_one(struct opencl_clock *clock, cl_event event, cl_profiling_info which,
                               cl_ulong *value);
 
 /* Remembers the enqueue of an event whose times count from its QUEUED, if this is one. */
-void device_clock_note_event(struct device_clock *clock, cl_event event,
+void opencl_clock_note_event(struct opencl_clock *clock, cl_event event,
                              const struct raw_times *raw);
 
-uint64_t device_clock_error(struct device_clock *clock);
+uint64_t opencl_clock_error(struct opencl_clock *clock);
 
 /* For measure.c. */
 #define FIT_NAME "fit to enqueues"
@@ -113,7 +113,7 @@ uint64_t device_clock_error(struct device_clock *clock);
 #define AGREEMENT_SLACK (500 * GT_US)
 
 bool domain_read(void *domain, struct gt_clock_sample *sample);
-uint64_t domain_ticks(const struct domain *domain, cl_ulong nanoseconds);
+uint64_t domain_ticks(const struct clock_domain *domain, cl_ulong nanoseconds);
 
 /* QUEUED, START and END of a complete event. */
 static inline bool

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "clock.h"
+#include "timing/clock.h"
 
 /* Lives as long as the process. */
-struct device {
+struct opencl_device {
    struct gt_gpu gpu;
-   struct device_clock clock;
+   struct opencl_clock clock;
    bool profiling_serialises;
 };
 
 /* Measures the clock of a device that is new to us. `context` may be NULL. NULL on failure. */
-struct device *device_get(cl_device_id handle, cl_context context);
+struct opencl_device *device_get(cl_device_id handle, cl_context context);

@@ -3,37 +3,9 @@
 /* What the program asks of events, and the ways in which it learns that one is complete. */
 #include <string.h>
 
-#include "queue.h"
-#include "util/map.h"
-
-/* The part of an id that differs within a process, as far as it fits in a pointer. */
-#define ID_MASK (((1ull << GT_ID_BITS) - 1) & UINTPTR_MAX)
-
-/*
- * An entry stays until its handle is given out again. Many maps, so that
- * threads which ask for events seldom meet.
- */
-static struct gt_map ids[61];
-
-static struct gt_map *
-map_of(cl_event event)
-{
-   return &ids[(uintptr_t)event % ARRAY_SIZE(ids)];
-}
-
-void
-event_set_id(cl_event event, uint64_t id)
-{
-   if (!id || !gt_map_put(map_of(event), (uintptr_t)event, (void *)(uintptr_t)(id & ID_MASK)))
-      gt_map_remove(map_of(event), (uintptr_t)event);
-}
-
-uint64_t
-event_find_id(cl_event event, const struct track *any_track)
-{
-   const uintptr_t low = (uintptr_t)gt_map_get(map_of(event), (uintptr_t)event);
-   return low ? any_track->id_base | low : 0;
-}
+#include "core/handles.h"
+#include "hooks/hooks.h"
+#include "timing/harvest.h"
 
 static cl_event CL_API_CALL
 create_user_event(cl_context context, cl_int *error)
@@ -49,20 +21,19 @@ wait_for_events(cl_uint count, const cl_event *events)
 {
    struct gt_call call = call_begin(GT_STATIC_NAME("clWaitForEvents"));
    const cl_int error = below.clWaitForEvents(count, events);
-   call.end = gt_now();
+   const uint64_t end = gt_now();
 
-   struct queue *previous = NULL;
+   struct opencl_queue *previous = NULL;
    for (cl_uint i = 0;
         (!error || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) && i < count; i++) {
-      struct queue *queue = queue_of_event(events[i]);
+      struct opencl_queue *queue = queue_of_event(events[i]);
       if (queue != previous || (queue && queue->out_of_order))
          queue_harvest(queue, events[i]);
       if (queue)
-         call.waited_for = event_find_id(events[i], queue->track);
+         call.waited_for = event_find_id(events[i], queue->track->id_base);
       previous = queue;
    }
-   call.is_idle = call.end - call.begin < GT_IDLE_CALL_NS;
-   gt_record_call(&call);
+   call_end_wait(&call, end);
    gt_source_keep_waited(&queue_source);
    return error;
 }
@@ -87,7 +58,7 @@ get_event_info(cl_event event, cl_event_info name, size_t room, void *value, siz
       if (status <= CL_COMPLETE)
          keep_completed(event);
    } else if (name == CL_EVENT_REFERENCE_COUNT) {
-      struct queue *queue = queue_of_event(event);
+      struct opencl_queue *queue = queue_of_event(event);
       cl_uint count;
       if (queue && queue_count_references(queue, event, &count) == CL_SUCCESS)
          memcpy(value, &count, sizeof(count));
@@ -96,7 +67,7 @@ get_event_info(cl_event event, cl_event_info name, size_t room, void *value, siz
 }
 
 static cl_int
-answer_host_time(struct queue *queue, cl_event event, cl_profiling_info name, size_t room,
+answer_host_time(struct opencl_queue *queue, cl_event event, cl_profiling_info name, size_t room,
                  void *value, size_t *size_out)
 {
    cl_ulong time;
@@ -105,7 +76,7 @@ answer_host_time(struct queue *queue, cl_event event, cl_profiling_info name, si
       return error;
 
    queue_harvest(queue, event);
-   if (!queue || !device_clock_convert_one(&queue->track->device->clock, event, name, &time))
+   if (!queue || !opencl_clock_convert_one(&queue->track->device->clock, event, name, &time))
       return CL_PROFILING_INFO_NOT_AVAILABLE;
    return answer(&time, sizeof(time), room, value, size_out);
 }
@@ -114,7 +85,7 @@ static cl_int CL_API_CALL
 get_event_profiling_info(cl_event event, cl_profiling_info name, size_t room, void *value,
                          size_t *size_out)
 {
-   struct queue *queue = queue_of_event(event);
+   struct opencl_queue *queue = queue_of_event(event);
 
    if (name >= CL_PROFILING_COMMAND_QUEUED_HOST_GPUTAP &&
        name <= CL_PROFILING_COMMAND_END_HOST_GPUTAP)
@@ -134,7 +105,7 @@ get_event_profiling_info(cl_event event, cl_profiling_info name, size_t room, vo
 
 typedef void(CL_CALLBACK *event_callback)(cl_event event, cl_int status, void *data);
 
-struct callback {
+struct program_callback {
    event_callback function;
    void *data;
 };
@@ -143,7 +114,7 @@ struct callback {
 static void CL_CALLBACK
 harvest_then_call(cl_event event, cl_int status, void *data)
 {
-   const struct callback callback = *(struct callback *)data;
+   const struct program_callback callback = *(struct program_callback *)data;
 
    free(data);
    harvest_note_callback(1);
@@ -155,11 +126,12 @@ harvest_then_call(cl_event event, cl_int status, void *data)
 static cl_int CL_API_CALL
 set_event_callback(cl_event event, cl_int when, event_callback function, void *data)
 {
-   struct callback *callback = when == CL_COMPLETE && function ? malloc(sizeof(*callback)) : NULL;
+   struct program_callback *callback =
+      when == CL_COMPLETE && function ? malloc(sizeof(*callback)) : NULL;
    if (!callback)
       return below.clSetEventCallback(event, when, function, data);
 
-   *callback = (struct callback){function, data};
+   *callback = (struct program_callback){function, data};
    const cl_int error = below.clSetEventCallback(event, when, harvest_then_call, callback);
    if (error)
       free(callback);

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 
 /* cl_gputap_device_clock, and the timer queries under GPUTAP_CL_PROFILING=host. */
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "by_name.h"
-#include "queue.h"
+#include "hooks/hooks.h"
+#include "timing/queue.h"
 
 #define EXTENSION CL_GPUTAP_DEVICE_CLOCK_EXTENSION_NAME
 
 static cl_int CL_API_CALL
 push_label(cl_command_queue handle, const char *text)
 {
-   struct queue *queue = queue_of(handle);
+   struct opencl_queue *queue = queue_of(handle);
    return !queue  ? CL_INVALID_COMMAND_QUEUE
           : !text ? CL_INVALID_VALUE
                   : queue_push_label(queue, text);
@@ -21,8 +22,23 @@ push_label(cl_command_queue handle, const char *text)
 static cl_int CL_API_CALL
 pop_label(cl_command_queue handle)
 {
-   struct queue *queue = queue_of(handle);
+   struct opencl_queue *queue = queue_of(handle);
    return queue ? queue_pop_label(queue) : CL_INVALID_COMMAND_QUEUE;
+}
+
+static struct named_function *
+find_named(const char *name)
+{
+   struct named_function *const *const lists[] = {command_buffer_functions, extension_enqueues,
+                                                  queue_functions};
+
+   for (unsigned i = 0; i < ARRAY_SIZE(lists); i++) {
+      for (struct named_function *const *function = lists[i]; *function; function++) {
+         if (strcmp((*function)->name, name) == 0)
+            return *function;
+      }
+   }
+   return NULL;
 }
 
 static void *
@@ -32,7 +48,19 @@ choose_function(const char *name, void *real)
       return push_label;
    if (name && strcmp(name, "clPopLabelGPUTAP") == 0)
       return pop_label;
-   return name && real ? by_name_wrap(name, real) : real;
+   if (!name || !real)
+      return real;
+
+   struct named_function *function = find_named(name);
+   void *hook = function ? by_name_wrap(function, real) : enqueue_find_hook(name);
+   if (hook)
+      return hook;
+
+   if (fnmatch("clEnqueue*", name, 0) == 0)
+      gt_record_note("%.200s is not traced: its commands, if any, have no slices", name);
+   else if (fnmatch("clCreate*CommandQueue*", name, 0) == 0)
+      gt_record_note("%.200s is not traced: commands on its queues, if any, have no slices", name);
+   return real;
 }
 
 static void *CL_API_CALL
@@ -76,7 +104,7 @@ answer_extensions(cl_device_id device, cl_device_info name, size_t room, void *v
    return error;
 }
 
-static struct device *
+static struct opencl_device *
 valid_device(cl_device_id handle)
 {
    cl_device_type type;
@@ -88,13 +116,13 @@ valid_device(cl_device_id handle)
 static cl_int
 answer_clock(cl_device_id handle, size_t room, void *value, size_t *size_out)
 {
-   struct device *device = valid_device(handle);
+   struct opencl_device *device = valid_device(handle);
    if (!device)
       return CL_INVALID_DEVICE;
 
    cl_device_clock_gputap clock = {
       .rate_hz = device->clock.hz,
-      .error_ns = device_clock_error(&device->clock),
+      .error_ns = opencl_clock_error(&device->clock),
       .width_bits = device->clock.bits,
    };
    snprintf(clock.reader, sizeof(clock.reader), "%s", device->clock.name);
@@ -120,7 +148,7 @@ get_device_info(cl_device_id device, cl_device_info name, size_t room, void *val
 static bool
 gives_host_times(cl_device_id handle)
 {
-   const struct device *device = valid_device(handle);
+   const struct opencl_device *device = valid_device(handle);
    return device && device->clock.hz;
 }
 

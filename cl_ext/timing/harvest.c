@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 
 /*
- * Reads the times of commands that are complete, and lets go of their events.
- *
  * A thread copies a batch of pending commands, asks the runtime about them with no
  * lock held, and enters the answers. Two may ask about the same: the first one counts.
  */
+#include "timing/harvest.h"
+
 #include <string.h>
 
-#include "queue.h"
+#include "timing/busy_queues.h"
+#include "timing/slices.h"
 #include "util/patience.h"
 
 #define BATCH 64
@@ -33,22 +34,22 @@ struct question {
 };
 
 /* One thread's way through the pending commands. */
-struct pass {
-   struct queue *queue;
-   struct device *device;
+struct harvest_pass {
+   struct opencl_queue *queue;
+   struct opencl_device *device;
    bool out_of_order;
    uint32_t next, end, misses;
    bool has_answers;
 };
 
 static bool
-lock(struct queue *queue)
+lock(struct opencl_queue *queue)
 {
    return gt_lock_within(&queue->harvest_lock, GT_LOCK_PATIENCE);
 }
 
 static void
-unlock(struct queue *queue)
+unlock(struct opencl_queue *queue)
 {
    pthread_mutex_unlock(&queue->harvest_lock);
 }
@@ -56,11 +57,12 @@ unlock(struct queue *queue)
 /* These need the harvest lock. */
 
 static void
-close_holes(struct queue *queue)
+close_holes(struct opencl_queue *queue)
 {
    command_array *pending = &queue->pending;
    uint32_t kept = 0;
 
+   assert(!queue->readers);
    for (uint32_t i = queue->first_pending; i < pending->count; i++) {
       if (!pending->items[i].is_harvested)
          pending->items[kept++] = pending->items[i];
@@ -71,7 +73,7 @@ close_holes(struct queue *queue)
 }
 
 static void
-take_enqueued(struct queue *queue)
+take_enqueued(struct opencl_queue *queue)
 {
    command_array *pending = &queue->pending;
    if (!queue->unharvested)
@@ -81,23 +83,23 @@ take_enqueued(struct queue *queue)
       close_holes(queue);
 
    const uint32_t before = pending->count;
-   for (const struct command *command;
+   for (const struct opencl_command *command;
         gt_array_reserve(pending, 1) && (command = gt_fifo_pop(&queue->enqueued));)
       pending->items[pending->count++] = *command;
    queue->credit += CREDIT_PER_COMMAND * (pending->count - before);
 }
 
 static GT_INLINE struct question
-question_of(const struct queue *queue, uint32_t index)
+question_of(const struct opencl_queue *queue, uint32_t index)
 {
-   const struct command *command = &queue->pending.items[index];
+   const struct opencl_command *command = &queue->pending.items[index];
    return (struct question){index, command->event, command->stage, OUTCOME_UNFINISHED,
                             command->times};
 }
 
 /* The newest pending command with this event, or UINT32_MAX. */
 static uint32_t
-find_event(const struct queue *queue, cl_event event)
+find_event(const struct opencl_queue *queue, cl_event event)
 {
    for (uint32_t i = queue->pending.count; i-- > queue->first_pending;) {
       if (queue->pending.items[i].event == event && !queue->pending.items[i].is_harvested)
@@ -107,10 +109,11 @@ find_event(const struct queue *queue, cl_event event)
 }
 
 /* Moves a pending command to `harvested`, which has room. */
-static GT_INLINE struct command *
-move_out(struct queue *queue, uint32_t index)
+static GT_INLINE struct opencl_command *
+move_out(struct opencl_queue *queue, uint32_t index)
 {
-   struct command *moved = &queue->harvested.items[queue->harvested.count++];
+   assert(!queue->pending.items[index].is_harvested);
+   struct opencl_command *moved = &queue->harvested.items[queue->harvested.count++];
 
    *moved = queue->pending.items[index];
    queue->pending.items[index].is_harvested = true;
@@ -118,7 +121,7 @@ move_out(struct queue *queue, uint32_t index)
 }
 
 static void
-count_moved(struct queue *queue, uint32_t count)
+count_moved(struct opencl_queue *queue, uint32_t count)
 {
    while (queue->first_pending < queue->pending.count &&
           queue->pending.items[queue->first_pending].is_harvested)
@@ -131,7 +134,7 @@ count_moved(struct queue *queue, uint32_t count)
 }
 
 static void
-enter_answers(struct queue *queue, const struct question *answers, unsigned count)
+enter_answers(struct opencl_queue *queue, const struct question *answers, unsigned count)
 {
    if (!count || !gt_array_reserve(&queue->harvested, count) ||
        !gt_array_reserve(&queue->spent, count))
@@ -144,7 +147,7 @@ enter_answers(struct queue *queue, const struct question *answers, unsigned coun
       if (answer->outcome == OUTCOME_UNFINISHED || queue->pending.items[answer->index].is_harvested)
          continue;
 
-      struct command *command = move_out(queue, answer->index);
+      struct opencl_command *command = move_out(queue, answer->index);
       command->outcome = answer->outcome;
       command->times = answer->times;
       command->times.seen_done = now;
@@ -157,7 +160,7 @@ enter_answers(struct queue *queue, const struct question *answers, unsigned coun
 
 /* Lets go of the lock, too. A last reference runs the program's destructor callbacks. */
 static void
-release_spent(struct queue *queue)
+release_spent(struct opencl_queue *queue)
 {
    while (queue->spent.count && !queue->readers) {
       const uint32_t count = MIN2(queue->spent.count, BATCH);
@@ -191,7 +194,7 @@ status_of(cl_event event)
 
 /* Whether the command is over. If so, fills in how it went. */
 static GT_INLINE bool
-ask(struct question *question, struct device *device, bool is_overtaken)
+ask(struct question *question, struct opencl_device *device, bool is_overtaken)
 {
    if (!question->event) {
       question->outcome = OUTCOME_LABEL_POPPED;
@@ -212,7 +215,7 @@ ask(struct question *question, struct device *device, bool is_overtaken)
       question->outcome = OUTCOME_FAILED;
    } else if (has_times || event_read_times(question->event, &question->times)) {
       question->outcome = OUTCOME_TIMED;
-      device_clock_note_event(&device->clock, question->event, &question->times);
+      opencl_clock_note_event(&device->clock, question->event, &question->times);
    } else {
       question->outcome = OUTCOME_NO_TIMES;
    }
@@ -221,7 +224,7 @@ ask(struct question *question, struct device *device, bool is_overtaken)
 
 /* Returns how many it has asked about. If that is not all, the pass is over. */
 static unsigned
-ask_batch(struct pass *pass, struct question *questions, unsigned count)
+ask_batch(struct harvest_pass *pass, struct question *questions, unsigned count)
 {
    /* In order, the newest command answers for all. */
    cl_event newest = !pass->out_of_order && count > 1 ? questions[count - 1].event : NULL;
@@ -240,14 +243,14 @@ ask_batch(struct pass *pass, struct question *questions, unsigned count)
 
 /* Needs the lock, and has it again afterwards unless it returns false. */
 static bool
-ask_unlocked(struct pass *pass, struct question *questions, unsigned count, unsigned *asked)
+ask_unlocked(struct harvest_pass *pass, struct question *questions, unsigned count, unsigned *asked)
 {
    unlock(pass->queue);
    *asked = ask_batch(pass, questions, count);
 
    /* Before anyone can write them. */
    if (pass->has_answers)
-      device_clock_calibrate(&pass->device->clock, GT_MS);
+      opencl_clock_calibrate(&pass->device->clock, GT_MS);
    if (!lock(pass->queue))
       return false;
 
@@ -256,9 +259,9 @@ ask_unlocked(struct pass *pass, struct question *questions, unsigned count, unsi
 }
 
 static bool
-walk(struct pass *pass, cl_event known)
+walk(struct harvest_pass *pass, cl_event known)
 {
-   struct queue *queue = pass->queue;
+   struct opencl_queue *queue = pass->queue;
    struct question questions[BATCH];
    unsigned count = 0, asked = 0;
 
@@ -281,13 +284,13 @@ walk(struct pass *pass, cl_event known)
 }
 
 static void
-harvest(struct queue *queue, bool is_program, cl_event known)
+harvest(struct opencl_queue *queue, bool is_program, cl_event known)
 {
    if (!(queue->unharvested || queue->has_spent) || !lock(queue))
       return;
 
    take_enqueued(queue);
-   struct pass pass = {
+   struct harvest_pass pass = {
       .queue = queue,
       .device = queue->track->device,
       .out_of_order = queue->out_of_order,
@@ -311,7 +314,7 @@ harvest(struct queue *queue, bool is_program, cl_event known)
  * may hold a lock while it calls back, and the other thread may be waiting for that.
  */
 static void
-await_releases(const struct queue *queue, bool spent_too)
+await_releases(const struct opencl_queue *queue, bool spent_too)
 {
    GT_AWAIT(!(queue->releasing || (spent_too && queue->has_spent)) || callbacks_running ||
                is_harvesting,
@@ -325,7 +328,7 @@ harvest_note_callback(int change)
 }
 
 void
-queue_harvest(struct queue *queue, cl_event known)
+queue_harvest(struct opencl_queue *queue, cl_event known)
 {
    if (!queue || is_harvesting)
       return;
@@ -335,7 +338,7 @@ queue_harvest(struct queue *queue, cl_event known)
 
    /* What it depended on is complete too, and may be on any queue. */
    uint32_t cursor = queue->has_dependencies ? UINT32_MAX : 0;
-   for (struct queue *other; (other = busy_queues_next(&cursor));) {
+   for (struct opencl_queue *other; (other = busy_queues_next(&cursor));) {
       if (other != queue)
          harvest(other, true, NULL);
    }
@@ -343,16 +346,8 @@ queue_harvest(struct queue *queue, cl_event known)
    await_releases(queue, true);
 }
 
-void
-queue_gather(struct queue *queue)
-{
-   is_harvesting = true;
-   harvest(queue, false, NULL);
-   is_harvesting = false;
-}
-
 cl_int
-queue_count_references(struct queue *queue, cl_event event, cl_uint *count)
+queue_count_references(struct opencl_queue *queue, cl_event event, cl_uint *count)
 {
    bool is_ours = false;
    const bool is_reader = lock(queue);
@@ -380,13 +375,13 @@ queue_count_references(struct queue *queue, cl_event event, cl_uint *count)
 
 /* Needs the harvest lock. */
 static void
-give_up(struct queue *queue)
+give_up(struct opencl_queue *queue)
 {
    uint32_t count = 0, without_room = 0;
 
    take_enqueued(queue);
    for (uint32_t i = queue->first_pending; i < queue->pending.count; i++) {
-      struct command *command = &queue->pending.items[i];
+      struct opencl_command *command = &queue->pending.items[i];
       if (command->is_harvested)
          continue;
 
@@ -408,8 +403,8 @@ give_up(struct queue *queue)
    gt_work_written(without_room);
 }
 
-void
-queue_write(struct queue *queue, enum gt_poll mode)
+static void
+queue_write(struct opencl_queue *queue, enum gt_poll mode)
 {
    /* The lock may be that of a thread which is exiting from a signal handler. */
    if (mode == GT_POLL_LAST && !queue->enqueue_lock)
@@ -434,3 +429,28 @@ queue_write(struct queue *queue, enum gt_poll mode)
    commands_write(&queue->writing);
    queue->backlog -= count;
 }
+
+static void
+gather(struct gt_source *source, enum gt_poll mode)
+{
+   uint32_t cursor = UINT32_MAX;
+
+   is_harvesting = true;
+   for (struct opencl_queue *queue; mode == GT_POLL_RUNNING && (queue = busy_queues_next(&cursor));)
+      harvest(queue, false, NULL);
+   is_harvesting = false;
+}
+
+static void
+write_queues(struct gt_source *source, enum gt_poll mode)
+{
+   uint32_t cursor = UINT32_MAX;
+
+   for (struct opencl_queue *queue; (queue = busy_queues_next(&cursor));) {
+      queue_write(queue, mode);
+      if (!queue->backlog)
+         queue_rest(queue);
+   }
+}
+
+struct gt_source queue_source = {gather, write_queues};

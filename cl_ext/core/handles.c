@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+#include "core/handles.h"
+
+#include <stdlib.h>
+
+#include "util/map.h"
+
+/* The part of an id that differs within a process, as far as it fits in a pointer. */
+#define ID_MASK (((1ull << GT_ID_BITS) - 1) & UINTPTR_MAX)
+
+/* Many maps, so that threads which ask for events seldom meet. */
+static struct gt_map ids[61];
+
+static struct gt_map *
+map_of(cl_event event)
+{
+   return &ids[(uintptr_t)event % ARRAY_SIZE(ids)];
+}
+
+void
+event_set_id(cl_event event, uint64_t id)
+{
+   if (!id || !gt_map_put(map_of(event), (uintptr_t)event, (void *)(uintptr_t)(id & ID_MASK)))
+      gt_map_remove(map_of(event), (uintptr_t)event);
+}
+
+uint64_t
+event_find_id(cl_event event, uint64_t id_base)
+{
+   const uintptr_t low = (uintptr_t)gt_map_get(map_of(event), (uintptr_t)event);
+   return low ? id_base | low : 0;
+}
+
+static struct gt_map names;
+
+struct gt_name *
+kernel_name(cl_kernel kernel)
+{
+   return gt_map_get(&names, (uintptr_t)kernel);
+}
+
+cl_kernel
+kernel_learn_name(cl_kernel kernel)
+{
+   size_t size = 0;
+   if (!kernel)
+      return NULL;
+
+   below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+   char *text = calloc(1, size + 1);
+   struct gt_name *name =
+      text && below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, text, NULL) == CL_SUCCESS
+         ? gt_name_get(text)
+         : NULL;
+
+   if (!name || !gt_map_put(&names, (uintptr_t)kernel, name))
+      gt_map_remove(&names, (uintptr_t)kernel);
+   free(text);
+   return kernel;
+}
