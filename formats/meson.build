@@ -11,7 +11,9 @@ if with_amd
   subdir('rgp')
 endif
 
-format_dependencies = [dep_amd, dep_elf, dep_expat, dep_math, dep_util, dep_zlib, dep_zstd]
+format_dependencies = [
+  dep_amd, dep_elf, dep_expat, dep_math, dep_msgpack, dep_util, dep_zlib, dep_zstd,
+]
 inc_root = include_directories('..')
 
 dep_formats = declare_dependency(

@@ -2,6 +2,7 @@
 
 /* A code object is an ELF file. Its note describes the shaders, in MessagePack. */
 #include <gelf.h>
+#include <msgpack.h>
 
 #include "formats/rgp/container.h"
 
@@ -9,98 +10,73 @@
 #define NOTE_METADATA 32
 #define MAX_NAME_BYTES 1024
 
-/* One MessagePack value. An array or a map is only its own header: the members follow. */
-struct item {
-   struct tt_bytes text;
-   uint64_t number;
-   bool is_number;
-};
-
-static uint64_t
-take_big_endian(struct tt_bytes *rest, unsigned size)
+/* The size of an array's or a map's header, or 0 for the tag of any other value. */
+static size_t
+container_header_size(uint8_t tag)
 {
-   uint64_t number = 0;
-
-   for (unsigned i = 0; i < size; i++)
-      number = number << 8 | tt_u8(*rest, i);
-   *rest = tt_slice(*rest, size, UINT64_MAX);
-   return number;
+   return tag >= 0x80 && tag <= 0x9f ? 1 : tag >= 0xdc && tag <= 0xdf ? 3 + 2 * (tag & 1) : 0;
 }
 
-static struct item
-take_item(struct tt_bytes *rest)
+/*
+ * The next value, or nil for damage. An array or a map is a nil, and its members follow. Given one
+ * whole, msgpack-c would allocate for as many members as the file claims: 100 GB for five bytes.
+ */
+static msgpack_object
+take_value(struct tt_bytes *rest, msgpack_zone *zone)
 {
-   /* From tag 0xc0: the size of a number that follows, and bytes to skip besides. */
-   static const struct {
-      uint8_t size, extra;
-      bool is_length;
-   } layouts[32] = {
-      /* clang-format off */
-      [0x04] = {1, 0, true}, {2, 0, true}, {4, 0, true}, /* binary */
-      [0x07] = {1, 1, true}, {2, 1, true}, {4, 1, true}, /* extension */
-      [0x0a] = {0, 4}, {0, 8},                           /* float */
-      [0x0c] = {1}, {2}, {4}, {8},                       /* unsigned */
-      [0x10] = {0, 1}, {0, 2}, {0, 4}, {0, 8},           /* signed */
-      [0x14] = {0, 2}, {0, 3}, {0, 5}, {0, 9}, {0, 17},  /* fixed extension */
-      [0x19] = {1, 0, true}, {2, 0, true}, {4, 0, true}, /* string */
-      [0x1c] = {0, 2}, {0, 4}, {0, 2}, {0, 4},           /* array, map */
-      /* clang-format on */
-   };
-   const unsigned tag = take_big_endian(rest, 1);
-   struct item item = {.number = tag, .is_number = tag < 0x80};
-   uint64_t length = tag >> 5 == 5 ? tag & 31 : 0;
+   msgpack_object value = {MSGPACK_OBJECT_NIL};
+   size_t size = container_header_size(tt_u8(*rest, 0));
 
-   if (tag >> 5 == 6) {
-      item.number = take_big_endian(rest, layouts[tag & 31].size);
-      item.is_number = layouts[tag & 31].size && !layouts[tag & 31].is_length;
-      length = layouts[tag & 31].extra + (layouts[tag & 31].is_length ? item.number : 0);
-   }
-   item.text = tt_slice(*rest, 0, length);
-   *rest = tt_slice(*rest, length, UINT64_MAX);
-   return item;
+   if (!size && msgpack_unpack((const char *)rest->data, rest->size, &size, zone, &value) ==
+                   MSGPACK_UNPACK_CONTINUE)
+      size = rest->size;
+   *rest = tt_slice(*rest, MAX2(size, 1), UINT64_MAX);
+   return value;
 }
 
 static bool
-is_key(struct item item, const char *key)
+is_key(msgpack_object value, const char *key)
 {
-   return item.text.size == strlen(key) && !memcmp(item.text.data, key, item.text.size);
+   return value.type == MSGPACK_OBJECT_STR && value.via.str.size == strlen(key) &&
+          !memcmp(value.via.str.ptr, key, value.via.str.size);
 }
 
 static void
-keep_most(uint64_t *most, struct tt_bytes *rest)
+keep_most(uint64_t *most, msgpack_object value)
 {
-   const struct item item = take_item(rest);
-
-   if (item.is_number)
-      *most = MAX2(*most, item.number);
+   if (value.type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+      *most = MAX2(*most, value.via.u64);
 }
 
 /* The keys that matter mean the same at any depth, so nesting is not followed. */
 static void
 read_metadata(struct tt_code_object *object, struct tt_bytes rest)
 {
-   object->has_metadata = true;
+   msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
 
+   need_memory(zone);
+   object->has_metadata = true;
    while (rest.size) {
-      const struct item key = take_item(&rest);
+      const msgpack_object key = take_value(&rest, zone);
 
       object->has_spill_threshold |= is_key(key, ".spill_threshold");
       object->has_user_data_limit |= is_key(key, ".user_data_limit");
       if (is_key(key, ".vgpr_count")) {
-         keep_most(&object->vgprs, &rest);
+         keep_most(&object->vgprs, take_value(&rest, zone));
       } else if (is_key(key, ".sgpr_count")) {
-         keep_most(&object->sgprs, &rest);
+         keep_most(&object->sgprs, take_value(&rest, zone));
       } else if (is_key(key, ".lds_size") || is_key(key, ".group_segment_fixed_size")) {
-         keep_most(&object->lds_bytes, &rest);
+         keep_most(&object->lds_bytes, take_value(&rest, zone));
       } else if (is_key(key, ".scratch_memory_size") ||
                  is_key(key, ".private_segment_fixed_size")) {
-         keep_most(&object->scratch_bytes, &rest);
+         keep_most(&object->scratch_bytes, take_value(&rest, zone));
       } else if (is_key(key, ".internal_pipeline_hash") && !tt_hash_key(object->hash)) {
-         take_item(&rest);
-         keep_most(&object->hash.low, &rest);
-         keep_most(&object->hash.high, &rest);
+         take_value(&rest, zone);
+         keep_most(&object->hash.low, take_value(&rest, zone));
+         keep_most(&object->hash.high, take_value(&rest, zone));
       }
    }
+   msgpack_zone_free(zone);
 }
 
 static void

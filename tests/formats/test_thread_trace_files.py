@@ -77,6 +77,19 @@ def test_limits(machine):
     assert len(many["streams"]) == 256 and says(many, "more than 256 streams")
 
 
+@pytest.mark.parametrize("around", [
+    (b"\xdd\xff\xff\xff\xff" * 20, b""), (b"\xdf\xff\xff\xff\xff", b""),
+    (b"\x91" * 1_000_000, b""), (b"\xc1", b"\xc1"), (b"", b"\xdb\xff\xff\xff\xff"),
+    (b"", b"\xab.vgpr_count\xcf\xff"), (b"", b"\xab.vgpr_count"), (b"", b"\xdd"),
+], ids=["huge arrays", "huge map", "deep", "unused tag", "huge text", "cut number", "no value",
+        "cut header"])
+def test_damaged_metadata_gives_what_it_has(machine, around):
+    content = two_engines(11)
+    content.objects[0] = BLUR, code_object(BLUR, around=around)
+
+    assert columns(capped(machine, rdf(content))["pipelines"], "name", "vgprs")[0] == ("blur", 24)
+
+
 def test_the_limit_on_events(machine):
     launches = (0x71 | 2 << 18 | 1 << 20).to_bytes(8, "little") * 1_000_100
     data = bytes(Stream(11)) + launches + bytes(Stream(11, opening=False).waves(3, 40))

@@ -167,13 +167,15 @@ def pack(value):
     return bytes([0x80 | len(value)]) + b"".join(pack(k) + pack(v) for k, v in value.items())
 
 
-def code_object(pipeline_hash, functions=(("_amdgpu_cs_main", 0, 64),), without=(), pal=True):
+def code_object(pipeline_hash, functions=(("_amdgpu_cs_main", 0, 64),), without=(), pal=True,
+                around=(b"", b"")):
     pipeline = {".spill_threshold": 0xffff, ".user_data_limit": 32, ".api": "x" * 40,
                 ".hardware_stages": {".cs": {".vgpr_count": 24, ".sgpr_count": 128,
                                              ".lds_size": 4096, ".scratch_memory_size": 0}},
                 ".internal_pipeline_hash": [pipeline_hash, pipeline_hash]}
     metadata = pack({"amdpal.pipelines": [{k: v for k, v in pipeline.items() if k not in without}]}
                     if pal else {"amdhsa.kernels": [{".vgpr_count": 8}]})
+    metadata = metadata.join(around)
     note = struct.pack("<3I8s", 7, len(metadata), 32, b"AMDGPU") + metadata
 
     names, symbols = b"\0", bytes(24)
