@@ -15,13 +15,21 @@ doc_dir = get_option('datadir') / 'doc/gputap'
 install_data('../README.md', install_dir: doc_dir)
 install_subdir('../docs', install_dir: doc_dir)
 
-# These come from running the command. GCC 12's sanitizers can crash it under newer kernels.
-if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
-  custom_target(
-    input: ['gputap.1.in', 'completion.bash.in'],
-    output: ['gputap.1', 'gputap'],
-    command: [python, files('gen_manual.py'), gputap, '@INPUT@', '@OUTPUT@'],
-    install: true,
-    install_dir: [get_option('mandir') / 'man1', get_option('datadir') / 'bash-completion/completions'],
-  )
-endif
+custom_target(
+  input: configure_file(
+    input: 'gputap.1.scd.in',
+    output: 'gputap.1.scd',
+    configuration: {'VERSION': meson.project_version()},
+  ),
+  output: 'gputap.1',
+  command: find_program('scdoc'),
+  feed: true,
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1',
+)
+install_data(
+  'completion.bash',
+  rename: 'gputap',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)

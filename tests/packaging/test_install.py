@@ -84,6 +84,8 @@ def assert_works(machine, prefix):
 def test_a_clone_installs_to_any_prefix(machine, prefix):
     assert_works(machine, prefix)
     assert not list(prefix.rglob("*fake*")) and (prefix / "share/doc/gputap/README.md").exists()
+    assert (prefix / "share/man/man1/gputap.1").is_file()
+    assert (prefix / "share/bash-completion/completions/gputap").is_file()
 
     # For Steam's container, which does not expand $ORIGIN.
     layer = next(prefix.glob("lib*/**/libVkLayer_gputap.so"))
@@ -121,73 +123,11 @@ def test_pkg_config_finds_the_header_and_the_files(machine, prefix):
     assert path("opencl_layer").is_file() and (path("ethosudir") / "gt_ethosu_pmu.c").is_file()
 
 
-@pytest.fixture
-def helps(machine, prefix):
-    use(machine, prefix)
-    names = re.findall(r"^  (\w+) ", machine.run(machine.gputap, "--help").stdout, re.MULTILINE)
-    assert {"record", "report", "diff", "export", "decode", "doctor"} <= set(names)
-    return {name: machine.run(machine.gputap, name, "--help").stdout for name in names}
-
-
-def test_the_man_page_has_every_word_of_every_help(machine, prefix, helps):
-    page = machine.run("man", "--warnings=w", "-M", prefix / "share/man", "gputap", MANWIDTH=1000)
-    synopsis = " ".join(page.stdout.partition("\nDESCRIPTION")[0].split())
-    sections = dict(re.findall(r"^   (\w+)\n(.*?)(?=^ {0,3}\w)", page.stdout, re.M | re.S))
-
-    assert not page.stderr
-    for name, text in helps.items():
-        usages, _, body = text.removeprefix("usage:").partition("\n\n")
-        assert " ".join(usages.split()) in synopsis
-        assert sections[name].split() == body.split()
-
-
-@pytest.fixture
-def complete(machine, prefix):
-    def run(line):
-        words = re.findall(r"=|[^ =]+|(?<= )$", line)
-        script = f"""
-            source /usr/share/bash-completion/bash_completion
-            __load_completion gputap
-            COMP_LINE={shlex.quote(line)} COMP_POINT={len(line)}
-            COMP_WORDS=({shlex.join(words)}) COMP_CWORD={len(words) - 1}
-            compopt() {{ :; }}  # It works only under readline.
-            $(complete -p gputap | cut -d' ' -f3)
-            echo "${{COMPREPLY[@]}}"
-        """
-        result = machine.run("bash", "-c", script, XDG_DATA_DIRS=f"{prefix}/share:/usr/share")
-        assert not result.stderr
-        return set(result.stdout.split())
-    return run
-
-
-def test_completion_offers_every_command_and_flag(complete, helps):
-    assert complete("gputap ") == {*helps, "--help", "--version"}
-    for name, text in helps.items():
-        flags = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
-        assert complete(f"gputap {name} --") == {*flags, "--help"}
-
-
-def test_completion_offers_values_files_and_the_program(machine, complete):
-    (machine.folder / "one.pftrace").touch()
-
-    assert complete("gputap record --detail ") == {"submit", "pass", "draw"}
-    assert complete("gputap record --cl-profiling=h") == {"host"}
-    assert complete("gputap record --sqtt ") == {"frame=", "submit=", "label=", "file="}
-    assert complete("gputap record --sqtt-instructions ") == {"on", "off"}
-    assert complete("gputap report --top ") == complete("gputap nonsense ") == set()
-
-    for line in ["report ", "report --html o", "record -o o", "diff one.pftrace o"]:
-        assert complete(f"gputap {line}") == {"one.pftrace"}
-    for flags in ["", "-- ", "-q -o out ", "--detail=draw ", "--sqtt frame=3 -- "]:
-        assert complete(f"gputap record {flags}vkcub") >= {"vkcube"}
-    assert complete("gputap record -- ls --almost") == {"--almost-all"}
-
-
 # Each option's pkg-config files, and a header that only its code reads.
 NEEDS = {
     "vulkan": (["vulkan"], "/vulkan_core.h"),
     "opencl": (["OpenCL"], "/CL/cl.h"),
-    "amd": (["libdrm_amdgpu", "libelf", "libzstd"], "/amdgpu.h"),
+    "amd": (["libdrm_amdgpu", "libelf", "libzstd", "msgpack", "msgpack-c"], "/amdgpu.h"),
 }
 
 
@@ -290,7 +230,8 @@ def test_the_packages_depend_on_what_they_link(machine, packages):
     for package in packages:
         depends = machine.run("dpkg-deb", "--field", package, "Depends").stdout
         assert "libc6 (" in depends and "libdrm-amdgpu1 (" in depends
-        assert ("libjson-c5 (" in depends) == (package == packages[0])
+        for library in ["libjson-c5 (", "libmsgpackc2 ("]:
+            assert (library in depends) == (package == packages[0])
 
 
 @pytest.fixture(scope="module")

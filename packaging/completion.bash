@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: MIT
+# Bash completion for gputap. It needs the bash-completion package.
+
+_gputap() {
+   # shellcheck disable=SC2034 # _init_completion sets them all
+   local cur prev words cword split
+   _init_completion -s || return
+
+   local views='--json --csv --html --table --sort --reverse --top'
+   local filters='--name --process --queue --from --to'
+   local hints='--gfx --npu --npu-events --npu-clock'
+   local -A flags=(
+      [record]='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
+                --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet'
+      [report]="$views $filters $hints --check"
+      [diff]="$views $filters $hints --fail-above --vs"
+      [export]="$hints --output --waves"
+      [decode]='--json --stats --keep-going --limit --address --buffer --gen --engine --nested
+                --genxml --gfx --sqtt-streams --shader-engines'
+      [doctor]='--truth --sqtt'
+   )
+   # Every option that takes a value: FILE, its choices, or nothing if it is free text.
+   local -A values=(
+      [-o]=FILE [--output]=FILE [--while-file]=FILE [--html]=FILE [--genxml]=FILE
+      [--detail]='submit pass draw'
+      [--cl-profiling]='native host'
+      [--sqtt]='frame= submit= label= file='
+      [--sqtt-instructions]='on off'
+      [--sqtt-code]='outside always'
+      [--engine]='render compute copy video'
+      [--nested]='on off'
+      [--frames]='' [--delay]='' [--duration]='' [--sqtt-buffer]='' [--sqtt-limit]=''
+      [--table]='' [--sort]='' [--top]='' [--fail-above]=''
+      [--name]='' [--process]='' [--queue]='' [--from]='' [--to]=''
+      [--gfx]='' [--npu]='' [--npu-events]='' [--npu-clock]=''
+      [--limit]='' [--address]='' [--buffer]='' [--gen]='' [--sqtt-streams]='' [--shader-engines]=''
+   )
+   local command=${words[1]} i
+
+   if ((cword == 1)); then
+      mapfile -t COMPREPLY < <(compgen -W "${!flags[*]} --help --version" -- "$cur")
+      return
+   fi
+   [[ $command && ${flags[$command]-} ]] || return
+
+   # From the program's name on, the line is that program's.
+   if [[ $command == record ]]; then
+      for ((i = 2; i <= cword; i++)); do
+         if [[ ${words[i]} == -- ]] && ((i < cword)); then
+            _gputap_program $((i + 1))
+            return
+         elif [[ ${words[i]} && ${values[${words[i]}]+set} ]]; then
+            ((i++))
+         elif [[ ${words[i]} != -* ]]; then
+            _gputap_program "$i"
+            return
+         fi
+      done
+   fi
+
+   # The --sqtt of doctor takes no value.
+   [[ $command != doctor ]] || values=()
+
+   if [[ $prev && ${values[$prev]-} == FILE ]]; then
+      _filedir
+   elif [[ $prev && ${values[$prev]+set} ]]; then
+      mapfile -t COMPREPLY < <(compgen -W "${values[$prev]}" -- "$cur")
+      [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace
+   elif [[ $cur == -* || $command == doctor ]]; then
+      mapfile -t COMPREPLY < <(compgen -W "${flags[$command]} --help" -- "$cur")
+   else
+      _filedir
+   fi
+}
+
+# Takes an index into `words`. COMP_WORDS has more, because bash also splits at =.
+_gputap_program() {
+   local before offset=0 IFS=
+   before=${words[*]:0:$1}
+   while [[ $before ]] && ((offset < COMP_CWORD)); do
+      before=${before#"${COMP_WORDS[offset++]}"}
+   done
+   IFS=$' \t\n'
+   _command_offset "$offset"
+}
+
+complete -F _gputap gputap
