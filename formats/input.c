@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/input.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -212,6 +213,8 @@ input_release(const struct input *input, const void *from, size_t size)
 {
    if (!input->is_mapped || !size)
       return;
+   assert((const uint8_t *)from >= input->data);
+   assert((const uint8_t *)from + size <= input->data + input->size);
 
    /* A fault also maps the pages around it, some of which had already been released. */
    const size_t offset = (const uint8_t *)from - input->data;

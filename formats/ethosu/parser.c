@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/ethosu/parser.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "util/macros.h"
@@ -101,6 +102,10 @@ ethosu_take_value(struct ethosu_parser *parser, const char **at, uint64_t *value
 void
 ethosu_deliver(struct ethosu_parser *parser, const struct ethosu_inference *inference)
 {
+   assert(inference->npu < GT_ETHOSU_MAX_NPUS);
+   assert(inference->runs >= 1);
+   assert(inference->sample_count <= ETHOSU_MAX_SAMPLES);
+
    if (parser->visitor && !parser->has_failed)
       parser->has_failed = !parser->visitor->inference(parser->visitor->data, inference);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/intel/aub_memory.h"
 
+#include <assert.h>
+
 #include "formats/intel/dialect.h"
 
 #define ENTRY_PRESENT 1u
@@ -80,6 +82,8 @@ translate_global(struct aub_memory *memory, uint64_t address, struct place *plac
 static bool
 write_page(struct aub_memory *memory, struct place place, struct stream_bytes bytes, bool must_copy)
 {
+   assert(place.address % AUB_PAGE + bytes.size <= AUB_PAGE);
+
    const unsigned first = place.address % AUB_PAGE, end = first + bytes.size;
    struct aub_page *page = gt_map_get(&memory->pages, key_of(place));
 

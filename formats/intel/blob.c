@@ -2,6 +2,7 @@
 #include "formats/intel/blob.h"
 
 #define ZLIB_CONST
+#include <assert.h>
 #include <zlib.h>
 
 #define PAGE 4096u
@@ -194,6 +195,8 @@ read_hex_line(struct unpacker *unpacker, struct text_span line)
 void
 blob_unpack(struct blob *blob, uint64_t *bytes_left)
 {
+   assert(!blob->is_unpacked);
+
    const struct input text = {
       .data = (const uint8_t *)blob->text.at,
       .size = blob->text.end - blob->text.at,

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/intel/dialect.h"
 
+#include <assert.h>
+
 #include "formats/intel/commands.h"
 #include "formats/intel/genxml.h"
 
@@ -172,6 +174,8 @@ void
 intel_route_ring(struct stream_route *route, uint64_t ring, uint32_t size, uint32_t head,
                  uint32_t tail)
 {
+   assert(head <= size && tail <= size);
+
    route->level = INTEL_LEVEL_RING;
    route->start = (struct stream_range){ring + head, ring + (head <= tail ? tail : size)};
    route->wrapped = (struct stream_range){ring, ring + (head <= tail ? 0 : tail)};

@@ -46,7 +46,7 @@ void intel_dialect_finish(struct intel_dialect *intel);
 void intel_dialect_set_engine(struct intel_dialect *intel, const struct intel_engine *engine,
                               uint32_t mi_mode);
 
-/* Sets the route to a ring's commands from head to tail, which are offsets below `size`. */
+/* Sets the route to a ring's commands from head to tail, which are offsets of at most `size`. */
 void intel_route_ring(struct stream_route *route, uint64_t ring, uint32_t size, uint32_t head,
                       uint32_t tail);
 

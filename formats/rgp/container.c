@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/rgp/container.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -8,6 +9,8 @@ void
 tt_capture_note(struct tt_capture *capture, enum tt_rule rule, struct tt_site site,
                 const char *format, ...)
 {
+   assert(rule < TT_RULE_COUNT);
+
    struct tt_finding finding = {.rule = rule, .site = site};
    va_list arguments;
 
@@ -23,6 +26,8 @@ tt_capture_note(struct tt_capture *capture, enum tt_rule rule, struct tt_site si
 const char *
 tt_chunk_name(const struct tt_capture *capture, struct tt_site site)
 {
+   assert(site.chunk <= capture->chunks.count);
+
    return site.chunk ? capture->chunks.items[site.chunk - 1].name : "file";
 }
 

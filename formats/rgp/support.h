@@ -3,6 +3,7 @@
 /* What the reader's files share: bounded reads of little-endian bytes, and small containers. */
 #pragma once
 
+#include <assert.h>
 #include <endian.h>
 #include <string.h>
 
@@ -66,6 +67,8 @@ tt_slice(struct tt_bytes bytes, uint64_t offset, uint64_t size)
 static inline uint64_t
 tt_field(struct tt_bytes bytes, uint64_t offset, unsigned size)
 {
+   assert(size <= sizeof(uint64_t));
+
    const struct tt_bytes field = tt_slice(bytes, offset, size);
    uint64_t word = 0;
 

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+#include <assert.h>
+
 #include "formats/rgp/decoder.h"
 
 #define FIRST_STEP_CYCLES 4
@@ -113,6 +115,8 @@ collect_instructions(struct tt_decoder *decoder, const struct tt_place *place, b
 void
 tt_before_end(struct tt_decoder *decoder, int64_t time, struct tt_place *place, bool is_real)
 {
+   assert(place->owner && decoder->resident);
+
    const struct tt_observer *observer = decoder->observer;
 
    if (time >= decoder->step_end)

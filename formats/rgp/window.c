@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/rgp/window.h"
 
+#include <assert.h>
+
 #include "formats/rgp/container.h"
 
 #define WINDOW_BYTES (256 << 10)
@@ -40,6 +42,9 @@ release(struct tt_window *window, size_t end)
 void
 tt_window_slide(struct tt_window *window, size_t bytes)
 {
+   assert(!window->is_last);
+   assert(bytes <= window->bytes.size);
+
    const struct tt_bytes kept = tt_slice(window->bytes, bytes, UINT64_MAX);
    const uint64_t rest = window->payload->size - (window->offset += bytes);
    const size_t size = MIN2(rest, WINDOW_BYTES);
@@ -57,6 +62,7 @@ tt_window_slide(struct tt_window *window, size_t bytes)
       window->bytes.data = memmove(window->buffer, window->bytes.data, window->bytes.size);
       memset(window->buffer + window->bytes.size, 0, TT_LOOKAHEAD_BYTES);
    }
+   assert(window->is_last || window->bytes.size > TT_LOOKAHEAD_BYTES);
    if (window->taken - window->released >= RELEASE_BYTES)
       release(window, window->taken);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/stream/image.h"
 
+#include <assert.h>
+
 static struct stream_bytes
 map(struct stream_memory *memory, uint64_t address)
 {
@@ -25,6 +27,7 @@ stream_image_add(struct stream_image *image, uint64_t address, struct stream_byt
 {
    const struct stream_buffer buffer = {address, bytes, image->buffers.count};
    need_memory(gt_array_push(&image->buffers, buffer));
+   image->is_sorted = false;
 }
 
 static int
@@ -42,11 +45,14 @@ stream_image_sort(struct stream_image *image)
 {
    if (image->buffers.count)
       qsort(image->buffers.items, image->buffers.count, sizeof(struct stream_buffer), compare);
+   image->is_sorted = true;
 }
 
 struct stream_buffer *
 stream_image_find(const struct stream_image *image, uint64_t address)
 {
+   assert(image->is_sorted || image->buffers.count < 2);
+
    uint32_t low = 0, high = image->buffers.count;
 
    while (low < high) {
@@ -72,6 +78,8 @@ stream_buffer_from(const struct stream_buffer *buffer, uint64_t address)
 bool
 stream_image_conflicts(const struct stream_image *image, uint64_t *address)
 {
+   assert(image->is_sorted || image->buffers.count < 2);
+
    for (uint32_t i = 1; i < image->buffers.count; i++) {
       const struct stream_buffer *buffer = &image->buffers.items[i];
       const struct stream_bytes before = stream_buffer_from(buffer - 1, buffer->address);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Memory that was captured as separate buffers. Add them all, sort once, then read. */
+/* Memory that was captured as separate buffers. Sort between adding and reading. */
 #pragma once
 
 #include "formats/stream/walk.h"
@@ -14,6 +14,7 @@ struct stream_buffer {
 struct stream_image {
    struct stream_memory memory;
    GT_ARRAY(struct stream_buffer) buffers;
+   bool is_sorted;
 };
 
 void stream_image_init(struct stream_image *image);

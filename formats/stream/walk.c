@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/stream/walk.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,6 +19,9 @@
 void
 stream_walk_init(struct stream_walk *walk, const struct stream_route *route, uint64_t dword_limit)
 {
+   assert(route->dialect->deepest_level < STREAM_LEVELS);
+   assert(route->level <= route->dialect->deepest_level);
+
    *walk = (struct stream_walk){.route = *route, .level = route->level, .dwords_left = dword_limit};
    walk->stack[walk->level] = route->start;
 }

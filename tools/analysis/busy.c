@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/busy.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "tool.h"
@@ -96,6 +97,8 @@ idle_outside(struct busy *busy, const struct stretch *stretch, uint64_t start, u
 void
 busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
 {
+   assert(!busy->limit || (busy->limit >= BUSY_MIN_LIMIT && busy->limit <= BUSY_MAX_LIMIT));
+
    if (start >= end)
       return;
    if (busy->stretches.count >= (busy->limit ? busy->limit : BUSY_MAX_LIMIT))
@@ -120,6 +123,7 @@ busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
 
    memmove(items + first + 1, items + after, (busy->stretches.count - after) * sizeof(*items));
    items[first] = joined;
+   assert(!first || items[first - 1].end < joined.start);
    busy->stretches.count = busy->stretches.count - (after - first) + 1;
 }
 

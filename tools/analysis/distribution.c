@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/distribution.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -113,6 +114,8 @@ distribution_add(struct distribution *distribution, struct bin_pool *pool, uint6
 static uint64_t
 value_of_rank(const struct distribution *distribution, uint64_t rank)
 {
+   assert(rank < distribution->count);
+
    const struct bin *bin = distribution->bins.items;
 
    for (; rank >= bin->count; bin++)
@@ -125,6 +128,8 @@ value_of_rank(const struct distribution *distribution, uint64_t rank)
 uint64_t
 distribution_mean(const struct distribution *distribution)
 {
+   assert(distribution->count);
+
    return distribution->total / distribution->count;
 }
 
@@ -138,6 +143,8 @@ distribution_median(const struct distribution *distribution)
 uint64_t
 distribution_percentile(const struct distribution *distribution, unsigned percent)
 {
+   assert(percent >= 1 && percent <= 100);
+
    return value_of_rank(distribution, DIV_ROUND_UP(distribution->count * percent, 100) - 1);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/noise.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -166,6 +167,7 @@ pairs_estimate_noise(struct pair *pairs, uint32_t count)
    struct whole whole = {.is_time = count && strcmp(pairs->before->group->unit, "ns") == 0};
 
    for (struct pair *pair = pairs; pair < pairs + count; pair++) {
+      assert(!strcmp(pair->before->group->unit, pairs->before->group->unit));
       take_measures(pair->before, pair->was);
       take_measures(pair->after, pair->is);
       pair->jitter = jitter_of(pair->before, pair->after);

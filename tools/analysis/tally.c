@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/tally.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "tool.h"
@@ -27,6 +28,8 @@ tally_find(struct tally *tally, uint64_t kind, const char *name)
 void *
 tally_get(struct tally *tally, uint64_t kind, const char *name, size_t row_size)
 {
+   assert(row_size >= sizeof(struct row_key));
+
    struct row_key *row = tally_find(tally, kind, name);
    if (row)
       return row;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -69,6 +70,7 @@ document_add_table(struct document *document, const char *key, const char *title
 
    struct table *last = document->parts.count ? gt_array_last(&document->parts)->table : NULL;
    if (last && strcmp(last->key, key) == 0) {
+      assert(last->column_count == column_count);
       last->continuation = table;
       table->continues = true;
    }
@@ -146,6 +148,8 @@ plot_add_series(struct plot *plot, const char *name)
 void
 plot_add_point(struct plot *plot, double x, double y)
 {
+   assert(plot->series.count);
+
    if (isfinite(x) && isfinite(y))
       need_memory(gt_array_push(&gt_array_last(&plot->series)->points, (struct point){x, y}));
 }

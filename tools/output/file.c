@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "output/file.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -119,6 +120,8 @@ open_temporary(const char *path, const struct stat *existing)
 FILE *
 output_open(const char *path, char *const *inputs, int input_count)
 {
+   assert(!temporary);
+
    if (strcmp(path, "-") == 0)
       return stdout;
 

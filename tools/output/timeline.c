@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <assert.h>
 #include <inttypes.h>
 
 #include "output/timeline_private.h"
@@ -271,6 +272,9 @@ void
 timeline_write_gpu_slice(struct output_timeline *timeline, const struct timeline_slice *slice,
                          enum gt_stage stage, uint32_t submission)
 {
+   assert(slice->track && slice->track <= timeline->queues.rows.count);
+   assert(stage < GT_STAGE_COUNT);
+
    const struct timeline_queue *queue = timeline->queues.rows.items[slice->track - 1];
    struct pb_packet packet = open_packet(timeline, queue->sequence, &slice->start,
                                          PB_FLAG_USES_STATE, PB_PACKET_RENDER_STAGE);
