@@ -47,9 +47,9 @@ if with_layers
       'gputap',
       files(
         'trace/collector.c', 'trace/file.c', 'trace/gpu_events.c', 'trace/helper.c',
-        'trace/host_events.c', 'trace/label.c', 'trace/life.c', 'trace/loss.c', 'trace/name.c',
-        'trace/recorder.c', 'trace/sibling.c', 'trace/sources.c', 'trace/thread.c',
-        'trace/window.c', 'trace/writer.c',
+        'trace/host_events.c', 'trace/ids.c', 'trace/life.c', 'trace/loss.c', 'trace/name.c',
+        'trace/notes.c', 'trace/recorder.c', 'trace/records.c', 'trace/sequence.c',
+        'trace/sibling.c', 'trace/sources.c', 'trace/thread.c', 'trace/window.c', 'trace/writer.c',
       ),
       dependencies: dep_util,
       gnu_symbol_visibility: 'hidden',

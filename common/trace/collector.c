@@ -70,6 +70,7 @@ begin_writing(uint64_t patience)
 static void
 end_writing(void)
 {
+   assert(is_writer);
    gt_writer_publish();
    collector.is_behind = gt_writer_is_behind();
    collector.is_writing = false;
@@ -80,12 +81,14 @@ end_writing(void)
 static void
 gather_source(struct gt_source *source, enum gt_poll mode)
 {
+   assert(mode == GT_POLL_RUNNING || mode == GT_POLL_LAST);
    source->gather(source, mode);
 }
 
 static void
 write_source(struct gt_source *source, enum gt_poll mode)
 {
+   assert(is_writer && mode != GT_POLL_RUNNING);
    source->has_news = false;
    source->write(source, mode);
 }
@@ -96,7 +99,7 @@ write_all(enum gt_poll mode)
 {
    gt_sources_visit(write_source, mode);
    gt_threads_collect();
-   gt_losses_collect();
+   gt_write_losses();
    return gt_writer_flush();
 }
 
@@ -141,7 +144,7 @@ gt_source_write(struct gt_source *source)
    if (!collector.is_behind && begin_writing(BRIEF_PATIENCE)) {
       write_source(source, GT_POLL_WAITED);
       gt_threads_collect_own();
-      gt_losses_collect();
+      gt_write_losses();
       end_writing();
    }
    errno = program_errno;

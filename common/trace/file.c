@@ -126,6 +126,8 @@ gt_file_init(struct gt_file *file, const char *output)
 
    sem_init(&file->given, 0, 0);
    sem_init(&file->done, 0, 0);
+   gt_debug("writing %s%s", file->path,
+            gt_recorder.buffers ? ", through memory that record shares" : "");
    if (!parts)
       gt_message("recording to %s", file->path);
    return true;
@@ -279,8 +281,10 @@ gt_file_rest(struct gt_file *file)
 }
 
 void
-gt_file_give(struct gt_file *file, const void *data, size_t size)
+gt_file_give(struct gt_file *file, const void *data, size_t size, bool begins_segment)
 {
+   assert(!file->is_busy);
+   file->begins_segment = begins_segment;
    file->block = data;
    file->block_size = size;
 

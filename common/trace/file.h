@@ -36,7 +36,7 @@ struct gt_file {
    sem_t given, done;
    const char *block;
    size_t block_size;
-   bool has_ended;
+   bool begins_segment, has_ended;
 
    _Atomic int fd;
    struct stat identity;
@@ -54,7 +54,7 @@ bool gt_file_rest(struct gt_file *file);
 bool gt_file_wait(struct gt_file *file, uint64_t patience);
 
 /* Starts a write to the idle file. The data must last until it is idle again. */
-void gt_file_give(struct gt_file *file, const void *data, size_t size);
+void gt_file_give(struct gt_file *file, const void *data, size_t size, bool begins_segment);
 
 /* A file beside the trace, or -1 and errno. `output` is the name that the whole trace will have. */
 int gt_file_create_sibling(const struct gt_file *file, const char *output, const char *suffix,

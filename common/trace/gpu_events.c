@@ -38,10 +38,12 @@ static struct {
 } state;
 
 void
-gpu_events_init(void)
+gpu_events_begin_segment(void)
 {
-   state.contexts = state.gpus = 0;
-   state.next_id = state.end_id = 0;
+   if (writer.segment == writer.first_segment) {
+      state.contexts = state.gpus = 0;
+      state.next_id = state.end_id = 0;
+   }
    memset(state.likenesses, 0, sizeof(state.likenesses));
 }
 
@@ -78,12 +80,14 @@ find_gpu_id(const struct gt_gpu *gpu)
 static void
 describe_gpu(struct gt_gpu *gpu)
 {
-   if (gpu->file == writer.generation)
+   if (gpu->segment == writer.segment)
       return;
 
-   gpu->file = writer.generation;
-   gpu->id = find_gpu_id(gpu);
-   gpu->context = ++state.contexts;
+   if (!has_own_ids(gpu->segment)) {
+      gpu->id = find_gpu_id(gpu);
+      gpu->context = ++state.contexts;
+   }
+   gpu->segment = writer.segment;
    gpu->clock_method = NULL;
    write_gpu_list();
 
@@ -105,8 +109,9 @@ describe_queue(struct gt_queue *queue)
             gt_recorder.pid);
 
    describe_gpu(queue->gpu);
-   queue->file = writer.generation;
-   queue->id = ++writer.specifications;
+   if (!has_own_ids(queue->segment))
+      queue->id = ++writer.specifications;
+   queue->segment = writer.segment;
    intern(PB_INTERNED_SPECIFICATION, queue->id, name, 0);
 }
 
@@ -176,9 +181,9 @@ encode_likeness(struct likeness *likeness, const struct gt_slice *slice, uint32_
       pb_uint(&at, PB_STAGE_NAME_ID, name);
 
    if (name && (slice->stage == GT_STAGE_DISPATCH || slice->stage == GT_STAGE_KERNEL)) {
-      if (!slice->name->is_kernel)
+      if (!(slice->name->described & AS_KERNEL))
          intern(PB_INTERNED_KERNEL, name, slice->name->text, 0);
-      slice->name->is_kernel = true;
+      slice->name->described |= AS_KERNEL;
       pb_uint(&at, PB_STAGE_KERNEL, name);
    }
 
@@ -236,10 +241,11 @@ put_extra(struct pb_packet *packet, const struct gt_field *field)
 void
 gt_write_slice(const struct gt_slice *slice)
 {
+   assert(slice->start <= slice->end && slice->field_count <= GT_MAX_FIELDS);
    if (!admit_event())
       return;
 
-   if (unlikely(slice->queue->file != writer.generation))
+   if (unlikely(slice->queue->segment != writer.segment))
       describe_queue(slice->queue);
 
    const uint64_t id = slice->id ? slice->id : unused_id();

@@ -7,26 +7,31 @@
 #include "trace/loss.h"
 #include "trace/writer_private.h"
 
-static struct gt_name loss_name = {.text = GT_EVENT_LOSS};
-
-void
-host_events_init(void)
-{
-   /* The file's last word has no room to do this. */
-   name_id(&loss_name);
-}
-
 static GT_COLD void
 describe_thread(struct gt_thread_track *track)
 {
-   struct pb_packet packet = open_track();
+   track->segment = writer.segment;
+   track->number = track->number ? track->number : ++writer.tracks;
+
+   struct pb_packet packet = open_track(track->number);
    uint8_t *thread = pb_open(&packet.at, PB_TRACK_THREAD);
    pb_uint(&packet.at, PB_THREAD_PID, gt_recorder.pid);
    pb_uint(&packet.at, PB_THREAD_TID, track->tid == getpid() ? gt_recorder.pid : track->tid);
    pb_text(&packet.at, PB_THREAD_NAME, track->name);
    pb_close(&packet.at, thread);
    close_packet(&packet);
-   track->uuid = track_uuid(writer.tracks);
+   track->uuid = track_uuid(track->number);
+}
+
+/* A note or a counter holds until it is changed, so each new segment repeats it. */
+static void
+make_lasting(struct gt_name *name)
+{
+   if (!name->is_lasting) {
+      name->is_lasting = true;
+      *writer.lasting_end = name;
+      writer.lasting_end = &name->next_lasting;
+   }
 }
 
 /* The track of this name under the process. */
@@ -34,10 +39,13 @@ static uint64_t
 named_track(struct gt_name *name, bool counts_bytes)
 {
    adopt(name);
-   if (name->track)
+   if (name->described & AS_TRACK)
       return track_uuid(name->track);
 
-   struct pb_packet packet = open_track();
+   name->described |= AS_TRACK;
+   name->track = name->track ? name->track : ++writer.tracks;
+
+   struct pb_packet packet = open_track(name->track);
    pb_text(&packet.at, PB_TRACK_NAME, name->text);
    pb_uint(&packet.at, PB_TRACK_PARENT, track_uuid(PROCESS_TRACK));
    if (counts_bytes) {
@@ -46,33 +54,7 @@ named_track(struct gt_name *name, bool counts_bytes)
       pb_close(&packet.at, counter);
    }
    close_packet(&packet);
-   name->track = writer.tracks;
    return track_uuid(name->track);
-}
-
-static GT_INLINE struct pb_packet
-open_event(uint64_t track, unsigned type, uint64_t time, struct gt_name *name)
-{
-   const uint32_t id = name ? name_id(name) : 0;
-
-   struct pb_packet packet = open_timed_packet(time, PB_PACKET_TRACK_EVENT);
-   pb_uint(&packet.at, PB_EVENT_TYPE, type);
-   pb_uint(&packet.at, PB_EVENT_TRACK, track);
-   if (name)
-      pb_uint(&packet.at, PB_EVENT_NAME_ID, id);
-   return packet;
-}
-
-static GT_INLINE void
-annotate(struct pb_packet *packet, const struct gt_field *field)
-{
-   uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
-   pb_word(&packet->at, PB_ANNOTATION_NAME, field->key);
-   if (field->text)
-      pb_text(&packet->at, PB_ANNOTATION_STRING, field->text);
-   else
-      pb_uint(&packet->at, PB_ANNOTATION_UINT, field->number);
-   pb_close(&packet->at, annotation);
 }
 
 static GT_INLINE void
@@ -89,7 +71,7 @@ gt_write_call(struct gt_thread_track *thread, const struct gt_call *call)
 {
    if (!admit_event())
       return;
-   if (unlikely(!thread->uuid))
+   if (unlikely(thread->segment != writer.segment))
       describe_thread(thread);
 
    const uint64_t track = thread->uuid;
@@ -115,7 +97,7 @@ gt_write_polling(struct gt_thread_track *thread, const struct gt_call *calls, ui
 {
    if (!admit_event())
       return;
-   if (!thread->uuid)
+   if (thread->segment != writer.segment)
       describe_thread(thread);
 
    struct pb_packet packet =
@@ -150,46 +132,49 @@ gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes)
    struct pb_packet packet = open_event(named_track(track, true), PB_TYPE_COUNTER, time, NULL);
    pb_uint(&packet.at, PB_EVENT_VALUE, bytes);
    close_packet(&packet);
-}
-
-void
-write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
-              unsigned field_count)
-{
-   struct pb_packet packet = open_event(track_uuid(PROCESS_TRACK), PB_TYPE_INSTANT, time, name);
-   for (unsigned i = 0; i < MIN2(field_count, GT_MAX_FIELDS); i++)
-      annotate(&packet, &fields[i]);
-   close_packet(&packet);
+   track->value = bytes;
+   make_lasting(track);
 }
 
 void
 gt_write_note(struct gt_name *note, uint64_t time)
 {
    adopt(note);
-   if (note->noted || !admit_event())
+   if ((note->described & AS_NOTE) || !admit_event())
       return;
 
    write_instant(GT_STATIC_NAME(GT_EVENT_NOTE), time,
                  &(struct gt_field){"text", .text = note->text}, 1);
-   note->noted = true;
+   note->described |= AS_NOTE;
+   make_lasting(note);
 }
 
 void
-write_loss(enum gt_loss loss, uint64_t time, uint64_t count)
+host_events_begin_segment(uint64_t time)
 {
-   const struct gt_field fields[] = {
-      {"reason", .text = gt_loss_reasons[loss].key},
-      {"text", .text = gt_loss_reasons[loss].text},
-      {"count", .number = count},
-   };
-   write_instant(&loss_name, time, fields, ARRAY_SIZE(fields));
+   for (struct gt_name *name = writer.lasting; name; name = name->next_lasting) {
+      if (name->track)
+         gt_write_counter(name, time, name->value);
+      else
+         gt_write_note(name, time);
+   }
 }
 
 void
-gt_write_loss(enum gt_loss loss, uint64_t count)
+gt_write_losses(void)
 {
-   /* If this packet is lost, so is the count in it. */
-   writer.events += count;
-   writer.work += count;
-   write_loss(loss, gt_now(), count);
+   for (enum gt_loss loss = 0; loss < GT_LOSS_COUNT; loss++) {
+      if (!gt_loss_pending(loss))
+         continue;
+
+      if (gt_writer_has_room()) {
+         const uint64_t count = gt_loss_take(loss);
+
+         /* If this packet is lost, so is the count in it. */
+         writer.events += count;
+         writer.work += count;
+         write_loss(loss, gt_now(), count);
+      }
+      gt_loss_report(loss);
+   }
 }

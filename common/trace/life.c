@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include "trace/collector.h"
-#include "trace/label.h"
+#include "trace/ids.h"
 #include "trace/loss.h"
 #include "trace/name.h"
+#include "trace/notes.h"
 #include "trace/recorder.h"
 #include "trace/sibling.h"
 #include "trace/thread.h"
@@ -86,6 +87,7 @@ after_fork_in_child(void)
       gt_file_finish(&trace.file);
 
    gt_threads_abandon();
+   gt_ids_forget();
    gt_collector_forget();
    gt_recorder_forget();
    trace.state = STATE_UNSTARTED;
@@ -105,9 +107,10 @@ start(void)
 
    trace.pid = getpid();
    gt_window_init(&trace.options);
-   gt_threads_init(trace.file.part);
+   gt_ids_init(trace.file.part);
+   gt_threads_init();
    gt_losses_init();
-   gt_labels_init();
+   gt_notes_init();
    gt_collector_init(&trace.file);
    gt_trace_outlive_driver();
    return true;

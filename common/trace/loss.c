@@ -2,7 +2,6 @@
 #include "trace/loss.h"
 
 #include "trace/recorder.h"
-#include "trace/writer.h"
 #include "util/text.h"
 
 const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
@@ -52,24 +51,29 @@ gt_losses_init(void)
 void
 gt_record_loss(enum gt_loss loss, uint64_t count)
 {
+   assert(loss < GT_LOSS_COUNT);
    atomic_fetch_add_explicit(&gt_recorder.mailbox->begun, count, memory_order_relaxed);
    atomic_fetch_add_explicit(&losses[loss].unwritten, count, memory_order_relaxed);
 }
 
-void
-gt_losses_collect(void)
+uint64_t
+gt_loss_pending(enum gt_loss loss)
 {
-   for (unsigned i = 0; i < GT_LOSS_COUNT; i++) {
-      if (!losses[i].unwritten)
-         continue;
+   return losses[loss].unwritten;
+}
 
-      if (gt_writer_has_room())
-         gt_write_loss(i, atomic_exchange(&losses[i].unwritten, 0));
+uint64_t
+gt_loss_take(enum gt_loss loss)
+{
+   return atomic_exchange(&losses[loss].unwritten, 0);
+}
 
-      if (!losses[i].reported)
-         gt_message("left out of the trace: %s", gt_loss_reasons[i].text);
-      losses[i].reported = true;
-   }
+void
+gt_loss_report(enum gt_loss loss)
+{
+   if (!losses[loss].reported)
+      gt_message("left out of the trace: %s", gt_loss_reasons[loss].text);
+   losses[loss].reported = true;
 }
 
 uint64_t

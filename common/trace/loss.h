@@ -5,11 +5,15 @@
 
 void gt_losses_init(void);
 
-/* Writes what was lost since the last call. Collector only. */
-void gt_losses_collect(void);
-
-/* How many lost events are waiting for room in the writer. */
+/* How many lost events are not yet in the trace: of one kind, and of all. */
+uint64_t gt_loss_pending(enum gt_loss loss);
 uint64_t gt_losses_pending(void);
+
+/* The first of these, for the caller to write. */
+uint64_t gt_loss_take(enum gt_loss loss);
+
+/* On stderr, once for each kind. Collector only. */
+void gt_loss_report(enum gt_loss loss);
 
 /* The key is for scripts and never changes. The text completes "left out of the trace: ". */
 struct gt_loss_reason {

@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "trace/thread.h"
-#include "trace/trace.h"
+#include "trace/records.h"
 #include "util/patience.h"
 
 /* Names are never freed, and some programs rename their objects every frame. */

@@ -33,7 +33,6 @@ gt_recorder_enrol(uint32_t *part)
    struct gt_roll_reply reply;
    int fds[GT_ROLL_FDS], connection;
 
-   gt_recorder.pid = getpid();
    if (!gt_roll_enrol(false, &reply, fds, &connection))
       return -1;
 

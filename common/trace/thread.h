@@ -1,12 +1,51 @@
 /* SPDX-License-Identifier: MIT */
+/* The queues in which the program's threads leave records, and the collector's end of them. */
 
-/* The records that the program's threads leave for the collector. */
 #pragma once
 
-#include <stdint.h>
+#include "trace/writer.h"
+#include "util/fifo.h"
 
-/* Forgets all threads and ids. Ids start again in the range of `part`. */
-void gt_threads_init(uint32_t part);
+enum record_kind {
+   RECORD_CALL,
+   RECORD_FRAME,
+   RECORD_COUNTER,
+   RECORD_NOTE,
+};
+
+struct host_record {
+   enum record_kind kind;
+   union {
+      struct gt_call call;
+      struct {
+         struct gt_name *name;
+         uint64_t begin, end, value;
+      };
+   };
+};
+
+struct host_thread {
+   struct gt_link link;
+   struct gt_fifo records;
+   atomic_bool exited;
+
+   char name[16];
+   struct gt_thread_track track;
+
+   /* The collector's. */
+   unsigned idle_calls;
+   struct gt_call polling;
+   uint64_t polls;
+};
+
+/* NULL until the thread has recorded something. */
+extern _Thread_local struct host_thread *gt_this_thread __attribute__((visibility("hidden")));
+
+/* Sets the above. NULL if memory is short, or there is no trace. */
+struct host_thread *gt_thread_create(void);
+
+/* Forgets all threads. */
+void gt_threads_init(void);
 
 /* In a forked child: records nothing until the next gt_threads_init(). */
 void gt_threads_abandon(void);
@@ -16,8 +55,3 @@ void gt_threads_collect(void);
 
 /* The same for this thread's. */
 void gt_threads_collect_own(void);
-
-struct gt_name;
-
-void gt_record_named_note(struct gt_name *note);
-void gt_record_frame(uint64_t frame, uint64_t begin, uint64_t end);

@@ -80,11 +80,11 @@ struct gt_name {
    const char *text;
 
    /* The writer's. */
-   uint32_t file;
-   uint32_t id;
-   uint32_t track;
-   bool is_kernel;
-   bool noted;
+   uint32_t segment, id, track;
+   uint8_t described;
+   bool is_lasting;
+   struct gt_name *next_lasting;
+   uint64_t value; /* of a counter */
 };
 
 #define GT_STATIC_NAME(string)                                                                     \
@@ -238,7 +238,7 @@ struct gt_gpu {
    uint64_t identity; /* tells two devices of one name apart, the same in every process */
 
    /* The writer's. */
-   uint32_t file, id, context;
+   uint32_t segment, id, context;
    const char *clock_method;
    uint64_t clock_error;
 };
@@ -248,7 +248,7 @@ struct gt_queue {
    char name[96];
 
    /* The writer's. */
-   uint32_t file, id;
+   uint32_t segment, id;
 };
 
 /* The value is `text`, or `number` if that is NULL. */

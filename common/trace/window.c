@@ -5,7 +5,6 @@
 
 #include "clock/host.h"
 #include "trace/recorder.h"
-#include "trace/thread.h"
 #include "trace/trace.h"
 
 /* How far ahead of its submit a program records a command buffer. */
@@ -40,8 +39,10 @@ gt_window_poll(void)
 {
    const char *path = window.options->while_file;
    const bool is_cut = gt_recorder.mailbox->is_cut;
+   const bool is_on = !is_cut && (!*path || access(path, F_OK) == 0);
 
-   window.switched_on = !is_cut && (!*path || access(path, F_OK) == 0);
+   if (atomic_exchange(&window.switched_on, is_on) != is_on && (*path || is_cut))
+      gt_debug("recording is switched %s by %s", is_on ? "on" : "off", is_cut ? "record" : path);
    if (is_cut)
       window.is_always_open = false;
 }
@@ -76,15 +77,15 @@ gt_frame_current(void)
    return window.frame;
 }
 
-void
-gt_frame_end(uint64_t now)
+bool
+gt_window_end_frame(uint64_t now, uint64_t *number, uint64_t *begin)
 {
    /* Two threads may present at once. Frames still must not overlap. */
    uint64_t began = window.frame_began;
    while (began < now && !atomic_compare_exchange_weak(&window.frame_began, &began, now))
       continue;
 
-   const uint64_t frame = window.frame++;
-   if (is_open_within(now, 0, frame, 0))
-      gt_record_frame(frame, MIN2(began, now), now);
+   *number = window.frame++;
+   *begin = MIN2(began, now);
+   return is_open_within(now, 0, *number, 0);
 }

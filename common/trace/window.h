@@ -9,3 +9,6 @@ void gt_window_init(const struct gt_options *options);
 
 /* Looks for the switch file. */
 void gt_window_poll(void);
+
+/* Moves on to the next frame. Returns whether the one that has ended is to be recorded. */
+bool gt_window_end_frame(uint64_t now, uint64_t *number, uint64_t *begin);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/writer.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "clock/host.h"
@@ -14,6 +13,7 @@
 #define STALL_PATIENCE GT_SECOND
 
 struct writer writer;
+static struct gt_name loss_name = {.text = GT_EVENT_LOSS};
 static uint8_t own_buffers[2 * GT_BUFFER_SIZE];
 
 /* Buffers */
@@ -89,7 +89,8 @@ hand_over(uint64_t patience)
       uint8_t *other = writer.buffers + (writer.start == writer.buffers ? GT_BUFFER_SIZE : 0);
 
       gt_writer_publish();
-      gt_file_give(writer.file, writer.start, writer.at - writer.start);
+      gt_file_give(writer.file, writer.start, writer.at - writer.start, writer.begins_segment);
+      writer.begins_segment = false;
       writer.offset += writer.at - writer.start;
       block_of(other)->size = 0;
       block_of(other)->offset = writer.offset;
@@ -144,6 +145,34 @@ gt_writer_has_room(void)
    return writer.at < writer.look_at || make_room();
 }
 
+void
+writer_reset(struct gt_file *file)
+{
+   writer = (struct writer){
+      .file = file,
+      .segment = writer.segment,
+      .first_segment = writer.segment + 1,
+      .tracks = PROCESS_TRACK,
+      .specifications = GT_STAGE_COUNT,
+      .lasting_end = &writer.lasting,
+      .epoch = UINT64_MAX,
+      .buffers = gt_recorder.buffers ? gt_recorder.buffers : own_buffers,
+   };
+   start_block(writer.buffers);
+}
+
+bool
+writer_end_segment(void)
+{
+   /* Only an idle file can say whether it has ended. */
+   if (!gt_file_wait(writer.file, 0) || writer.file->has_ended || gt_recorder.mailbox->is_cut)
+      return false;
+
+   hand_over(0);
+   assert(writer.at == writer.start);
+   return writer.begins_segment = true;
+}
+
 /* Packets */
 
 struct pb_packet
@@ -168,25 +197,12 @@ enter_epoch(uint64_t epoch)
    return true;
 }
 
-/* Tracks */
-
 struct pb_packet
-open_track(void)
+open_track(uint32_t number)
 {
    struct pb_packet packet = open_packet(0, 0, PB_PACKET_TRACK);
-   pb_uint(&packet.at, PB_TRACK_UUID, track_uuid(++writer.tracks));
+   pb_uint(&packet.at, PB_TRACK_UUID, track_uuid(number));
    return packet;
-}
-
-static void
-write_process(void)
-{
-   struct pb_packet packet = open_track();
-   uint8_t *process = pb_open(&packet.at, PB_TRACK_PROCESS);
-   pb_uint(&packet.at, PB_PROCESS_PID, gt_recorder.pid);
-   pb_text(&packet.at, PB_PROCESS_NAME, program_invocation_short_name);
-   pb_close(&packet.at, process);
-   close_packet(&packet);
 }
 
 /* Interned data */
@@ -199,64 +215,41 @@ intern(unsigned table, uint32_t id, const char *text, unsigned category)
    close_packet(&packet);
 }
 
-/* The start of a sequence */
-
-static void
-write_defaults(void)
+GT_COLD void
+describe_name(struct gt_name *name)
 {
-   struct pb_packet packet = open_packet(0, PB_FLAG_STARTS_STATE, PB_PACKET_DEFAULTS);
-   pb_uint(&packet.at, PB_DEFAULTS_CLOCK, PB_CLOCK_MONOTONIC);
-   uint8_t *track_event = pb_open(&packet.at, PB_DEFAULTS_TRACK_EVENT);
-   pb_uint(&packet.at, PB_EVENT_TRACK, track_uuid(PROCESS_TRACK));
-   pb_close(&packet.at, track_event);
-   close_packet(&packet);
+   adopt(name);
+   name->described |= AS_EVENT;
+   name->id = name->id ? name->id : ++writer.names;
+   intern(PB_INTERNED_EVENT_NAME, name->id, name->text, 0);
 }
 
-static void
-write_clock_snapshot(void)
-{
-   static const struct {
-      unsigned id;
-      clockid_t clock;
-   } clocks[] = {
-      {PB_CLOCK_MONOTONIC, CLOCK_MONOTONIC},
-      {PB_CLOCK_BOOTTIME, CLOCK_BOOTTIME},
-      {PB_CLOCK_REALTIME, CLOCK_REALTIME},
-   };
+/* Instants */
 
-   struct pb_packet packet = open_packet(0, 0, PB_PACKET_CLOCK_SNAPSHOT);
-   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++)
-      pb_clock_reading(&packet.at, clocks[i].id, gt_host_clock(clocks[i].clock));
-   pb_uint(&packet.at, PB_SNAPSHOT_PRIMARY, PB_CLOCK_MONOTONIC);
+void
+write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
+              unsigned field_count)
+{
+   struct pb_packet packet = open_event(track_uuid(PROCESS_TRACK), PB_TYPE_INSTANT, time, name);
+   for (unsigned i = 0; i < MIN2(field_count, GT_MAX_FIELDS); i++)
+      annotate(&packet, &fields[i]);
    close_packet(&packet);
 }
 
 void
-gt_writer_init(struct gt_file *file)
+write_loss(enum gt_loss loss, uint64_t time, uint64_t count)
 {
-   static const unsigned categories[GT_STAGE_COUNT] = {
-      [GT_STAGE_PASS] = PB_CATEGORY_GRAPHICS,
-      [GT_STAGE_DRAW] = PB_CATEGORY_GRAPHICS,
-      [GT_STAGE_DISPATCH] = PB_CATEGORY_COMPUTE,
-      [GT_STAGE_KERNEL] = PB_CATEGORY_COMPUTE,
+   const struct gt_field fields[] = {
+      {"reason", .text = gt_loss_reasons[loss].key},
+      {"text", .text = gt_loss_reasons[loss].text},
+      {"count", .number = count},
    };
+   write_instant(&loss_name, time, fields, ARRAY_SIZE(fields));
+}
 
-   writer.file = file;
-   writer.generation++;
-   writer.names = writer.tracks = writer.specifications = 0;
-   writer.epoch = UINT64_MAX;
-   writer.events_given = writer.unwritable = writer.ended_at = 0;
-   writer.offset = writer.work = 0;
-   writer.buffers = gt_recorder.buffers ? gt_recorder.buffers : own_buffers;
-   start_block(writer.buffers);
-
-   write_clock_snapshot();
-   write_defaults();
-   write_process();
-   for (unsigned stage = 0; stage < GT_STAGE_COUNT; stage++)
-      intern(PB_INTERNED_SPECIFICATION, ++writer.specifications, gt_stage_name(stage),
-             categories[stage]);
-
-   host_events_init();
-   gpu_events_init();
+void
+writer_begin_segment(void)
+{
+   /* The file's last word has no room to do this. */
+   name_id(&loss_name);
 }

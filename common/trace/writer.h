@@ -9,6 +9,9 @@
 /* Starts the sequence. The file must outlive the writer. */
 void gt_writer_init(struct gt_file *file);
 
+/* From here on nothing refers to what came before. False, with no change, if the file is busy. */
+bool gt_writer_begin_segment(void);
+
 /* Hands the buffered packets to the file, unless it is busy. Returns whether there were any. */
 bool gt_writer_flush(void);
 
@@ -30,7 +33,10 @@ bool gt_writer_has_room(void);
 struct gt_thread_track {
    int tid;
    const char *name;
-   uint64_t uuid; /* the writer's */
+
+   /* The writer's. */
+   uint32_t segment, number;
+   uint64_t uuid;
 };
 
 void gt_write_call(struct gt_thread_track *thread, const struct gt_call *call);
@@ -40,5 +46,5 @@ void gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end);
 void gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes);
 void gt_write_note(struct gt_name *note, uint64_t time);
 
-/* Needs room. */
-void gt_write_loss(enum gt_loss loss, uint64_t count);
+/* Those that were counted since the last call. */
+void gt_write_losses(void);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What the writer's three files share: writer.c, host_events.c and gpu_events.c. */
+/* What the writer's files share. writer.c is at the bottom, and sequence.c on top. */
 #pragma once
 
 #include "trace/packet.h"
@@ -16,9 +16,13 @@
 struct writer {
    struct gt_file *file;
 
-   /* An object whose `file` differs is not yet described in this one. Grows with each fork. */
-   uint32_t generation;
+   /*
+    * An object whose `segment` differs is not yet described in this one. Its ids stay the
+    * same from segment to segment, unless they date from before the first: from before a fork.
+    */
+   uint32_t segment, first_segment;
    uint32_t names, tracks, specifications;
+   struct gt_name *lasting, **lasting_end;
 
    /* What follows the low bits of a timestamp stays the same for a quarter of a second. */
    uint64_t epoch;
@@ -29,6 +33,7 @@ struct writer {
    uint8_t *buffers, *start, *at;
    uint64_t offset;  /* in the file, of `start` */
    uint8_t *look_at; /* where to see again whether the file is idle */
+   bool begins_segment;
    uint64_t events, events_given;
    uint64_t work; /* as the mailbox counts it */
 
@@ -37,17 +42,31 @@ struct writer {
 
 extern struct writer writer __attribute__((visibility("hidden")));
 
+/* What a name has been written as, in this segment. */
+enum {
+   AS_EVENT = 1 << 0,
+   AS_KERNEL = 1 << 1,
+   AS_TRACK = 1 << 2,
+   AS_NOTE = 1 << 3,
+};
+
+/* Empties the buffers for a new file. */
+void writer_reset(struct gt_file *file);
+
+/* Has the next packet start a block and a segment. False while the file is busy. */
+bool writer_end_segment(void);
+
 bool make_room(void);
 bool enter_epoch(uint64_t epoch);
 struct pb_packet open_packet(uint64_t time, unsigned flags, unsigned payload_field);
 
-/* A descriptor of the next track, which is number `writer.tracks` afterwards. */
-struct pb_packet open_track(void);
+struct pb_packet open_track(uint32_t number);
 void intern(unsigned table, uint32_t id, const char *text, unsigned category);
 
-/* At the start of each file. */
-void host_events_init(void);
-void gpu_events_init(void);
+/* Each file's share in a new segment. */
+void writer_begin_segment(void);
+void host_events_begin_segment(uint64_t time);
+void gpu_events_begin_segment(void);
 
 /* On the process's own track. The caller has made sure of room. */
 void write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
@@ -87,6 +106,7 @@ static GT_INLINE void
 close_packet(struct pb_packet *packet)
 {
    writer.at = pb_close_packet(packet);
+   assert(writer.at <= writer.start + GT_BUFFER_SIZE);
 }
 
 static inline uint64_t
@@ -95,24 +115,58 @@ track_uuid(uint32_t track)
    return (uint64_t)writer.file->part << 32 | track;
 }
 
+static inline bool
+has_own_ids(uint32_t segment)
+{
+   return segment >= writer.first_segment;
+}
+
 static inline void
 adopt(struct gt_name *name)
 {
-   if (name->file == writer.generation)
+   if (name->segment == writer.segment)
       return;
 
-   name->file = writer.generation;
-   name->id = name->track = 0;
-   name->is_kernel = name->noted = false;
+   if (!has_own_ids(name->segment)) {
+      name->id = name->track = 0;
+      name->is_lasting = false;
+      name->next_lasting = NULL;
+   }
+   name->segment = writer.segment;
+   name->described = 0;
 }
+
+void describe_name(struct gt_name *name);
 
 static GT_INLINE uint32_t
 name_id(struct gt_name *name)
 {
-   if (unlikely(name->file != writer.generation || !name->id)) {
-      adopt(name);
-      name->id = ++writer.names;
-      intern(PB_INTERNED_EVENT_NAME, name->id, name->text, 0);
-   }
+   if (unlikely(name->segment != writer.segment || !(name->described & AS_EVENT)))
+      describe_name(name);
    return name->id;
+}
+
+static GT_INLINE struct pb_packet
+open_event(uint64_t track, unsigned type, uint64_t time, struct gt_name *name)
+{
+   const uint32_t id = name ? name_id(name) : 0;
+
+   struct pb_packet packet = open_timed_packet(time, PB_PACKET_TRACK_EVENT);
+   pb_uint(&packet.at, PB_EVENT_TYPE, type);
+   pb_uint(&packet.at, PB_EVENT_TRACK, track);
+   if (name)
+      pb_uint(&packet.at, PB_EVENT_NAME_ID, id);
+   return packet;
+}
+
+static GT_INLINE void
+annotate(struct pb_packet *packet, const struct gt_field *field)
+{
+   uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
+   pb_word(&packet->at, PB_ANNOTATION_NAME, field->key);
+   if (field->text)
+      pb_text(&packet->at, PB_ANNOTATION_STRING, field->text);
+   else
+      pb_uint(&packet->at, PB_ANNOTATION_UINT, field->number);
+   pb_close(&packet->at, annotation);
 }

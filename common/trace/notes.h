@@ -2,4 +2,4 @@
 #pragma once
 
 /* Forgets which labels the last trace named. */
-void gt_labels_init(void);
+void gt_notes_init(void);

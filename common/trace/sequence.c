@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT */
+
+/*
+ * The start of a sequence, and of each segment in it. A segment describes all
+ * that it refers to, so a trace can begin at any of them.
+ */
+#include <errno.h>
+
+#include "clock/host.h"
+#include "trace/writer_private.h"
+
+static void
+write_process(void)
+{
+   struct pb_packet packet = open_track(PROCESS_TRACK);
+   uint8_t *process = pb_open(&packet.at, PB_TRACK_PROCESS);
+   pb_uint(&packet.at, PB_PROCESS_PID, gt_recorder.pid);
+   pb_text(&packet.at, PB_PROCESS_NAME, program_invocation_short_name);
+   pb_close(&packet.at, process);
+   close_packet(&packet);
+}
+
+static void
+write_defaults(void)
+{
+   struct pb_packet packet = open_packet(0, PB_FLAG_STARTS_STATE, PB_PACKET_DEFAULTS);
+   pb_uint(&packet.at, PB_DEFAULTS_CLOCK, PB_CLOCK_MONOTONIC);
+   uint8_t *track_event = pb_open(&packet.at, PB_DEFAULTS_TRACK_EVENT);
+   pb_uint(&packet.at, PB_EVENT_TRACK, track_uuid(PROCESS_TRACK));
+   pb_close(&packet.at, track_event);
+   close_packet(&packet);
+}
+
+static void
+write_clock_snapshot(void)
+{
+   static const struct {
+      unsigned id;
+      clockid_t clock;
+   } clocks[] = {
+      {PB_CLOCK_MONOTONIC, CLOCK_MONOTONIC},
+      {PB_CLOCK_BOOTTIME, CLOCK_BOOTTIME},
+      {PB_CLOCK_REALTIME, CLOCK_REALTIME},
+   };
+
+   struct pb_packet packet = open_packet(0, 0, PB_PACKET_CLOCK_SNAPSHOT);
+   for (unsigned i = 0; i < ARRAY_SIZE(clocks); i++)
+      pb_clock_reading(&packet.at, clocks[i].id, gt_host_clock(clocks[i].clock));
+   pb_uint(&packet.at, PB_SNAPSHOT_PRIMARY, PB_CLOCK_MONOTONIC);
+   close_packet(&packet);
+}
+
+static void
+begin_segment(void)
+{
+   static const unsigned categories[GT_STAGE_COUNT] = {
+      [GT_STAGE_PASS] = PB_CATEGORY_GRAPHICS,
+      [GT_STAGE_DRAW] = PB_CATEGORY_GRAPHICS,
+      [GT_STAGE_DISPATCH] = PB_CATEGORY_COMPUTE,
+      [GT_STAGE_KERNEL] = PB_CATEGORY_COMPUTE,
+   };
+
+   writer.segment++;
+   write_clock_snapshot();
+   write_defaults();
+   write_process();
+   for (unsigned stage = 0; stage < GT_STAGE_COUNT; stage++)
+      intern(PB_INTERNED_SPECIFICATION, stage + 1, gt_stage_name(stage), categories[stage]);
+
+   writer_begin_segment();
+   gpu_events_begin_segment();
+   host_events_begin_segment(gt_now());
+}
+
+void
+gt_writer_init(struct gt_file *file)
+{
+   writer_reset(file);
+   begin_segment();
+}
+
+bool
+gt_writer_begin_segment(void)
+{
+   if (!writer_end_segment())
+      return false;
+
+   begin_segment();
+   return true;
+}
