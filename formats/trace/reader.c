@@ -126,7 +126,11 @@ read_interned(struct trace_reader *reader, struct sequence *sequence, struct pb_
 
       char text[GT_READ_MAX_TEXT];
       const size_t size = strlen(copy_text(text, pb_find(field.bytes, PB_ENTRY_NAME).bytes)) + 1;
-      struct interned_entry *entry = remember(reader, table, id, sizeof(*entry) + size);
+      struct interned_entry *entry = gt_map_get(table, id);
+      if (entry && strcmp(entry->text, text) == 0)
+         continue;
+
+      entry = remember(reader, table, id, sizeof(*entry) + size);
       if (!entry)
          return;
 
@@ -137,25 +141,39 @@ read_interned(struct trace_reader *reader, struct sequence *sequence, struct pb_
 }
 
 static void
+read_process(struct trace_reader *reader, struct sequence *sequence, struct pb_message message)
+{
+   const uint32_t pid = pb_find(message, PB_PROCESS_PID).number;
+   char name[GT_READ_MAX_TEXT];
+
+   copy_text(name, pb_find(message, PB_PROCESS_NAME).bytes);
+   if (sequence->process_name && sequence->process.pid == pid &&
+       strcmp(sequence->process_name, name) == 0)
+      return;
+
+   free(sequence->process_name);
+   sequence->process_name = strdup(name);
+   sequence->process.name = sequence->process_name ? sequence->process_name : "";
+   sequence->process.pid = pid;
+   if (reader->visitor->process)
+      reader->visitor->process(reader->data, &sequence->process);
+}
+
+static void
 read_track(struct trace_reader *reader, struct sequence *sequence, struct pb_message message)
 {
    const struct pb_field process = pb_find(message, PB_TRACK_PROCESS);
-   const uint64_t uuid = pb_find(message, PB_TRACK_UUID).number;
-   char text[GT_READ_MAX_TEXT];
-
    if (process.id) {
-      free(sequence->process_name);
-      sequence->process_name =
-         strdup(copy_text(text, pb_find(process.bytes, PB_PROCESS_NAME).bytes));
-      sequence->process.name = sequence->process_name ? sequence->process_name : "";
-      sequence->process.pid = pb_find(process.bytes, PB_PROCESS_PID).number;
-      if (reader->visitor->process)
-         reader->visitor->process(reader->data, &sequence->process);
+      read_process(reader, sequence, process.bytes);
       return;
    }
 
+   const uint64_t uuid = pb_find(message, PB_TRACK_UUID).number;
    const bool is_thread = pb_find(message, PB_TRACK_THREAD).id;
-   if (uuid && (is_thread || pb_is_text(pb_find(message, PB_TRACK_NAME).bytes, "frames"))) {
+   const bool is_wanted = is_thread ? reader->visitor->call != NULL
+                                    : pb_is_text(pb_find(message, PB_TRACK_NAME).bytes, "frames");
+
+   if (uuid && is_wanted && !gt_map_get(&reader->tracks, uuid)) {
       struct read_track *track = remember(reader, &reader->tracks, uuid, sizeof(*track));
       if (track)
          track->is_thread = is_thread;
@@ -260,52 +278,62 @@ read_slice(struct trace_reader *reader, struct sequence *sequence, uint64_t time
 
 /* Host events */
 
-static struct pb_field
-annotation(struct pb_message event, const char *key, unsigned value_field)
+/* The annotation of this key, or an empty message. */
+static struct pb_message
+annotation(struct pb_message event, const char *key)
 {
    for (struct pb_field field; pb_next(&event, &field);) {
       if (field.id == PB_EVENT_ANNOTATION &&
           pb_is_text(pb_find(field.bytes, PB_ANNOTATION_NAME).bytes, key))
-         return pb_find(field.bytes, value_field);
+         return field.bytes;
    }
-   return (struct pb_field){0};
+   return (struct pb_message){0};
 }
 
-static uint64_t
-number_of(struct pb_message event, const char *key)
+bool
+gt_read_has(const struct gt_read_instant *instant, const char *key)
 {
-   return annotation(event, key, PB_ANNOTATION_UINT).number;
+   return pb_size(annotation(instant->encoded, key));
 }
 
-static const char *
-text_of(struct pb_message event, const char *key, char out[GT_READ_MAX_TEXT])
+uint64_t
+gt_read_number(const struct gt_read_instant *instant, const char *key)
 {
-   return copy_text(out, annotation(event, key, PB_ANNOTATION_STRING).bytes);
+   return pb_find(annotation(instant->encoded, key), PB_ANNOTATION_UINT).number;
+}
+
+const char *
+gt_read_text(const struct gt_read_instant *instant, const char *key, char out[GT_READ_MAX_TEXT])
+{
+   return copy_text(out, pb_find(annotation(instant->encoded, key), PB_ANNOTATION_STRING).bytes);
 }
 
 static void
-read_instant(struct trace_reader *reader, const char *name, struct pb_message event)
+read_instant(struct trace_reader *reader, const struct gt_read_instant *instant)
 {
    const struct gt_trace_visitor *visitor = reader->visitor;
    char texts[4][GT_READ_MAX_TEXT];
 
-   if (visitor->loss && strcmp(name, GT_EVENT_LOSS) == 0) {
+   if (visitor->instant)
+      visitor->instant(reader->data, instant);
+
+   if (visitor->loss && strcmp(instant->name, GT_EVENT_LOSS) == 0) {
       const struct gt_read_loss loss = {
-         .reason = text_of(event, "reason", texts[0]),
-         .text = text_of(event, "text", texts[1]),
-         .count = number_of(event, "count"),
+         .reason = gt_read_text(instant, "reason", texts[0]),
+         .text = gt_read_text(instant, "text", texts[1]),
+         .count = gt_read_number(instant, "count"),
       };
       visitor->loss(reader->data, &loss);
-   } else if (visitor->note && strcmp(name, GT_EVENT_NOTE) == 0) {
-      visitor->note(reader->data, text_of(event, "text", texts[0]));
-   } else if (visitor->clock && strcmp(name, GT_EVENT_CLOCK) == 0) {
+   } else if (visitor->note && strcmp(instant->name, GT_EVENT_NOTE) == 0) {
+      visitor->note(reader->data, gt_read_text(instant, "text", texts[0]));
+   } else if (visitor->clock && strcmp(instant->name, GT_EVENT_CLOCK) == 0) {
       const struct gt_read_clock clock = {
-         .gpu = number_of(event, "gpu"),
-         .device = text_of(event, "device", texts[0]),
-         .api = text_of(event, "api", texts[1]),
-         .driver = text_of(event, "driver", texts[2]),
-         .method = text_of(event, "method", texts[3]),
-         .error_ns = number_of(event, "error_ns"),
+         .gpu = gt_read_number(instant, "gpu"),
+         .device = gt_read_text(instant, "device", texts[0]),
+         .api = gt_read_text(instant, "api", texts[1]),
+         .driver = gt_read_text(instant, "driver", texts[2]),
+         .method = gt_read_text(instant, "method", texts[3]),
+         .error_ns = gt_read_number(instant, "error_ns"),
       };
       visitor->clock(reader->data, &clock);
    }
@@ -365,12 +393,14 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
 
    struct read_track *track = gt_map_get(&reader->tracks, uuid);
    if (type == PB_TYPE_INSTANT) {
-      read_instant(reader, interned(&sequence->names, name_id), event);
+      const char *name = interned(&sequence->names, name_id);
+      read_instant(reader, &(struct gt_read_instant){&sequence->process, name, time, event});
    } else if (track && type == PB_TYPE_END) {
       end_span(reader, sequence, track, time);
    } else if (track && type == PB_TYPE_BEGIN) {
       *track = (struct read_track){track->is_thread, true, .name_id = name_id, .began = time};
-      track->number = track->is_thread ? 0 : number_of(event, "number");
+      if (!track->is_thread)
+         track->number = pb_find(annotation(event, "number"), PB_ANNOTATION_UINT).number;
       read_caused(track, correlation);
    }
 }

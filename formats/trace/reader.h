@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Reads a trace back as events, in file order, in memory that does not grow with its length. */
+/*
+ * Reads a trace back as events, in file order, in memory that does not grow with its length.
+ *
+ * A process's sequence may start again any number of times, and then repeats its descriptions under
+ * the same ids. A repeated process is visited once. Repeated clocks and notes are visited each
+ * time.
+ */
 #pragma once
 
 #include "formats/trace/packets.h"
@@ -50,6 +56,21 @@ struct gt_read_span {
    uint64_t first_caused, last_caused;
 };
 
+/* A moment with named fields, which the functions below read. */
+struct gt_read_instant {
+   const struct gt_read_process *process;
+   const char *name;
+   uint64_t time;
+   struct pb_message encoded;
+};
+
+bool gt_read_has(const struct gt_read_instant *instant, const char *key);
+
+/* 0 and "" for a field that it lacks. The text is copied to `out`. */
+uint64_t gt_read_number(const struct gt_read_instant *instant, const char *key);
+const char *gt_read_text(const struct gt_read_instant *instant, const char *key,
+                         char out[GT_READ_MAX_TEXT]);
+
 struct gt_read_clock {
    uint64_t gpu;
    const char *device, *api, *driver, *method;
@@ -71,6 +92,9 @@ struct gt_trace_visitor {
    void (*clock)(void *data, const struct gt_read_clock *clock);
    void (*loss)(void *data, const struct gt_read_loss *loss);
    void (*note)(void *data, const char *text);
+
+   /* Every instant, such as "gputap.flight", and also the clocks, losses and notes. */
+   void (*instant)(void *data, const struct gt_read_instant *instant);
 };
 
 /* False, after a message, if the path cannot be read or is not a trace. */
