@@ -7,8 +7,8 @@ dep_util = declare_dependency(
   link_with: static_library(
     'util',
     files(
-      'util/array.c', 'util/channel.c', 'util/fifo.c', 'util/map.c', 'util/options.c',
-      'util/roll.c', 'util/text.c',
+      'util/array.c', 'util/channel.c', 'util/fifo.c', 'util/keep.c', 'util/map.c',
+      'util/options.c', 'util/roll.c', 'util/text.c',
     ),
     gnu_symbol_visibility: 'hidden',
   ),
@@ -46,10 +46,11 @@ if with_layers
     link_with: shared_library(
       'gputap',
       files(
-        'trace/collector.c', 'trace/file.c', 'trace/gpu_events.c', 'trace/helper.c',
+        'trace/collector.c', 'trace/copy.c', 'trace/file.c', 'trace/gpu_events.c', 'trace/helper.c',
         'trace/host_events.c', 'trace/ids.c', 'trace/life.c', 'trace/loss.c', 'trace/name.c',
         'trace/notes.c', 'trace/recorder.c', 'trace/records.c', 'trace/sequence.c',
-        'trace/sibling.c', 'trace/sources.c', 'trace/thread.c', 'trace/window.c', 'trace/writer.c',
+        'trace/sibling.c', 'trace/snapshot.c', 'trace/sources.c', 'trace/thread.c',
+        'trace/window.c', 'trace/writer.c',
       ),
       dependencies: dep_util,
       gnu_symbol_visibility: 'hidden',

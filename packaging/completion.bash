@@ -11,7 +11,8 @@ _gputap() {
    local hints='--gfx --npu --npu-events --npu-clock'
    local -A flags=(
       [record]='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
-                --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet'
+                --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet
+                --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit'
       [report]="$views $filters $hints --check"
       [diff]="$views $filters $hints --fail-above --vs"
       [export]="$hints --output --waves"
@@ -27,6 +28,8 @@ _gputap() {
       [--sqtt]='frame= submit= label= file='
       [--sqtt-instructions]='on off'
       [--sqtt-code]='outside always'
+      [--snapshot-on]='hang file='
+      [--hang-after]='' [--keep-last]='' [--snapshot-limit]=''
       [--engine]='render compute copy video'
       [--nested]='on off'
       [--frames]='' [--delay]='' [--duration]='' [--sqtt-buffer]='' [--sqtt-limit]=''

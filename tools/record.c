@@ -9,6 +9,7 @@
 #include "output/file.h"
 #include "record/child.h"
 #include "record/guardian.h"
+#include "record/join.h"
 #include "record/parts.h"
 #include "record/roster.h"
 #include "tool.h"
@@ -26,7 +27,7 @@ struct record_run {
 
    struct child_ending ending;
    struct gaps gaps;
-   bool is_incomplete;
+   struct roster_outcome outcome;
 };
 
 static void
@@ -43,8 +44,8 @@ print_help(void)
          printf("  -%c, ", option->letter);
       else
          printf("      ");
-      printf("--%s %s, %s\n          %s\n", option->flag, option->placeholder, option->variable,
-             option->help);
+      printf("--%s%s%s, %s\n          %s\n", option->flag, option->placeholder ? " " : "",
+             option->placeholder ? option->placeholder : "", option->variable, option->help);
    }
    puts("  -w, --wait\n          go on until all of the program's processes have ended, as for a "
         "daemon");
@@ -61,6 +62,15 @@ find_option(int code)
    return NULL;
 }
 
+static void
+set_variable(const char *name, const char *value, bool adds_to_list)
+{
+   char *text = adds_to_list ? format("%s,%s", getenv(name), value) : format("%s", value);
+
+   need_memory(setenv(name, text, true) == 0);
+   free(text);
+}
+
 /* Turns the flags into variables. Returns an exit status, or -1 to go on. */
 static int
 parse_flags(int argc, char **argv, struct record_run *run)
@@ -71,8 +81,10 @@ parse_flags(int argc, char **argv, struct record_run *run)
       [GT_OPTION_COUNT + 2] = {"wait", no_argument, NULL, 'w'},
    };
    for (int i = 0; i < GT_OPTION_COUNT; i++)
-      flags[i] =
-         (struct option){gt_option_table[i].flag, required_argument, NULL, FIRST_TABLE_OPTION + i};
+      flags[i] = (struct option){gt_option_table[i].flag,
+                                 gt_option_table[i].placeholder ? required_argument : no_argument,
+                                 NULL, FIRST_TABLE_OPTION + i};
+   bool is_given[GT_OPTION_COUNT] = {0};
 
    for (int code; (code = getopt_long(argc, argv, "+:o:qwh", flags, NULL)) != -1;) {
       const struct gt_option *option = find_option(code);
@@ -86,11 +98,15 @@ parse_flags(int argc, char **argv, struct record_run *run)
          return EXIT_SUCCESS;
       } else if (!option) {
          return bad_option(argv, code);
+      } else if (!option->placeholder) {
+         set_variable(option->variable, "1", false);
       } else if (!option->parse(&(struct gt_options){0}, optarg)) {
          gt_message("--%s %s: expected %s", option->flag, optarg, option->expected);
          return EXIT_UNUSABLE;
       } else {
-         need_memory(setenv(option->variable, optarg, true) == 0);
+         set_variable(option->variable, optarg,
+                      option->is_list && is_given[option - gt_option_table]);
+         is_given[option - gt_option_table] = true;
       }
    }
 
@@ -109,8 +125,18 @@ make_paths_absolute(void)
       char path[PATH_MAX];
 
       if (gt_option_table[i].is_path && value && gt_path_absolute(path, value))
-         need_memory(setenv(gt_option_table[i].variable, path, true) == 0);
+         set_variable(gt_option_table[i].variable, path, false);
    }
+}
+
+/* Likewise. In a list, the last file counts. */
+static void
+set_trigger_file(const char *variable, const char *absolute, bool is_list)
+{
+   char *trigger = format("file=%s", absolute);
+
+   set_variable(variable, trigger, is_list);
+   free(trigger);
 }
 
 static void
@@ -143,7 +169,7 @@ static void
 explain_no_work(const struct gt_options *options, bool spares_earlier)
 {
    const bool has_window = options->delay_ns || options->duration_ns || *options->while_file ||
-                           options->frames.last != UINT64_MAX;
+                           options->frames.last != UINT64_MAX || options->keep_last_ns;
 
    gt_message(
       "no GPU work was recorded: the layers were loaded, but no submitted work finished%s%s",
@@ -153,10 +179,10 @@ explain_no_work(const struct gt_options *options, bool spares_earlier)
 
 /* Joins the parts into `path`. Where there is no room for that, the report comes from the parts. */
 static bool
-join_and_report(const char *folder, const char *path, bool quiet)
+join_and_report(const struct record_run *run, const char *path)
 {
-   const bool joined = parts_join(folder, path);
-   return (quiet || trace_print_brief(joined ? path : folder, stderr)) && joined;
+   const bool joined = parts_join(run->folder, path, run->outcome.kept_from);
+   return (run->quiet || trace_print_brief(joined ? path : run->folder, stderr)) && joined;
 }
 
 /* An earlier trace of the same name is worth more than an empty one, or one that breaks off. */
@@ -167,7 +193,8 @@ finish_trace(const struct record_run *run)
    const bool has_earlier = access(output, F_OK) == 0, has_parts = parts_exist(folder);
    const bool has_work = has_parts && trace_holds_work(folder);
    const bool says_all = !has_parts || parts_add_gaps(folder, &run->gaps);
-   const bool is_incomplete = run->is_incomplete || parts_are_incomplete(folder) || !says_all;
+   const bool is_incomplete =
+      run->outcome.is_incomplete || parts_are_incomplete(folder) || !says_all;
 
    if (!has_work) {
       if (is_incomplete)
@@ -179,19 +206,19 @@ finish_trace(const struct record_run *run)
       list_gaps(&run->gaps);
 
       if (has_parts && !has_earlier && !is_incomplete)
-         return parts_join(folder, output);
-      parts_remove(folder);
+         return parts_join(folder, output, run->outcome.kept_from);
+      parts_remove(folder, NULL);
       return !is_incomplete;
    }
 
    if (run->quiet || !says_all)
       list_gaps(&run->gaps);
    if (!has_earlier || !is_incomplete)
-      return join_and_report(folder, output, run->quiet);
+      return join_and_report(run, output);
 
    char *aside = format("%s.incomplete", output);
    gt_message("the earlier trace is kept, because this one is incomplete");
-   if (join_and_report(folder, aside, run->quiet))
+   if (join_and_report(run, aside))
       gt_message("this run's trace is %s", aside);
    free(aside);
    return false;
@@ -202,15 +229,20 @@ static int
 run_program(struct record_run *run, char **argv)
 {
    /* An outer `record` will not see our processes, and is to know why. It gives no answer. */
-   gt_roll_enrol(true, &(struct gt_roll_reply){0}, (int[GT_ROLL_FDS]){0}, &(int){0});
+   struct gt_roll_address outer;
+   if (gt_roll_find(&outer))
+      gt_roll_ask(&outer, (struct gt_roll_request){.wish = GT_ROLL_RECORD},
+                  &(struct gt_roll_reply){0}, (int[GT_ROLL_FDS]){0}, &(int){0});
 
-   need_memory(setenv(GT_PARTS_VARIABLE, run->folder, true) == 0);
-   struct roster *roster = roster_create(run->folder);
+   set_variable(GT_PARTS_VARIABLE, run->folder, false);
+   struct snapshots *snapshots = snapshots_create(run->folder, &run->options);
+   struct roster *roster = roster_create(run->folder, &run->options, snapshots);
    struct guardian *guardian = run->options.sqtt ? guardian_create(run->folder) : NULL;
    const int status = child_run(argv, run->waits_for_all, &run->ending);
 
    guardian_destroy(guardian);
-   run->is_incomplete = roster_destroy(roster, &run->gaps);
+   run->outcome = roster_destroy(roster, &run->gaps);
+   snapshots_destroy(snapshots);
    if (run->ending.has_left_processes)
       run->gaps.note = "the program left processes running, and what they did later is not here; "
                        "--wait waits for them";
@@ -229,11 +261,10 @@ run_record(int argc, char **argv)
    if (!gt_options_init(&run.options))
       return EXIT_UNUSABLE;
 
-   if (run.options.sqtt == GT_SQTT_FILE) {
-      char *trigger = format("file=%s", run.options.sqtt_text);
-      need_memory(setenv("GPUTAP_SQTT", trigger, true) == 0);
-      free(trigger);
-   }
+   if (run.options.sqtt == GT_SQTT_FILE)
+      set_trigger_file("GPUTAP_SQTT", run.options.sqtt_text, false);
+   if (*run.options.snapshot_on.file)
+      set_trigger_file("GPUTAP_SNAPSHOT_ON", run.options.snapshot_on.file, true);
 
    if (!layers_enable() || !output_follow_links(run.options.output) ||
        !(run.folder = parts_create(run.options.output)))
@@ -242,11 +273,13 @@ run_record(int argc, char **argv)
    run.program = argv[optind];
    status = run_program(&run, argv + optind);
    if (status)
-      parts_remove(run.folder);
+      parts_remove(run.folder, NULL);
    else if (!finish_trace(&run))
       status = EXIT_OWN_FAILURE;
 
    gaps_finish(&run.gaps);
    free(run.folder);
+   if (!status && run.outcome.has_hung)
+      return GT_EXIT_HUNG;
    return status ? status : child_pass_on(run.ending.wait_status);
 }

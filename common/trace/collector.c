@@ -8,6 +8,7 @@
 #include "trace/loss.h"
 #include "trace/recorder.h"
 #include "trace/sibling.h"
+#include "trace/snapshot.h"
 #include "trace/sources.h"
 #include "trace/thread.h"
 #include "trace/window.h"
@@ -97,6 +98,8 @@ write_source(struct gt_source *source, enum gt_poll mode)
 static bool
 write_all(enum gt_poll mode)
 {
+   if (!collector.is_stopped)
+      gt_writer_begin_segment_if_due();
    gt_sources_visit(write_source, mode);
    gt_threads_collect();
    gt_write_losses();
@@ -114,6 +117,8 @@ flush(enum gt_poll mode, uint64_t patience)
       gt_writer_drain(patience);
       if (mode == GT_POLL_LAST)
          gt_writer_report_unwritten();
+      if (mode == GT_POLL_LAST && !collector.file->is_busy)
+         gt_file_remove_copies(collector.file);
       if (!collector.has_thread)
          gt_file_rest(collector.file);
       end_writing();
@@ -211,8 +216,10 @@ run(struct gt_helper *helper)
 
       const bool is_unused = !collector.users;
       pthread_mutex_lock(&collector.gather_lock);
-      if (!collector.is_stopped)
+      if (!collector.is_stopped) {
+         gt_snapshots_poll(is_unused);
          gt_sources_visit(gather_source, GT_POLL_RUNNING);
+      }
       pthread_mutex_unlock(&collector.gather_lock);
 
       if (collector.errand != GT_POLL_RUNNING) {
@@ -313,6 +320,8 @@ gt_collector_finish(void)
    }
    if (gt_losses_pending())
       flush_at_exit(GT_POLL_WRITING);
+   if (!collector.is_stuck)
+      gt_snapshots_poll(true);
 }
 
 void
@@ -342,11 +351,11 @@ gt_collector_forget(void)
 }
 
 void
-gt_collector_init(struct gt_file *file)
+gt_collector_init(struct gt_file *file, const struct gt_options *options)
 {
    collector.helper = (struct gt_helper){"gputap", run};
    sem_init(&collector.wake, 0, 0);
-   gt_writer_init(file);
+   gt_writer_init(file, options);
    collector.file = file;
    gt_trace_flush();
 }

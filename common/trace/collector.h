@@ -5,8 +5,8 @@
 
 #include "trace/file.h"
 
-/* Starts the sequence. The file must last. */
-void gt_collector_init(struct gt_file *file);
+/* Starts the sequence. Both must last. */
+void gt_collector_init(struct gt_file *file, const struct gt_options *options);
 
 /* Without a collector at work, nobody else will write what this thread has just left. */
 void gt_collector_flush_if_absent(void);

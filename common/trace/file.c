@@ -2,41 +2,19 @@
 #include "trace/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "clock/host.h"
 #include "trace/recorder.h"
-#include "trace/schema.h"
+#include "trace/trace.h"
 #include "util/options.h"
 #include "util/text.h"
 
 #define LAST_WORD_SIZE 256
-#define HIGH_DESCRIPTOR 512
-
-/*
- * Programs close descriptors that are not theirs and then reuse the numbers, lowest first.
- * One that has closed stdout must not print into our file.
- */
-static int
-move_out_of_the_way(int fd)
-{
-   if (fd < 0)
-      return fd;
-
-   int moved = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-   if (moved < 0 && fd > STDERR_FILENO)
-      return fd;
-   if (moved < 0)
-      moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-   close(fd);
-   return moved;
-}
 
 static int GT_PRINTF(2, 3) create(char path[PATH_MAX], const char *format, ...)
 {
@@ -46,23 +24,14 @@ static int GT_PRINTF(2, 3) create(char path[PATH_MAX], const char *format, ...)
    va_end(arguments);
 
    errno = ENAMETOOLONG;
-   return length < PATH_MAX
-             ? move_out_of_the_way(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))
-             : -1;
-}
-
-static const char *
-extension_of(const char *path)
-{
-   const char *name = basename(path), *dot = strrchr(name, '.');
-   return dot && dot != name ? dot : name + strlen(name);
+   return length < PATH_MAX ? gt_copy_create(path) : -1;
 }
 
 /* Creates `output` with its extension replaced by `suffix`; if that exists, with the pid too. */
 static int
 create_beside(const char *output, const char *suffix, char path[PATH_MAX])
 {
-   const int stem = (int)(extension_of(output) - output);
+   const int stem = gt_path_stem(output);
 
    int fd = create(path, "%.*s%s", stem, output, suffix);
    if (fd < 0 && errno == EEXIST)
@@ -78,7 +47,7 @@ create_beside(const char *output, const char *suffix, char path[PATH_MAX])
 static int
 create_part(struct gt_file *file)
 {
-   const int given = move_out_of_the_way(gt_recorder_enrol(&file->part));
+   const int given = gt_descriptor_hide(gt_recorder_enrol(&file->part));
    if (given >= 0) {
       snprintf(file->path, PATH_MAX, "%.*s/" GT_PART_PREFIX "%u", PATH_MAX - 32, file->parts,
                file->part);
@@ -110,15 +79,13 @@ gt_file_init(struct gt_file *file, const char *output)
 {
    const char *parts = secure_getenv(GT_PARTS_VARIABLE);
 
-   *file = (struct gt_file){0};
+   *file = (struct gt_file){.copy_count = 1};
    gt_recorder.pid = getpid();
-   if (parts && gt_path_absolute(file->parts, parts)) {
-      file->fd = create_part(file);
-   } else {
-      file->fd = create_beside(output, extension_of(output), file->path);
-   }
 
-   if (file->fd < 0 || fstat(file->fd, &file->identity) != 0) {
+   const int fd = parts && gt_path_absolute(file->parts, parts)
+                     ? create_part(file)
+                     : create_beside(output, output + gt_path_stem(output), file->path);
+   if (!gt_copy_init(&file->copies[0], file->path, fd)) {
       gt_message("cannot create %s: %m; this process is not traced", file->path);
       mark_incomplete(file);
       return false;
@@ -133,87 +100,96 @@ gt_file_init(struct gt_file *file, const char *output)
    return true;
 }
 
-static bool
-is_ours(const struct gt_file *file, int fd)
+static unsigned
+slot_of(const struct gt_file *file, unsigned age)
 {
-   struct stat now;
-   return fstat(fd, &now) == 0 && now.st_dev == file->identity.st_dev &&
-          now.st_ino == file->identity.st_ino && (uint64_t)now.st_size >= file->size;
+   return (file->oldest + age) % GT_COPIES;
 }
 
 void
 gt_file_finish(struct gt_file *file)
 {
-   if (is_ours(file, file->fd))
-      close(file->fd);
-   file->fd = -1;
+   for (unsigned i = 0; i < file->copy_count; i++)
+      gt_copy_finish(&file->copies[slot_of(file, i)]);
+}
+
+void
+gt_file_remove_copies(struct gt_file *file)
+{
+   while (file->copy_count > 1) {
+      struct gt_copy *copy = &file->copies[slot_of(file, --file->copy_count)];
+
+      if (!gt_copy_is_displaced(copy))
+         unlink(copy->path);
+      gt_copy_finish(copy);
+   }
 }
 
 /* The file's thread */
 
-/* Opens the file again if the program has closed it. Its name may be somebody else's by now. */
 static bool
-keep_open(struct gt_file *file)
+drop_oldest_segment(struct gt_file *file)
 {
-   if (is_ours(file, file->fd))
-      return true;
+   struct gt_copy *oldest = &file->copies[file->oldest], *next = &file->copies[slot_of(file, 1)];
 
-   const int fd =
-      move_out_of_the_way(open(file->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-   struct stat now;
-   if (fd >= 0 && is_ours(file, fd) && fstat(fd, &now) == 0 &&
-       now.st_uid == file->identity.st_uid) {
-      file->fd = fd;
-      return true;
-   }
+   errno = EEXIST;
+   if (gt_copy_is_displaced(oldest) ||
+       (rename(next->path, file->path) != 0 &&
+        !gt_recorder_ask(GT_ROLL_PROMOTE_COPY, file->part, slot_of(file, 1), &(int){0})))
+      return false;
 
-   if (fd >= 0) {
-      close(fd);
-      errno = ESTALE;
-   }
-   return false;
+   gt_copy_finish(oldest);
+   memcpy(next->path, file->path, sizeof(next->path));
+   file->oldest = slot_of(file, 1);
+   file->copy_count--;
+   return true;
 }
 
 static bool
-reserve(const struct gt_file *file, size_t size)
+add_copy(struct gt_file *file)
 {
-   struct rlimit limit;
-   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file->size + size > limit.rlim_cur) {
-      errno = EFBIG;
-      return false;
-   }
+   const unsigned slot = slot_of(file, file->copy_count);
+   struct gt_copy *copy = &file->copies[slot];
+   char path[PATH_MAX];
 
-   /* Where the file system cannot reserve, the last word takes its chance. */
-   return file->has_ended ||
-          fallocate(file->fd, FALLOC_FL_KEEP_SIZE, (off_t)file->size, (off_t)size) == 0 ||
-          (errno != ENOSPC && errno != EDQUOT);
+   gt_copy_path(path, file->path, slot, *file->parts ? 0 : getpid());
+   int fd = gt_copy_create(path);
+   if (fd < 0 && gt_recorder_ask(GT_ROLL_CREATE_COPY, file->part, slot, &fd))
+      fd = gt_descriptor_hide(fd);
+   if (!gt_copy_init(copy, path, fd))
+      return false;
+
+   /* The user may have made the trace private. */
+   struct stat status;
+   if (stat(file->path, &status) == 0)
+      fchmod(fd, status.st_mode & ACCESSPERMS);
+
+   gt_recorder.mailbox->copies[slot].offset = file->size;
+   gt_recorder.mailbox->copies[slot].inode = copy->identity.st_ino;
+   file->copy_count++;
+   return true;
 }
 
-static bool
-write_block(struct gt_file *file)
+static void
+begin_segment(struct gt_file *file)
 {
-   if (!keep_open(file) ||
-       !reserve(file, file->block_size + (file->has_ended ? 0 : LAST_WORD_SIZE)))
-      return false;
+   if (!(file->copy_count < GT_COPIES || drop_oldest_segment(file)) || !add_copy(file))
+      GT_ONCE(gt_message("cannot drop what is old from %s: %m; it keeps growing", file->path));
+}
 
-   size_t done = 0;
-   while (done < file->block_size) {
-      const ssize_t written =
-         pwrite(file->fd, file->block + done, file->block_size - done, (off_t)(file->size + done));
+/* The oldest copy last, so that after a failure it ends where the last word goes. */
+static bool
+write_to_all_copies(struct gt_file *file)
+{
+   for (unsigned age = file->copy_count; age-- > 0;) {
+      struct gt_copy *copy = &file->copies[slot_of(file, age)];
 
-      if (written > 0)
-         done += written;
-      else if (written == 0 || !(errno == EINTR || (errno == EBADF && keep_open(file))))
-         break;
+      if (!gt_copy_write(copy, file->block, file->block_size, LAST_WORD_SIZE))
+         return false;
+      copy->size += file->block_size;
    }
-   if (done == file->block_size)
-      return true;
-
-   const int error = errno;
-   if (done && keep_open(file) && ftruncate(file->fd, (off_t)file->size) != 0)
-      gt_message("the last packet of %s is cut: %m", file->path);
-   errno = error;
-   return false;
+   file->size += file->block_size;
+   return true;
 }
 
 static void
@@ -221,13 +197,18 @@ take_block(struct gt_file *file)
 {
    if (file->has_ended) {
       /* Without the start of the sequence, nobody could read the last word. */
-      if (file->size && write_block(file))
+      if (file->size &&
+          gt_copy_write(&file->copies[file->oldest], file->block, file->block_size, 0))
          gt_recorder.mailbox->has_last_word = true;
-   } else if (write_block(file)) {
-      file->size += file->block_size;
-   } else {
+      return;
+   }
+
+   if (file->begins_segment)
+      begin_segment(file);
+   if (!write_to_all_copies(file)) {
       gt_message("cannot write %s: %m; the trace ends here", file->path);
       mark_incomplete(file);
+      gt_file_remove_copies(file);
       file->has_ended = true;
    }
 }

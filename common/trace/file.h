@@ -17,8 +17,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/stat.h>
 
+#include "trace/copy.h"
 #include "trace/helper.h"
 #include "util/roll.h"
 
@@ -38,14 +38,17 @@ struct gt_file {
    size_t block_size;
    bool begins_segment, has_ended;
 
-   _Atomic int fd;
-   struct stat identity;
-   uint64_t size; /* without the last word */
+   struct gt_copy copies[GT_COPIES]; /* a ring; see util/keep.h */
+   unsigned oldest, copy_count;
+   uint64_t size; /* of all blocks so far, without the last word */
 };
 
 /* Never replaces a file. Says why when it returns false. */
 bool gt_file_init(struct gt_file *file, const char *output);
 void gt_file_finish(struct gt_file *file);
+
+/* Of the idle file, at the end: leaves only the copy that has its name. */
+void gt_file_remove_copies(struct gt_file *file);
 
 /* Ends the file's thread until the next write. False if it is busy. */
 bool gt_file_rest(struct gt_file *file);

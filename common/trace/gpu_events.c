@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "clock/host.h"
+#include "trace/snapshot.h"
 #include "trace/writer_private.h"
 
 #define GPU_KEY_PREFIX 17 /* the identity in hex, and a space */
@@ -238,6 +239,22 @@ put_extra(struct pb_packet *packet, const struct gt_field *field)
    pb_close(&packet->at, extra);
 }
 
+static GT_COLD void
+notice_slow_work(const struct gt_slice *slice)
+{
+   const bool holds_finer_work =
+      slice->stage == GT_STAGE_LABEL ||
+      (slice->stage == GT_STAGE_COMMAND_BUFFER && slice->queue->gpu->api == GT_API_VULKAN &&
+       writer.options->detail != GT_DETAIL_SUBMIT);
+
+   if (!holds_finer_work)
+      gt_snapshot_ask("the %s %.160s took %" PRIu64 " us", gt_stage_name(slice->stage),
+                      slice->name   ? slice->name->text
+                      : slice->text ? slice->text
+                                    : "",
+                      (uint64_t)((slice->end - slice->start) / GT_US));
+}
+
 void
 gt_write_slice(const struct gt_slice *slice)
 {
@@ -247,6 +264,8 @@ gt_write_slice(const struct gt_slice *slice)
 
    if (unlikely(slice->queue->segment != writer.segment))
       describe_queue(slice->queue);
+   if (unlikely(slice->end - slice->start > writer.slow_work_ns))
+      notice_slow_work(slice);
 
    const uint64_t id = slice->id ? slice->id : unused_id();
    const struct likeness *likeness = likeness_of(slice);

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Calls, frames, counters and instants, as track events. */
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "clock/host.h"
 #include "trace/loss.h"
+#include "trace/snapshot.h"
 #include "trace/writer_private.h"
 
 static GT_COLD void
@@ -113,6 +115,11 @@ gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end)
 {
    if (!admit_event())
       return;
+
+   /* The first frame holds the program's start. */
+   if (end - begin > writer.options->snapshot_on.frame_ns && frame > 1)
+      gt_snapshot_ask("frame %" PRIu64 " took %" PRIu64 " us", frame,
+                      (uint64_t)((end - begin) / GT_US));
 
    const uint64_t track = named_track(GT_STATIC_NAME("frames"), false);
 

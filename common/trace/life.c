@@ -14,6 +14,7 @@
 #include "trace/notes.h"
 #include "trace/recorder.h"
 #include "trace/sibling.h"
+#include "trace/snapshot.h"
 #include "trace/thread.h"
 #include "trace/window.h"
 
@@ -111,7 +112,8 @@ start(void)
    gt_threads_init();
    gt_losses_init();
    gt_notes_init();
-   gt_collector_init(&trace.file);
+   gt_snapshots_init(&trace.options, &trace.file);
+   gt_collector_init(&trace.file, &trace.options);
    gt_trace_outlive_driver();
    return true;
 }

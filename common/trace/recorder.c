@@ -9,6 +9,7 @@
 #include "util/patience.h"
 
 static struct gt_mailbox unread;
+static struct gt_roll_address address;
 struct gt_recorder gt_recorder = {.mailbox = &unread};
 
 /* Takes the descriptor, which may be -1. */
@@ -33,7 +34,9 @@ gt_recorder_enrol(uint32_t *part)
    struct gt_roll_reply reply;
    int fds[GT_ROLL_FDS], connection;
 
-   if (!gt_roll_enrol(false, &reply, fds, &connection))
+   if (!gt_roll_find(&address) ||
+       !gt_roll_ask(&address, (struct gt_roll_request){.wish = GT_ROLL_ENROL}, &reply, fds,
+                    &connection))
       return -1;
 
    uint8_t *mailbox = map(fds[GT_ROLL_MAILBOX], sizeof(unread), &gt_recorder.mapped_size);
@@ -48,6 +51,21 @@ gt_recorder_enrol(uint32_t *part)
    gt_recorder.pid = reply.pid ? reply.pid : gt_recorder.pid;
    *part = reply.part;
    return fds[GT_ROLL_PART];
+}
+
+bool
+gt_recorder_ask(enum gt_roll_wish wish, uint32_t part, unsigned slot, int *fd)
+{
+   const struct gt_roll_request request = {.wish = wish, .part = part, .slot = slot};
+   int fds[GT_ROLL_FDS], connection;
+
+   if (!gt_recorder.mapped_size ||
+       !gt_roll_ask(&address, request, &(struct gt_roll_reply){0}, fds, &connection))
+      return false;
+
+   close(connection);
+   *fd = fds[GT_ROLL_PART];
+   return true;
 }
 
 void

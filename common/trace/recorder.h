@@ -21,6 +21,9 @@ extern struct gt_recorder gt_recorder __attribute__((visibility("hidden")));
 /* Returns the open part and its number, or -1 if no `record` gives one. */
 int gt_recorder_enrol(uint32_t *part);
 
+/* Has `record` create or promote a copy of the part. Only the first gives a descriptor. */
+bool gt_recorder_ask(enum gt_roll_wish wish, uint32_t part, unsigned slot, int *fd);
+
 /* In a forked child. `record` knows that a process is over by its mapping having gone. */
 void gt_recorder_forget(void);
 

@@ -31,6 +31,7 @@ gt_stage_name(enum gt_stage stage)
 /* Track events about the recording itself. */
 #define GT_EVENT_CLOCK "gputap.clock"
 #define GT_EVENT_LOSS "gputap.loss"
+#define GT_EVENT_MACHINE "gputap.machine"
 #define GT_EVENT_NOTE "gputap.note"
 #define GT_EVENT_FRAME "frame"
 

@@ -5,6 +5,9 @@
  * that it refers to, so a trace can begin at any of them.
  */
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "clock/host.h"
 #include "trace/writer_private.h"
@@ -50,6 +53,28 @@ write_clock_snapshot(void)
    close_packet(&packet);
 }
 
+/* So that `export` can tell whose clock this is. */
+static void
+write_machine(void)
+{
+   static struct utsname system;
+   static char boot[40];
+
+   /* Only at first: the program may lock itself in later. */
+   if (writer.segment == writer.first_segment) {
+      const int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+      if (fd >= 0 && read(fd, boot, sizeof(boot) - 1) > 0)
+         boot[strcspn(boot, "\n")] = '\0';
+      if (fd >= 0)
+         close(fd);
+      uname(&system);
+   }
+
+   const struct gt_field fields[] = {{"name", .text = system.nodename}, {"boot", .text = boot}};
+   write_instant(GT_STATIC_NAME(GT_EVENT_MACHINE), gt_now(), fields, ARRAY_SIZE(fields));
+}
+
 static void
 begin_segment(void)
 {
@@ -68,23 +93,45 @@ begin_segment(void)
       intern(PB_INTERNED_SPECIFICATION, stage + 1, gt_stage_name(stage), categories[stage]);
 
    writer_begin_segment();
+   write_machine();
    gpu_events_begin_segment();
    host_events_begin_segment(gt_now());
 }
 
-void
-gt_writer_init(struct gt_file *file)
+static void
+plan_next_segment(void)
 {
-   writer_reset(file);
-   begin_segment();
+   const uint64_t length = gt_segment_length(writer.options), now = gt_now();
+
+   /* On a fixed grid, so that the collector's lateness does not add up. */
+   if (!length)
+      writer.segment_due = UINT64_MAX;
+   else if (writer.segment_due && now - writer.segment_due < length / 4)
+      writer.segment_due += length;
+   else
+      writer.segment_due = now + length;
 }
 
-bool
-gt_writer_begin_segment(void)
+void
+gt_writer_init(struct gt_file *file, const struct gt_options *options)
 {
-   if (!writer_end_segment())
-      return false;
-
+   writer_reset(file);
+   writer.options = options;
+   writer.slow_work_ns = options->snapshot_on.work_ns;
    begin_segment();
-   return true;
+   plan_next_segment();
+
+   if (options->keep_last_ns)
+      gt_write_note(GT_STATIC_NAME("--keep-last has kept only the end of the run"), gt_now());
+}
+
+void
+gt_writer_begin_segment_if_due(void)
+{
+   const uint64_t now = gt_recorder.mailbox->alive_at = gt_now();
+
+   if (now >= writer.segment_due && writer_end_segment()) {
+      begin_segment();
+      plan_next_segment();
+   }
 }

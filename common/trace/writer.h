@@ -6,11 +6,11 @@
 #include "trace/file.h"
 #include "trace/trace.h"
 
-/* Starts the sequence. The file must outlive the writer. */
-void gt_writer_init(struct gt_file *file);
+/* Starts the sequence. Both must outlive the writer. */
+void gt_writer_init(struct gt_file *file, const struct gt_options *options);
 
-/* From here on nothing refers to what came before. False, with no change, if the file is busy. */
-bool gt_writer_begin_segment(void);
+/* Under --keep-last. Nothing in a segment refers to what came before it. */
+void gt_writer_begin_segment_if_due(void);
 
 /* Hands the buffered packets to the file, unless it is busy. Returns whether there were any. */
 bool gt_writer_flush(void);

@@ -15,12 +15,15 @@
 
 struct writer {
    struct gt_file *file;
+   const struct gt_options *options;
+   uint64_t slow_work_ns; /* from the options, for every slice to compare with */
 
    /*
     * An object whose `segment` differs is not yet described in this one. Its ids stay the
     * same from segment to segment, unless they date from before the first: from before a fork.
     */
    uint32_t segment, first_segment;
+   uint64_t segment_due;
    uint32_t names, tracks, specifications;
    struct gt_name *lasting, **lasting_end;
 

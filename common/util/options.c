@@ -15,6 +15,10 @@
 #define MIB (KIB * KIB)
 #define SECOND 1000000000ull
 
+/* The collector comes every 10 to 40 ms, and cannot keep to much less than this. */
+#define LEAST_WATCHED_TIME (SECOND / 10)
+#define EXPECTED_WATCHED_TIME "a time of 100ms or more, such as 2.5, 500ms or 1min"
+
 struct option_unit {
    const char *suffix;
    uint64_t factor;
@@ -111,8 +115,13 @@ bool
 gt_parse_time(const char *text, uint64_t *ns)
 {
    static const struct option_unit units[] = {
-      {"", SECOND},         {"s", SECOND}, {"ms", SECOND / 1000}, {"us", SECOND / 1000000},
-      {"min", 60 * SECOND}, {0},
+      {"", SECOND},
+      {"s", SECOND},
+      {"ms", SECOND / 1000},
+      {"us", SECOND / 1000000},
+      {"min", 60 * SECOND},
+      {"h", 3600 * SECOND},
+      {0},
    };
    return parse_quantity(text, units, ns);
 }
@@ -171,14 +180,119 @@ parse_delay(struct gt_options *options, const char *value)
 }
 
 static bool
-parse_duration(struct gt_options *options, const char *value)
+parse_time_from(const char *text, uint64_t least, uint64_t *out)
 {
    uint64_t ns;
-   if (!gt_parse_time(value, &ns) || !ns)
+   if (!gt_parse_time(text, &ns) || ns < least)
       return false;
 
-   options->duration_ns = ns;
+   *out = ns;
    return true;
+}
+
+static bool
+parse_count(const char *text, uint64_t *out)
+{
+   uint64_t count;
+   if (!take_number(&text, &count) || *text || !count)
+      return false;
+
+   *out = count;
+   return true;
+}
+
+static bool
+parse_duration(struct gt_options *options, const char *value)
+{
+   return parse_time_from(value, 1, &options->duration_ns);
+}
+
+static bool
+parse_hang_after(struct gt_options *options, const char *value)
+{
+   return parse_time_from(value, LEAST_WATCHED_TIME, &options->hang_after_ns);
+}
+
+static bool
+parse_kill_on_hang(struct gt_options *options, const char *value)
+{
+   return parse_switch(value, "0", "1", &options->kills_on_hang) ||
+          parse_switch(value, "off", "on", &options->kills_on_hang);
+}
+
+static bool
+parse_keep_last(struct gt_options *options, const char *value)
+{
+   return parse_time_from(value, LEAST_WATCHED_TIME, &options->keep_last_ns);
+}
+
+static bool
+starts_with(const char *text, const char *word, const char *sign)
+{
+   return take_word(&text, word) && take_word(&text, sign);
+}
+
+/* A path may hold commas, so only one that a trigger follows ends an item. */
+static size_t
+trigger_length(const char *list)
+{
+   const char *end = strchrnul(list, ',');
+   const bool is_path = starts_with(list, "file", "=");
+
+   while (is_path && *end && !starts_with(end + 1, "frame", ">") &&
+          !starts_with(end + 1, "work", ">") && !starts_with(end + 1, "file", "=") &&
+          !starts_with(end + 1, "hang", ",") && !is_word(end + 1, "hang"))
+      end = strchrnul(end + 1, ',');
+   return end - list;
+}
+
+/* Copies `length` bytes, less any spaces at their end. False if none are left, or too many. */
+static bool
+copy_trimmed(char out[PATH_MAX], const char *text, size_t length)
+{
+   while (length && strchr(SPACES, text[length - 1]))
+      length--;
+   if (!length || length >= PATH_MAX)
+      return false;
+
+   *(char *)mempcpy(out, text, length) = '\0';
+   return true;
+}
+
+static bool
+parse_trigger(struct gt_snapshot_triggers *triggers, const char *text)
+{
+   if (take_word(&text, "frame"))
+      return take_word(&text, ">") && parse_time_from(text, 1, &triggers->frame_ns);
+   if (take_word(&text, "work"))
+      return take_word(&text, ">") && parse_time_from(text, 1, &triggers->work_ns);
+   if (take_word(&text, "file"))
+      return take_word(&text, "=") && gt_path_absolute(triggers->file, text);
+   return triggers->hang = is_word(text, "hang");
+}
+
+static bool
+parse_snapshot_on(struct gt_options *options, const char *value)
+{
+   struct gt_snapshot_triggers triggers = options->snapshot_on;
+
+   do {
+      const size_t length = trigger_length(value);
+      char text[PATH_MAX];
+
+      if (!copy_trimmed(text, value, length) || !parse_trigger(&triggers, text))
+         return false;
+      value += length;
+   } while (*value++);
+
+   options->snapshot_on = triggers;
+   return options->takes_snapshots = true;
+}
+
+static bool
+parse_snapshot_limit(struct gt_options *options, const char *value)
+{
+   return parse_count(value, &options->snapshot_limit);
 }
 
 static bool
@@ -217,18 +331,10 @@ static bool
 parse_sqtt_text(struct gt_options *options, const char *value, bool is_path)
 {
    char text[PATH_MAX];
-   size_t length = strlen(value);
 
-   while (length && strchr(SPACES, value[length - 1]))
-      length--;
-   if (!length || length >= sizeof(text))
-      return false;
-
-   *(char *)mempcpy(text, value, length) = '\0';
-   if (is_path)
-      return gt_path_absolute(options->sqtt_text, text);
-   memcpy(options->sqtt_text, text, length + 1);
-   return true;
+   if (!is_path)
+      return copy_trimmed(options->sqtt_text, value, strlen(value));
+   return copy_trimmed(text, value, strlen(value)) && gt_path_absolute(options->sqtt_text, text);
 }
 
 static bool
@@ -252,12 +358,7 @@ parse_sqtt(struct gt_options *options, const char *value)
 static bool
 parse_sqtt_limit(struct gt_options *options, const char *value)
 {
-   uint64_t limit;
-   if (!take_number(&value, &limit) || *value || !limit)
-      return false;
-
-   options->sqtt_limit = limit;
-   return true;
+   return parse_count(value, &options->sqtt_limit);
 }
 
 static bool
@@ -340,6 +441,47 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .parse = parse_while_file,
    },
    {
+      .flag = "hang-after",
+      .variable = "GPUTAP_HANG_AFTER",
+      .placeholder = "TIME",
+      .help = "name on stderr any work that has been stuck for this long",
+      .expected = EXPECTED_WATCHED_TIME,
+      .parse = parse_hang_after,
+   },
+   {
+      .flag = "kill-on-hang",
+      .variable = "GPUTAP_KILL_ON_HANG",
+      .help = "with --hang-after: then end the program, and exit with 124",
+      .expected = "1 or 0",
+      .parse = parse_kill_on_hang,
+   },
+   {
+      .flag = "keep-last",
+      .variable = "GPUTAP_KEEP_LAST",
+      .placeholder = "TIME",
+      .help = "keep only the end of the run: at least this much, and at most twice that",
+      .expected = EXPECTED_WATCHED_TIME,
+      .parse = parse_keep_last,
+   },
+   {
+      .flag = "snapshot-on",
+      .variable = "GPUTAP_SNAPSHOT_ON",
+      .placeholder = "WHEN",
+      .help = "with --keep-last: save that much on 'frame>TIME', 'work>TIME', hang or file=PATH",
+      .expected = "'frame>TIME' or 'work>TIME' (quoted, or the shell takes the >), hang or "
+                  "file=PATH; or several, with commas",
+      .is_list = true,
+      .parse = parse_snapshot_on,
+   },
+   {
+      .flag = "snapshot-limit",
+      .variable = "GPUTAP_SNAPSHOT_LIMIT",
+      .placeholder = "COUNT",
+      .help = "save at most this many snapshots (default 10)",
+      .expected = "a number above zero",
+      .parse = parse_snapshot_limit,
+   },
+   {
       .flag = "cl-profiling",
       .variable = "GPUTAP_CL_PROFILING",
       .placeholder = "CLOCK",
@@ -390,12 +532,35 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
    },
 };
 
+static const struct gt_snapshot_triggers no_triggers = {UINT64_MAX, UINT64_MAX};
+
+/* False if there was any. */
+static bool
+drop_what_lacks_a_need(struct gt_options *options)
+{
+   const bool lacks_time = options->kills_on_hang && !options->hang_after_ns;
+   const bool lacks_length = options->takes_snapshots && !options->keep_last_ns;
+
+   if (lacks_time) {
+      gt_message("--kill-on-hang needs --hang-after, to know what a hang is");
+      options->kills_on_hang = false;
+   }
+   if (lacks_length) {
+      gt_message("--snapshot-on needs --keep-last, to know how much to save");
+      options->snapshot_on = no_triggers;
+      options->takes_snapshots = false;
+   }
+   return !lacks_time && !lacks_length;
+}
+
 bool
 gt_options_init(struct gt_options *options)
 {
    *options = (struct gt_options){
       .detail = GT_DETAIL_PASS,
       .frames = {1, UINT64_MAX},
+      .snapshot_on = no_triggers,
+      .snapshot_limit = 10,
       .sqtt_buffer_size = 32 * MIB,
    };
    parse_output(options, "gputap.pftrace");
@@ -410,7 +575,7 @@ gt_options_init(struct gt_options *options)
          valid = false;
       }
    }
-   return valid;
+   return drop_what_lacks_a_need(options) && valid;
 }
 
 bool

@@ -15,6 +15,9 @@
 /* How `record` tells the layers where the parts go. Not for users. */
 #define GT_PARTS_VARIABLE "GPUTAP_PARTS"
 
+/* After --kill-on-hang, as timeout(1) has it. */
+#define GT_EXIT_HUNG 124
+
 enum gt_detail {
    GT_DETAIL_SUBMIT,
    GT_DETAIL_PASS,
@@ -47,6 +50,18 @@ struct gt_options {
    uint64_t delay_ns, duration_ns;
    char while_file[PATH_MAX];
 
+   uint64_t hang_after_ns; /* 0: never */
+   bool kills_on_hang;
+
+   uint64_t keep_last_ns; /* 0: all */
+   struct gt_snapshot_triggers {
+      uint64_t frame_ns, work_ns; /* UINT64_MAX: never */
+      bool hang;
+      char file[PATH_MAX];
+   } snapshot_on;
+   bool takes_snapshots;
+   uint64_t snapshot_limit;
+
    bool cl_host_times;
 
    enum gt_sqtt_trigger sqtt;
@@ -63,19 +78,23 @@ struct gt_option {
    const char *flag;
    char letter;
    const char *variable;
-   const char *placeholder;
+   const char *placeholder; /* NULL for a flag with no value, whose variable is then 1 */
    const char *help;
    const char *expected; /* completes "expected ..." in an error */
    bool is_path;
+   bool is_list; /* a second flag adds to the first, after a comma */
 
    /* False, with the options unchanged, for a bad value. */
    bool (*parse)(struct gt_options *options, const char *value);
 };
 
-#define GT_OPTION_COUNT 12
+#define GT_OPTION_COUNT 17
 extern const struct gt_option gt_option_table[GT_OPTION_COUNT];
 
-/* Defaults, then the variables. A bad one gets a message, is skipped and makes the result false. */
+/*
+ * Defaults, then the variables. One that is bad, or lacks another that it needs, gets a
+ * message, is skipped and makes the result false.
+ */
 bool gt_options_init(struct gt_options *options);
 
 /* Whether GPUTAP_DISABLE is set. As for the Vulkan loader, any value counts. */

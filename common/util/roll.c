@@ -14,21 +14,28 @@
 #define PATIENCE_MS 3000
 
 bool
-gt_roll_enrol(bool is_recorder, struct gt_roll_reply *reply, int fds[GT_ROLL_FDS], int *connection)
+gt_roll_find(struct gt_roll_address *address)
 {
-   const char *text = secure_getenv(GT_ROLL_VARIABLE), *folder = secure_getenv(GT_PARTS_VARIABLE);
-   struct gt_roll_request request = {.is_recorder = is_recorder};
-   struct gt_roll_key key = {0};
+   const char *key = secure_getenv(GT_ROLL_VARIABLE), *folder = secure_getenv(GT_PARTS_VARIABLE);
 
-   if (!text || !folder || strlen(text) >= sizeof(key))
+   memset(address, 0, sizeof(*address));
+   if (!key || !folder || strlen(key) >= sizeof(address->key))
       return false;
-   memcpy(&key, text, strlen(text));
-   memcpy(request.password, key.request, GT_ROLL_WORD);
+
+   memcpy(&address->key, key, strlen(key));
+   return gt_path_absolute(address->folder, folder);
+}
+
+bool
+gt_roll_ask(const struct gt_roll_address *address, struct gt_roll_request request,
+            struct gt_roll_reply *reply, int fds[GT_ROLL_FDS], int *connection)
+{
+   memcpy(request.password, address->key.request, GT_ROLL_WORD);
    snprintf(request.name, sizeof(request.name), "%s", program_invocation_short_name);
 
-   int fd = gt_channel_open(NULL, key.socket, false);
+   int fd = gt_channel_open(NULL, address->key.socket, false);
    if (fd < 0)
-      fd = gt_channel_open(folder, GT_ROLL_SOCKET, false);
+      fd = gt_channel_open(address->folder, GT_ROLL_SOCKET, false);
    if (fd < 0)
       return false;
 
@@ -36,7 +43,7 @@ gt_roll_enrol(bool is_recorder, struct gt_roll_reply *reply, int fds[GT_ROLL_FDS
        TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, PATIENCE_MS)) > 0 &&
        gt_channel_receive(fd, reply, sizeof(*reply), fds, GT_ROLL_FDS)) {
       *connection = fd;
-      if (memcmp(reply->password, key.reply, GT_ROLL_WORD) == 0)
+      if (memcmp(reply->password, address->key.reply, GT_ROLL_WORD) == 0)
          return true;
 
       for (unsigned i = 0; i < GT_ROLL_FDS && fds[i] >= 0; i++)

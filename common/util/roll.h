@@ -15,6 +15,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/keep.h"
+
 /* Holds a struct gt_roll_key. Not for users. */
 #define GT_ROLL_VARIABLE "GPUTAP_RECORDER"
 #define GT_ROLL_SOCKET "roll"
@@ -26,9 +28,19 @@ struct gt_roll_key {
    char socket[2 * GT_ROLL_WORD];
 };
 
+enum gt_roll_wish {
+   GT_ROLL_ENROL,
+   GT_ROLL_RECORD, /* an inner `record`, which takes its processes for itself */
+
+   /* For a process that cannot write into the folder; see util/keep.h. */
+   GT_ROLL_CREATE_COPY,
+   GT_ROLL_PROMOTE_COPY,
+};
+
 struct gt_roll_request {
    char password[GT_ROLL_WORD];
-   uint32_t is_recorder; /* an inner `record`, which takes its processes for itself */
+   uint32_t wish;
+   uint32_t part, slot; /* of a copy */
    char name[64];
 };
 
@@ -47,6 +59,7 @@ enum {
 };
 
 #define GT_BUFFER_SIZE (4u << 20)
+#define GT_CAUSE_SIZE 256
 
 /*
  * One process's. The writer's two buffers follow at GT_MAILBOX_SIZE, unless a
@@ -59,9 +72,21 @@ struct gt_mailbox {
    _Alignas(64) _Atomic uint64_t written;
 
    struct gt_block {
-      _Alignas(8) _Atomic uint64_t offset; /* in the part */
+      _Alignas(8) _Atomic uint64_t offset; /* in all that the process has written */
       _Alignas(8) _Atomic uint64_t size;
    } blocks[2];
+
+   /* The offset at which each copy of the part begins. */
+   struct gt_copy_start {
+      _Alignas(8) _Atomic uint64_t inode;
+      _Alignas(8) _Atomic uint64_t offset;
+   } copies[GT_COPIES];
+
+   _Alignas(8) _Atomic uint64_t alive_at; /* the collector's latest round */
+
+   char snapshot_cause[GT_CAUSE_SIZE];
+   atomic_uint snapshots; /* that the process has asked for */
+   atomic_uint has_hung;  /* and is to be killed */
 
    atomic_uint is_incomplete; /* the part could take no more */
    atomic_uint has_last_word; /* but it says so */
@@ -81,6 +106,14 @@ struct gt_gpu_table {
    } slots[GT_MAX_GPUS];
 };
 
-/* False if no `record` answers within a few seconds. */
-bool gt_roll_enrol(bool is_recorder, struct gt_roll_reply *reply, int fds[GT_ROLL_FDS],
-                   int *connection);
+struct gt_roll_address {
+   struct gt_roll_key key;
+   char folder[PATH_MAX];
+};
+
+/* From the variables. False outside `record`. */
+bool gt_roll_find(struct gt_roll_address *address);
+
+/* Fills in the password and the name. False if `record` gives no answer within a few seconds. */
+bool gt_roll_ask(const struct gt_roll_address *address, struct gt_roll_request request,
+                 struct gt_roll_reply *reply, int fds[GT_ROLL_FDS], int *connection);

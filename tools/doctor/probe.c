@@ -144,7 +144,7 @@ probe_finish(struct probe_result *probe)
 {
    if (probe->outcome == PROBE_OUTCOME_TRACED)
       summary_finish(&probe->summary);
-   parts_remove(probe->folder);
+   parts_remove(probe->folder, NULL);
    free(probe->folder);
 }
 

@@ -4,13 +4,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/descendants.h"
 #include "record/witness.h"
 #include "tool.h"
+#include "util/patience.h"
+
+/* Between asking a hung program to end and killing it, and then for the kernel to let it go. */
+#define TERM_PATIENCE GT_SECOND
+#define KILL_PATIENCE (15 * GT_SECOND)
+
+static atomic_bool is_doomed;
 
 /* Not posix_spawnp(), which refuses a script that has no #! line. */
 static pid_t
@@ -39,8 +48,7 @@ start(char **argv, const sigset_t *mask, sighandler_t on_child)
    return error ? -1 : child;
 }
 
-/* Collects those that have ended, and sets *child to 0 if it is among them. False if none is left.
- */
+/* Collects those that have ended, and sets *child to 0 if it is one. False if none is left. */
 static bool
 reap(pid_t *child, int *wait_status)
 {
@@ -62,7 +70,7 @@ static void
 pass_signals_until_end(pid_t child, const sigset_t *awaited, const struct witness *witness,
                        int *wait_status)
 {
-   for (siginfo_t info; reap(&child, wait_status) && child;) {
+   for (siginfo_t info; reap(&child, wait_status) && child && !is_doomed;) {
       if (sigwaitinfo(awaited, &info) <= 0 || info.si_signo == SIGCHLD)
          continue;
 
@@ -79,6 +87,29 @@ pass_signals_until_end(pid_t child, const sigset_t *awaited, const struct witnes
             witness_has_received(witness, info.si_signo);
       }
    }
+}
+
+static void
+send_signal(void *number, pid_t pid)
+{
+   kill(pid, *(int *)number);
+}
+
+/* Returns whether all have ended. Each call finds those that were forked since the last. */
+static bool
+kill_all(void)
+{
+   descendants_visit(getpid(), send_signal, &(int){SIGKILL});
+   usleep(10 * 1000);
+   return !reap(&(pid_t){0}, &(int){0});
+}
+
+static bool
+end_all(void)
+{
+   descendants_visit(getpid(), send_signal, &(int){SIGTERM});
+   return GT_AWAIT(!reap(&(pid_t){0}, &(int){0}), TERM_PATIENCE) ||
+          GT_AWAIT(kill_all(), KILL_PATIENCE);
 }
 
 int
@@ -122,9 +153,30 @@ child_run(char **argv, bool waits_for_all, struct child_ending *ending)
    witness_finish(&witness);
 
    for (int number = SIGCHLD; (ending->has_left_processes = reap(&(pid_t){0}, &(int){0})) &&
-                              waits_for_all && (number == SIGCHLD || number < 0);)
+                              waits_for_all && !is_doomed && (number == SIGCHLD || number < 0);)
       number = sigwaitinfo(&awaited, NULL);
+   if (is_doomed)
+      ending->has_left_processes = !end_all();
    return 0;
+}
+
+void
+child_doom(void)
+{
+   is_doomed = true;
+   kill(getpid(), SIGCHLD);
+}
+
+int
+start_deaf_thread(pthread_t *thread, void *(*run)(void *data), void *data)
+{
+   sigset_t all, before;
+
+   sigfillset(&all);
+   pthread_sigmask(SIG_SETMASK, &all, &before);
+   const int error = pthread_create(thread, NULL, run, data);
+   pthread_sigmask(SIG_SETMASK, &before, NULL);
+   return error;
 }
 
 int

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "amd/rescue.h"
+#include "record/child.h"
 #include "tool.h"
 #include "util/array.h"
 
@@ -157,17 +157,11 @@ guardian_create(const char *folder)
    struct guardian *guardian = calloc(1, sizeof(*guardian));
    need_memory(guardian);
 
-   /* The main thread waits for the signals. */
-   sigset_t all, before;
-   sigfillset(&all);
-   pthread_sigmask(SIG_SETMASK, &all, &before);
-
    guardian->ending = eventfd(0, EFD_CLOEXEC);
    guardian->listener = amd_guardian_listen(folder);
    const int error = guardian->listener < 0 || guardian->ending < 0
                         ? errno
-                        : pthread_create(&guardian->thread, NULL, watch, guardian);
-   pthread_sigmask(SIG_SETMASK, &before, NULL);
+                        : start_deaf_thread(&guardian->thread, watch, guardian);
    if (!error)
       return guardian;
 

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: MIT
-command_sources += files('child.c', 'gaps.c', 'parts.c', 'roster.c', 'strays.c', 'witness.c')
+command_sources += files(
+  'child.c', 'descendants.c', 'gaps.c', 'join.c', 'parts.c', 'roster.c', 'salvage.c',
+  'snapshots.c', 'strays.c', 'witness.c',
+)
 if with_amd
   command_sources += files('guardian.c')
 endif

@@ -11,7 +11,8 @@
 
 #include "formats/trace/packets.h"
 #include "tool.h"
-#include "trace/encode.h"
+#include "trace/schema.h"
+#include "util/keep.h"
 
 char *
 parts_create(const char *output)
@@ -76,119 +77,61 @@ parts_add_gaps(const char *folder, const struct gaps *gaps)
    return false;
 }
 
-static bool
-holds(const char *folder, const char *name)
+bool
+parts_exist(const char *folder)
 {
-   char *path = format("%s/%s", folder, name);
+   struct dirent **parts = NULL;
+   const int count = gt_packets_list_parts(folder, &parts);
+
+   for (int i = 0; i < count; i++)
+      free(parts[i]);
+   free(parts);
+   return count > 0;
+}
+
+bool
+parts_are_incomplete(const char *folder)
+{
+   char *path = format("%s/" GT_INCOMPLETE_MARK, folder);
    const bool exists = lstat(path, &(struct stat){0}) == 0;
 
    free(path);
    return exists;
 }
 
-bool
-parts_exist(const char *folder)
+int
+parts_create_copy(const char *folder, uint32_t number, unsigned slot)
 {
-   return holds(folder, GT_PART_PREFIX "0");
+   char *part = parts_path(folder, number), copy[PATH_MAX];
+
+   gt_copy_path(copy, part, slot, 0);
+   free(part);
+   return open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
 }
 
 bool
-parts_are_incomplete(const char *folder)
+parts_promote_copy(const char *folder, uint32_t number, unsigned slot)
 {
-   return holds(folder, GT_INCOMPLETE_MARK);
-}
+   char *part = parts_path(folder, number), copy[PATH_MAX];
 
-struct join {
-   FILE *file;
-   bool has_clock_snapshot;
-   const char *output;
-   struct gaps gaps;
-   GT_ARRAY(uint32_t) damaged;
-};
-
-static bool
-append_packet(void *data, struct pb_message packet)
-{
-   struct join *join = data;
-
-   /* Perfetto wants snapshots to rise through the file, and the first says all that is needed. */
-   if (pb_find(packet, PB_PACKET_CLOCK_SNAPSHOT).id) {
-      if (join->has_clock_snapshot)
-         return true;
-      join->has_clock_snapshot = true;
-   }
-
-   uint8_t header[16], *end = header;
-   pb_varint(&end, PB_TRACE_PACKET << 3 | PB_WIRE_BYTES);
-   pb_varint(&end, pb_size(packet));
-   fwrite_unlocked(header, 1, end - header, join->file);
-   fwrite_unlocked(packet.at, 1, pb_size(packet), join->file);
-   return true;
-}
-
-static char *
-keepsake_path(const char *output, uint32_t number)
-{
-   return format("%s.damaged-" GT_PART_PREFIX "%u", output, number);
-}
-
-static bool
-append_part(struct join *join, const char *path, uint32_t number)
-{
-   struct gt_packets_result result;
-   if (!gt_packets_walk(path, append_packet, join, &result))
-      return false;
-
-   if (result.damaged) {
-      char *kept = keepsake_path(join->output, number);
-      gaps_add(&join->gaps, GAP_DAMAGED, 1, "the rest of a damaged part, which is kept as %s",
-               basename(kept));
-      need_memory(gt_array_push(&join->damaged, number));
-      free(kept);
-   } else if (result.cut) {
-      gaps_add(&join->gaps, GAP_CUT, 1, "the end of a part that breaks off");
-   }
-   return true;
-}
-
-static bool
-append_parts(struct join *join, const char *folder)
-{
-   struct dirent **parts = NULL;
-   const int count = gt_packets_list_parts(folder, &parts);
-   uint32_t number = 0;
-   bool done = count >= 0;
-
-   for (int i = 0; i < count; i++) {
-      number = strtoul(parts[i]->d_name + strlen(GT_PART_PREFIX), NULL, 10);
-
-      char *path = format("%s/%s", folder, parts[i]->d_name);
-      done = done && append_part(join, path, number);
-      free(path);
-      free(parts[i]);
-   }
-   free(parts);
-
-   gaps_write(&join->gaps, join->file, number + 1);
-   return done && !ferror(join->file);
-}
-
-static bool
-keep_damaged(const struct join *join, const char *folder)
-{
-   bool done = true;
-
-   gt_array_foreach(number, &join->damaged) {
-      char *from = parts_path(folder, *number), *to = keepsake_path(join->output, *number);
-
-      if (rename(from, to) != 0) {
-         gt_message("cannot write %s: %m; the damaged part stays in %s", to, folder);
-         done = false;
-      }
-      free(from);
-      free(to);
-   }
+   gt_copy_path(copy, part, slot, 0);
+   const bool done = rename(copy, part) == 0;
+   free(part);
    return done;
+}
+
+void
+parts_drop(const char *folder, uint32_t number, bool only_copies)
+{
+   char *part = parts_path(folder, number), copy[PATH_MAX];
+
+   for (unsigned slot = 0; slot < GT_COPIES; slot++) {
+      gt_copy_path(copy, part, slot, 0);
+      unlink(copy);
+   }
+   if (!only_copies)
+      unlink(part);
+   free(part);
 }
 
 static bool
@@ -198,9 +141,8 @@ is_capture(const char *name)
    return extension && strcmp(extension, ".rgp") == 0;
 }
 
-/* Removes the folder. Captures are moved to `destination` if there is one, and never deleted. */
-static void
-clear_out(const char *folder, const char *destination)
+void
+parts_remove(const char *folder, const char *destination)
 {
    DIR *listing = opendir(folder);
 
@@ -217,40 +159,4 @@ clear_out(const char *folder, const char *destination)
    if (listing)
       closedir(listing);
    rmdir(folder);
-}
-
-void
-parts_remove(const char *folder)
-{
-   clear_out(folder, NULL);
-}
-
-bool
-parts_join(const char *folder, const char *output)
-{
-   char *joined = format("%s/joined", folder), *destination = format("%s", output);
-   struct join join = {.file = fopen(joined, "wxe"), .output = output};
-   struct stat earlier;
-
-   /* A file system that has no modes refuses this, and then there is none to keep. */
-   if (join.file && stat(output, &earlier) == 0)
-      fchmod(fileno(join.file), earlier.st_mode & ACCESSPERMS);
-
-   bool done = join.file && append_parts(&join, folder);
-   if (join.file)
-      done &= fclose(join.file) == 0;
-   done = done && rename(joined, output) == 0;
-
-   if (done && keep_damaged(&join, folder)) {
-      *basename(destination) = '\0';
-      clear_out(folder, *destination ? destination : ".");
-   } else if (!done) {
-      gt_message("cannot write %s: %m; the trace is in %s", output, folder);
-      unlink(joined);
-   }
-   gaps_finish(&join.gaps);
-   gt_array_finish(&join.damaged);
-   free(joined);
-   free(destination);
-   return done;
 }

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -12,7 +11,9 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "record/child.h"
 #include "record/parts.h"
+#include "record/salvage.h"
 #include "record/strays.h"
 #include "tool.h"
 #include "util/channel.h"
@@ -30,7 +31,13 @@ struct member {
    int connection; /* -1 once the process has mapped its mailbox */
    int mailbox;    /* -1 until it has asked for one */
    uint32_t part;
+   unsigned snapshots; /* that it has asked for */
    char name[sizeof(((struct gt_roll_request *)0)->name)];
+};
+
+struct former_member {
+   uint32_t part;
+   uint64_t ended;
 };
 
 enum {
@@ -43,11 +50,14 @@ enum {
 struct roster {
    pthread_t thread;
    const char *folder;
+   const struct gt_options *options;
+   struct snapshots *snapshots;
    struct gt_roll_key key;
    int fds[OWN_FDS], gpus;
    uint32_t next_part;
-   bool is_incomplete;
+   struct roster_outcome outcome;
    GT_ARRAY(struct member) members;
+   GT_ARRAY(struct former_member) former; /* whose parts --keep-last will drop, oldest first */
    struct strays strays;
    struct gaps gaps;
 };
@@ -65,6 +75,21 @@ create_memory(size_t size, size_t least)
    return -1;
 }
 
+/* There is no reply if it fails. */
+static void
+look_after_copy(const struct roster *roster, const struct member *member,
+                const struct gt_roll_request *request, const struct gt_roll_reply *reply)
+{
+   const unsigned slot = request->slot % GT_COPIES;
+   const bool creates = request->wish == GT_ROLL_CREATE_COPY;
+   const int copy = creates ? parts_create_copy(roster->folder, request->part, slot) : -1;
+
+   if (creates ? copy >= 0 : parts_promote_copy(roster->folder, request->part, slot))
+      gt_channel_send(member->connection, reply, sizeof(*reply), &copy, creates);
+   if (copy >= 0)
+      close(copy);
+}
+
 static void
 answer(struct roster *roster, struct member *member)
 {
@@ -76,11 +101,17 @@ answer(struct roster *roster, struct member *member)
        memcmp(request.password, roster->key.request, GT_ROLL_WORD) != 0)
       return;
 
+   memcpy(reply.password, roster->key.reply, GT_ROLL_WORD);
+   if (request.wish == GT_ROLL_CREATE_COPY || request.wish == GT_ROLL_PROMOTE_COPY) {
+      look_after_copy(roster, member, &request, &reply);
+      return;
+   }
+
    getsockopt(member->connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
    strays_exclude(&roster->strays, peer.pid);
    snprintf(member->name, sizeof(member->name), "%.*s", (int)sizeof(request.name) - 1,
             request.name);
-   if (request.is_recorder) {
+   if (request.wish == GT_ROLL_RECORD) {
       gaps_add(&roster->gaps, GAP_UNTRACED, 1,
                "program that an inner 'gputap record' took for its own trace");
       return;
@@ -90,14 +121,13 @@ answer(struct roster *roster, struct member *member)
    if (part < 0) {
       gaps_add(&roster->gaps, GAP_UNWRITABLE, 1, "process %s, whose part could not be created: %m",
                member->name);
-      roster->is_incomplete = true;
+      roster->outcome.is_incomplete = true;
       return;
    }
 
    member->part = reply.part = roster->next_part++;
    member->mailbox = create_memory(GT_MAILBOX_SIZE + 2 * GT_BUFFER_SIZE, GT_MAILBOX_SIZE);
    reply.pid = peer.pid;
-   memcpy(reply.password, roster->key.reply, GT_ROLL_WORD);
 
    const int fds[GT_ROLL_FDS] = {part, member->mailbox, roster->gpus};
    gt_channel_send(member->connection, &reply, sizeof(reply), fds,
@@ -115,58 +145,67 @@ is_over(const struct member *member)
           (member->mailbox < 0 || fcntl(member->mailbox, F_ADD_SEALS, F_SEAL_WRITE) == 0);
 }
 
-/* Appends what the part lacks of a buffer. False and errno if it cannot. */
+/* Acts on what the process asks for. False if it has no mailbox. */
 static bool
-salvage(const struct member *member, int part, const struct gt_mailbox *mailbox, unsigned index)
+read_mail(struct roster *roster, struct member *member, struct gt_mailbox *mailbox)
 {
-   static char bytes[GT_BUFFER_SIZE];
-   const uint64_t offset = mailbox->blocks[index].offset, size = mailbox->blocks[index].size;
-   const uint64_t length = lseek(part, 0, SEEK_END);
+   if (pread(member->mailbox, mailbox, sizeof(*mailbox), 0) != sizeof(*mailbox))
+      return false;
 
-   /* Without room for the buffers, the mailbox is on its own. */
-   if (lseek(member->mailbox, 0, SEEK_END) == GT_MAILBOX_SIZE || size > GT_BUFFER_SIZE ||
-       length < offset || length >= offset + size)
-      return true;
-
-   const size_t rest = offset + size - length;
-   const off_t from = GT_MAILBOX_SIZE + (off_t)index * GT_BUFFER_SIZE + (off_t)(length - offset);
-   errno = ENOSPC;
-   return pread(member->mailbox, bytes, rest, from) == (ssize_t)rest &&
-          pwrite(part, bytes, rest, (off_t)length) == (ssize_t)rest;
+   if (mailbox->snapshots != member->snapshots) {
+      member->snapshots = mailbox->snapshots;
+      mailbox->snapshot_cause[GT_CAUSE_SIZE - 1] = '\0';
+      snapshots_ask(roster->snapshots, mailbox->snapshot_cause);
+   }
+   if (mailbox->has_hung && !roster->outcome.has_hung) {
+      roster->outcome.has_hung = true;
+      child_doom();
+   }
+   return true;
 }
 
-static bool
-complete_part(const struct roster *roster, const struct member *member,
-              const struct gt_mailbox *mailbox)
+/* The end of the run is when a process was last traced, even if a script goes on after it. */
+static void
+drop_old_parts(struct roster *roster, uint64_t end)
 {
-   char *path = parts_path(roster->folder, member->part);
-   const int part = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-   const unsigned older = mailbox->blocks[1].offset < mailbox->blocks[0].offset;
-   const bool is_complete =
-      part >= 0 && salvage(member, part, mailbox, older) && salvage(member, part, mailbox, !older);
+   const uint64_t kept = GT_COPIES * gt_segment_length(roster->options);
+   uint32_t count = 0;
 
-   if (part >= 0)
-      close(part);
-   free(path);
-   return is_complete;
+   roster->outcome.kept_from = MAX2(roster->outcome.kept_from, end - MIN2(kept, end));
+   while (count < roster->former.count &&
+          roster->former.items[count].ended < roster->outcome.kept_from)
+      parts_drop(roster->folder, roster->former.items[count++].part, false);
+
+   roster->former.count -= count;
+   if (count)
+      memmove(roster->former.items, roster->former.items + count,
+              roster->former.count * sizeof(*roster->former.items));
 }
 
 static void
-dismiss(struct roster *roster, const struct member *member, bool is_running)
+dismiss(struct roster *roster, struct member *member, bool is_running)
 {
-   struct gt_mailbox mailbox;
+   struct gt_mailbox mailbox = {0};
 
    if (member->connection >= 0)
       close(member->connection);
    if (member->mailbox < 0)
       return;
 
-   if (pread(member->mailbox, &mailbox, sizeof(mailbox), 0) != sizeof(mailbox) ||
-       (!mailbox.is_incomplete && !complete_part(roster, member, &mailbox)))
+   char *path = parts_path(roster->folder, member->part);
+   if (!read_mail(roster, member, &mailbox) ||
+       (!mailbox.is_incomplete && !salvage_part(path, member->mailbox, &mailbox)))
       mailbox.is_incomplete = true;
    close(member->mailbox);
+   free(path);
 
-   roster->is_incomplete |= mailbox.is_incomplete;
+   if (roster->options->keep_last_ns) {
+      parts_drop(roster->folder, member->part, true);
+      need_memory(gt_array_push(&roster->former, (struct former_member){member->part, gt_now()}));
+      drop_old_parts(roster, mailbox.alive_at);
+   }
+
+   roster->outcome.is_incomplete |= mailbox.is_incomplete;
    if (mailbox.is_incomplete && !mailbox.has_last_word)
       gaps_add(&roster->gaps, GAP_UNWRITABLE, 1,
                "process %s, from where its part could take no more", member->name);
@@ -246,6 +285,10 @@ run(void *data)
          continue;
 
       dismiss_those_over(roster);
+      if (roster->snapshots || roster->options->kills_on_hang) {
+         gt_array_foreach(member, &roster->members)
+            read_mail(roster, member, &(struct gt_mailbox){0});
+      }
       strays_look(&roster->strays);
       period = MIN2(period + period / 8, LAST_PERIOD);
       now = gt_now();
@@ -279,6 +322,7 @@ free_roster(struct roster *roster)
 {
    close(roster->gpus);
    gt_array_finish(&roster->members);
+   gt_array_finish(&roster->former);
    strays_finish(&roster->strays);
    free(roster);
 }
@@ -293,15 +337,15 @@ stop_listening(struct roster *roster)
 }
 
 struct roster *
-roster_create(const char *folder)
+roster_create(const char *folder, const struct gt_options *options, struct snapshots *snapshots)
 {
    struct roster *roster = allocate(sizeof(*roster));
-   *roster = (struct roster){.folder = folder, .fds = {-1, -1, eventfd(0, EFD_CLOEXEC)}};
-
-   /* The main thread waits for the signals. */
-   sigset_t all, before;
-   sigfillset(&all);
-   pthread_sigmask(SIG_SETMASK, &all, &before);
+   *roster = (struct roster){
+      .folder = folder,
+      .options = options,
+      .snapshots = snapshots,
+      .fds = {-1, -1, eventfd(0, EFD_CLOEXEC)},
+   };
 
    struct rlimit limit;
    getrlimit(RLIMIT_FSIZE, &limit);
@@ -312,9 +356,8 @@ roster_create(const char *folder)
    int error = roster->fds[ENDING] >= 0 && listen_under_new_key(roster) ? 0 : errno;
    if (!error) {
       strays_init(&roster->strays, folder);
-      error = pthread_create(&roster->thread, NULL, run, roster);
+      error = start_deaf_thread(&roster->thread, run, roster);
    }
-   pthread_sigmask(SIG_SETMASK, &before, NULL);
    if (!error)
       return roster;
 
@@ -334,11 +377,11 @@ all_have_ended(struct roster *roster)
    return !dismiss_those_over(roster);
 }
 
-bool
+struct roster_outcome
 roster_destroy(struct roster *roster, struct gaps *gaps)
 {
    if (!roster)
-      return false;
+      return (struct roster_outcome){0};
 
    eventfd_write(roster->fds[ENDING], 1);
    pthread_join(roster->thread, NULL);
@@ -357,9 +400,9 @@ roster_destroy(struct roster *roster, struct gaps *gaps)
          dismiss(roster, member, true);
    }
 
-   const bool is_incomplete = roster->is_incomplete;
+   const struct roster_outcome outcome = roster->outcome;
    *gaps = roster->gaps;
    strays_report(&roster->strays, gaps);
    free_roster(roster);
-   return is_incomplete;
+   return outcome;
 }

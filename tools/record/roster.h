@@ -9,14 +9,19 @@
 #pragma once
 
 #include "record/gaps.h"
+#include "record/snapshots.h"
 
 struct roster;
 
 /* Sets the variable by which the children find it. NULL, after a message, if it cannot listen. */
-struct roster *roster_create(const char *folder);
+struct roster *roster_create(const char *folder, const struct gt_options *options,
+                             struct snapshots *snapshots);
 
-/*
- * Cuts off the processes that still run, and adds what the trace lacks. Accepts NULL.
- * Returns whether one of them could not write all of its part.
- */
-bool roster_destroy(struct roster *roster, struct gaps *gaps);
+struct roster_outcome {
+   bool is_incomplete; /* a process could not write all of its part */
+   bool has_hung;      /* and --kill-on-hang has ended the program */
+   uint64_t kept_from; /* the time before which --keep-last keeps no segment */
+};
+
+/* Cuts off the processes that still run, and adds what the trace lacks. Accepts NULL. */
+struct roster_outcome roster_destroy(struct roster *roster, struct gaps *gaps);

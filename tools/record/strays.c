@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/strays.h"
 
-#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/descendants.h"
 #include "tool.h"
 #include "util/roll.h"
 
@@ -19,8 +19,7 @@ open_about(pid_t pid, const char *name)
    return file;
 }
 
-/* The first item of the file that holds `part`, allocated; "" if none does; NULL if it is
- * unreadable. */
+/* The first item that holds `part`, allocated; "" if none does; NULL if the file is unreadable. */
 static char *
 find_item(pid_t pid, const char *name, int separator, const char *part)
 {
@@ -113,8 +112,10 @@ obstacle_of(const struct strays *strays, pid_t pid)
 }
 
 static void
-examine(struct strays *strays, pid_t pid)
+examine(void *data, pid_t pid)
 {
+   struct strays *strays = data;
+
    if (gt_map_get(&strays->excluded, pid) || runs_our_program(pid))
       return;
 
@@ -134,33 +135,10 @@ examine(struct strays *strays, pid_t pid)
    }
 }
 
-static void
-examine_children(struct strays *strays, pid_t parent)
-{
-   char *pattern = format("/proc/%d/task/*/children", parent);
-   glob_t lists = {0};
-
-   glob(pattern, GLOB_NOSORT, NULL, &lists);
-   for (size_t i = 0; i < lists.gl_pathc; i++) {
-      FILE *list = fopen(lists.gl_pathv[i], "re");
-
-      for (char word[16]; list && fscanf(list, "%15s", word) == 1;) {
-         const pid_t child = (pid_t)strtol(word, NULL, 10);
-
-         examine(strays, child);
-         examine_children(strays, child);
-      }
-      if (list)
-         fclose(list);
-   }
-   globfree(&lists);
-   free(pattern);
-}
-
 void
 strays_look(struct strays *strays)
 {
-   examine_children(strays, getpid());
+   descendants_visit(getpid(), examine, strays);
 }
 
 void
