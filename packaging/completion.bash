@@ -15,7 +15,7 @@ _gputap() {
                 --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit'
       [report]="$views $filters $hints --check"
       [diff]="$views $filters $hints --fail-above --vs"
-      [export]="$hints --output --waves"
+      [export]="$hints --output --waves --from --to --frames"
       [decode]='--json --stats --keep-going --limit --address --buffer --gen --engine --nested
                 --genxml --gfx --sqtt-streams --shader-engines'
       [doctor]='--truth --sqtt'

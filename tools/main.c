@@ -17,7 +17,7 @@ static const struct {
    {"record", run_record, "run a program and write a trace of what its GPUs did"},
    {"report", run_report, "say where the time went"},
    {"diff", run_diff, "compare two runs, kernel by kernel"},
-   {"export", run_export, "merge traces, thread traces and Ethos-U logs into one trace"},
+   {"export", run_export, "merge traces, thread traces and Ethos-U logs, or cut a trace down"},
    {"decode", run_decode, "list the commands of an AMD or Intel command stream", true},
    {"doctor", run_doctor, "list what can be traced on this machine"},
 };

@@ -24,6 +24,7 @@ command_sources = files(
 )
 subdir('analysis')
 subdir('doctor')
+subdir('export')
 subdir('output')
 subdir('record')
 subdir('trace')

@@ -30,9 +30,9 @@ static const struct flag {
    {"name", "GLOB", FLAG_TEXT, AT(name), FILTER, "only work with this name"},
    {"process", "GLOB", FLAG_TEXT, AT(process), FILTER, "only processes with this name or pid"},
    {"queue", "GLOB", FLAG_TEXT, AT(queue), FILTER, "only queues with this name"},
-   {"from", "TIME", FLAG_TIME, AT(from_ns), FILTER,
+   {"from", "TIME", FLAG_TIME, AT(from_ns), ANY_USE,
     "only from this time on, such as 1.5s or 200ms"},
-   {"to", "TIME", FLAG_TIME, AT(to_ns), FILTER, "only before this time"},
+   {"to", "TIME", FLAG_TIME, AT(to_ns), ANY_USE, "only before this time"},
    {"gfx", "GEN", FLAG_TEXT, AT(gfx), ANY_USE, "the generation of a raw thread trace"},
    {"check", "", FLAG_SWITCH, AT(check), SOURCE_REPORT,
     "exit with 1 on a hang, or a capture that breaks its format"},
@@ -96,10 +96,16 @@ source_next_flag(int argc, char **argv, const char *letters, const struct option
 }
 
 bool
+source_is_filtered_by_time(const struct source_options *options)
+{
+   return options->from_ns || options->to_ns != UINT64_MAX;
+}
+
+bool
 source_is_filtered(const struct source_options *options)
 {
-   return options->name || options->process || options->queue || options->from_ns ||
-          options->to_ns != UINT64_MAX;
+   return options->name || options->process || options->queue ||
+          source_is_filtered_by_time(options);
 }
 
 void

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 struct input;
+struct timeline_placement;
 
 /* The flags that concern a file's content. A kind ignores those that are not its own. */
 struct source_options {
@@ -25,11 +26,13 @@ struct source_options {
    bool plots; /* report: whether plots will be shown, for a kind that can save their cost */
 
    const struct input *trace; /* export: a trace that is merged with this file, or NULL */
+   struct timeline_placement *placement; /* export: where this trace goes, or NULL */
 };
 
 /* The options before any flag. */
 #define SOURCE_DEFAULTS ((struct source_options){.to_ns = UINT64_MAX})
 
+bool source_is_filtered_by_time(const struct source_options *options);
 bool source_is_filtered(const struct source_options *options);
 
 /* The subcommands that take a flag. */

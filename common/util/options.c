@@ -162,15 +162,21 @@ parse_detail(struct gt_options *options, const char *value)
    return false;
 }
 
+bool
+gt_parse_range(const char *text, struct gt_range *range)
+{
+   struct gt_range taken;
+   if (!take_range(&text, &taken) || *text)
+      return false;
+
+   *range = taken;
+   return true;
+}
+
 static bool
 parse_frames(struct gt_options *options, const char *value)
 {
-   struct gt_range range;
-   if (!take_range(&value, &range) || *value)
-      return false;
-
-   options->frames = range;
-   return true;
+   return gt_parse_range(value, &options->frames);
 }
 
 static bool

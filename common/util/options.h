@@ -103,5 +103,8 @@ bool gt_options_disabled(void);
 #define GT_EXPECTED_TIME "a time such as 2.5, 500ms or 1min"
 bool gt_parse_time(const char *text, uint64_t *ns);
 
+/* "A..B", or one number. False, with the range unchanged, for a bad value. */
+bool gt_parse_range(const char *text, struct gt_range *range);
+
 /* Makes a path independent of the working directory. False if it does not fit. */
 bool gt_path_absolute(char out[PATH_MAX], const char *path);

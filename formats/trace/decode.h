@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "formats/trace/export_schema.h"
 #include "trace/schema.h"
 
 struct pb_message {

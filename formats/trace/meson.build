@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-format_sources += files('packets.c', 'reader.c', 'recognise.c')
+format_sources += files('boot.c', 'excerpt.c', 'packets.c', 'reader.c', 'recognise.c')

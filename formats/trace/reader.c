@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/need.h"
 #include "util/map.h"
 #include "util/text.h"
 
@@ -37,6 +38,7 @@ struct trace_reader {
    void *data;
 
    struct gt_map sequences, tracks;
+   struct gt_map machine_names; /* by id + 1 */
    struct sequence *latest;
    size_t state_size;
    bool failed;
@@ -90,8 +92,20 @@ sequence_destroy(void *data)
    free(sequence);
 }
 
+/* The first name stays, since processes point to it. */
+static void
+read_machine_name(struct trace_reader *reader, uint32_t machine, struct pb_message name)
+{
+   if (!pb_size(name) || gt_map_get(&reader->machine_names, machine + 1ull))
+      return;
+
+   char *text = remember(reader, &reader->machine_names, machine + 1ull, GT_READ_MAX_TEXT);
+   if (text)
+      copy_text(text, name);
+}
+
 static struct sequence *
-find_sequence(struct trace_reader *reader, uint32_t id)
+find_sequence(struct trace_reader *reader, uint32_t id, uint32_t machine)
 {
    if (reader->latest && reader->latest->process.sequence == id)
       return reader->latest;
@@ -101,7 +115,11 @@ find_sequence(struct trace_reader *reader, uint32_t id)
       reader->state_size += GT_READ_MAX_TEXT; /* its name, and its maps' first tables */
       sequence = remember(reader, &reader->sequences, id, sizeof(*sequence));
       if (sequence)
-         sequence->process = (struct gt_read_process){.sequence = id, .name = ""};
+         sequence->process = (struct gt_read_process){
+            .sequence = id,
+            .name = "",
+            .machine = {machine, gt_map_get(&reader->machine_names, machine + 1ull)},
+         };
    }
    return reader->latest = sequence;
 }
@@ -334,6 +352,7 @@ read_instant(struct trace_reader *reader, const struct gt_read_instant *instant)
          .driver = gt_read_text(instant, "driver", texts[2]),
          .method = gt_read_text(instant, "method", texts[3]),
          .error_ns = gt_read_number(instant, "error_ns"),
+         .machine = instant->process->machine,
       };
       visitor->clock(reader->data, &clock);
    }
@@ -375,7 +394,7 @@ read_caused(struct read_track *track, struct pb_message correlation)
 
 static void
 read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time,
-           struct pb_message event)
+           struct pb_message event, struct pb_message packet)
 {
    uint64_t type = 0, name_id = 0, uuid = sequence->default_track;
    struct pb_message rest = event, correlation = {0};
@@ -394,7 +413,8 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
    struct read_track *track = gt_map_get(&reader->tracks, uuid);
    if (type == PB_TYPE_INSTANT) {
       const char *name = interned(&sequence->names, name_id);
-      read_instant(reader, &(struct gt_read_instant){&sequence->process, name, time, event});
+      read_instant(reader,
+                   &(struct gt_read_instant){&sequence->process, name, time, event, packet});
    } else if (track && type == PB_TYPE_END) {
       end_span(reader, sequence, track, time);
    } else if (track && type == PB_TYPE_BEGIN) {
@@ -405,18 +425,18 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
    }
 }
 
-static bool
-read_packet(void *data, struct pb_message packet)
+bool
+gt_trace_reader_take(struct trace_reader *reader, struct pb_message packet)
 {
-   struct trace_reader *reader = data;
+   struct pb_message rest = packet;
    uint64_t time = 0;
-   uint32_t sequence_id = 0;
+   uint32_t sequence_id = 0, machine = 0;
    struct pb_field interned_data = {0}, defaults = {0}, payload = {0};
 
    if (reader->visitor->packet && !reader->visitor->packet(reader->data, packet))
       return false;
 
-   for (struct pb_field field; pb_next(&packet, &field);) {
+   for (struct pb_field field; pb_next(&rest, &field);) {
       if (field.id == PB_PACKET_TIMESTAMP)
          time = field.number;
       else if (field.id == PB_PACKET_SEQUENCE)
@@ -426,11 +446,16 @@ read_packet(void *data, struct pb_message packet)
       else if (field.id == PB_PACKET_DEFAULTS)
          defaults = pb_find(field.bytes, PB_DEFAULTS_TRACK_EVENT);
       else if (field.id == PB_PACKET_RENDER_STAGE || field.id == PB_PACKET_TRACK_EVENT ||
-               field.id == PB_PACKET_TRACK)
+               field.id == PB_PACKET_TRACK || field.id == PB_PACKET_SYSTEM_INFO)
          payload = field;
+      else if (field.id == PB_PACKET_MACHINE)
+         machine = field.number;
    }
 
-   struct sequence *sequence = sequence_id ? find_sequence(reader, sequence_id) : NULL;
+   if (payload.id == PB_PACKET_SYSTEM_INFO)
+      read_machine_name(reader, machine, pb_find(payload.bytes, PB_SYSTEM_MACHINE_NAME).bytes);
+
+   struct sequence *sequence = sequence_id ? find_sequence(reader, sequence_id, machine) : NULL;
    if (!sequence)
       return !reader->failed;
 
@@ -441,10 +466,35 @@ read_packet(void *data, struct pb_message packet)
    if (payload.id == PB_PACKET_RENDER_STAGE && reader->visitor->slice)
       read_slice(reader, sequence, time, payload.bytes);
    else if (payload.id == PB_PACKET_TRACK_EVENT)
-      read_event(reader, sequence, time, payload.bytes);
+      read_event(reader, sequence, time, payload.bytes, packet);
    else if (payload.id == PB_PACKET_TRACK)
       read_track(reader, sequence, payload.bytes);
    return !reader->failed;
+}
+
+static bool
+read_packet(void *reader, struct pb_message packet)
+{
+   return gt_trace_reader_take(reader, packet);
+}
+
+struct trace_reader *
+gt_trace_reader_create(const char *path, const struct gt_trace_visitor *visitor, void *data)
+{
+   struct trace_reader *reader = malloc(sizeof(*reader));
+
+   need_memory(reader);
+   *reader = (struct trace_reader){.path = path, .visitor = visitor, .data = data};
+   return reader;
+}
+
+void
+gt_trace_reader_destroy(struct trace_reader *reader)
+{
+   gt_map_finish(&reader->sequences, sequence_destroy);
+   gt_map_finish(&reader->tracks, free);
+   gt_map_finish(&reader->machine_names, free);
+   free(reader);
 }
 
 /* Takes and returns whether all went well. */
@@ -458,8 +508,7 @@ finish_reading(struct trace_reader *reader, bool is_trace, const struct gt_packe
                                                                      : "empty");
       is_trace = false;
    }
-   gt_map_finish(&reader->sequences, sequence_destroy);
-   gt_map_finish(&reader->tracks, free);
+   gt_trace_reader_destroy(reader);
    return is_trace;
 }
 
@@ -467,15 +516,14 @@ bool
 gt_trace_read_from(const struct input *input, const struct gt_trace_visitor *visitor, void *data,
                    struct gt_packets_result *result)
 {
-   struct trace_reader reader = {.path = input->path, .visitor = visitor, .data = data};
-   return finish_reading(&reader, gt_packets_walk_from(input, read_packet, &reader, result),
-                         result);
+   struct trace_reader *reader = gt_trace_reader_create(input->path, visitor, data);
+   return finish_reading(reader, gt_packets_walk_from(input, read_packet, reader, result), result);
 }
 
 bool
 gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *data,
               struct gt_packets_result *result)
 {
-   struct trace_reader reader = {.path = path, .visitor = visitor, .data = data};
-   return finish_reading(&reader, gt_packets_walk(path, read_packet, &reader, result), result);
+   struct trace_reader *reader = gt_trace_reader_create(path, visitor, data);
+   return finish_reading(reader, gt_packets_walk(path, read_packet, reader, result), result);
 }

@@ -14,10 +14,17 @@
 /* Longer text is cut. With its terminator. */
 #define GT_READ_MAX_TEXT 1025
 
+/* Only an export of several machines' traces tells them apart. */
+struct gt_read_machine {
+   uint32_t id;
+   const char *name; /* or NULL */
+};
+
 struct gt_read_process {
    uint32_t sequence; /* tells the processes of a trace apart, even two of one pid */
    uint32_t pid;      /* 0, with an empty name, for work that `export` added */
    const char *name;
+   struct gt_read_machine machine;
 };
 
 struct gt_read_slice {
@@ -61,7 +68,7 @@ struct gt_read_instant {
    const struct gt_read_process *process;
    const char *name;
    uint64_t time;
-   struct pb_message encoded;
+   struct pb_message encoded, packet;
 };
 
 bool gt_read_has(const struct gt_read_instant *instant, const char *key);
@@ -75,6 +82,7 @@ struct gt_read_clock {
    uint64_t gpu;
    const char *device, *api, *driver, *method;
    uint64_t error_ns;
+   struct gt_read_machine machine; /* each counts its own GPUs */
 };
 
 struct gt_read_loss {
@@ -104,3 +112,14 @@ bool gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, voi
 /* The same, for an open input, which may have been gzipped. */
 bool gt_trace_read_from(const struct input *input, const struct gt_trace_visitor *visitor,
                         void *data, struct gt_packets_result *result);
+
+/* For a caller that finds the packets itself, as of a file that is still growing. */
+struct trace_reader;
+
+/* The path is for messages. It and the visitor must last. */
+struct trace_reader *gt_trace_reader_create(const char *path,
+                                            const struct gt_trace_visitor *visitor, void *data);
+void gt_trace_reader_destroy(struct trace_reader *reader);
+
+/* False after a message. */
+bool gt_trace_reader_take(struct trace_reader *reader, struct pb_message packet);

@@ -2,6 +2,8 @@
 
 /* Takes a trace through report in every view, through diff, and through export. */
 #include "analysis/compare.h"
+#include "export/cut.h"
+#include "export/machines.h"
 #include "fuzz.h"
 #include "output/timeline.h"
 #include "output/views.h"
@@ -63,6 +65,28 @@ merge(const struct input *input, const struct source_options *options)
    timeline_destroy(timeline);
 }
 
+/* The second half of the file is another trace, perhaps of another machine. */
+static void
+place_and_cut(const struct input *input, const struct source_options *options)
+{
+   const struct input half = {input->path, input->data + input->size / 2, input->size / 2};
+   const struct gt_range frames = {2, input->size % 5 ? 0 : 9};
+   struct output_timeline *timeline = timeline_create(stdout);
+   struct trace_plan plans[2] = {0};
+
+   survey_init(&plans[0].survey, input, frames);
+   survey_init(&plans[1].survey, &half, frames);
+   const struct trace_plan *host = machines_choose_clock(plans, ARRAY_SIZE(plans));
+   cut_traces(plans, ARRAY_SIZE(plans), options, timeline);
+   machines_number(plans, ARRAY_SIZE(plans), host, timeline);
+
+   for (struct trace_plan *plan = plans; plan < plans + ARRAY_SIZE(plans); plan++) {
+      timeline_merge(timeline, plan->survey.input, &plan->placement);
+      trace_plan_finish(plan);
+   }
+   timeline_destroy(timeline);
+}
+
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -77,6 +101,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
       options.name = "*[a-s]";
    }
 
-   (size % 3 == 0 ? report : size % 3 == 1 ? diff : merge)(&input, &options);
+   (size % 3 == 0   ? report
+    : size % 3 == 1 ? diff
+    : size % 2      ? merge
+                    : place_and_cut)(&input, &options);
    return 0;
 }

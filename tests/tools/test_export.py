@@ -41,15 +41,15 @@ def test_one_trace_comes_out_as_it_went_in(machine):
 
 
 @checked_builds
-def test_a_cut_trace_and_another_boot_are_pointed_out(machine):
+def test_a_trace_that_breaks_off_is_pointed_out(machine):
     (machine.folder / "cut").write_bytes(game().message.SerializeToString()[:-1])
-    other = Built(booted=MS)
+    other = Built()
     other.process("other", 200, device="Other GPU").slice("late", 0, MS)
     other.save(machine.folder / "other")
 
-    cut, boot = machine.run(machine.gputap, "export", "-o", "all", "cut", "other").messages
+    cut, = machine.run(machine.gputap, "export", "-o", "all", "cut", "other").messages
     merged = Trace(machine.folder / "all")
-    assert "cut is cut short" in cut and merged.notes == [cut] and "another boot" in boot
+    assert "cut is cut short" in cut and merged.notes == [cut]
     assert len(merged.frames) == 60 and merged.of("dispatch", "late")[0].gpu == "Other GPU"
 
 

@@ -73,7 +73,8 @@ def test_queues_frames_transfers_and_losses(machine, played):
     assert (report["kind"], report["gpu_span_ns"], report["whole"]) == ("trace", span, False)
     assert queues["graphics [game 100]"]["share"] == pytest.approx(60 * 9 * MS / span)
     assert queues["copy [game 100]"]["busy_ns"] == 30 * MS
-    assert report["processes"] == [{"name": "game", "pid": 100, "gpu_busy_ns": 540 * MS}]
+    assert report["processes"] == [
+        {"name": "game", "pid": 100, "gpu_busy_ns": 540 * MS, "machine": None}]
 
     assert (frames["count"], frames["median_ns"], frames["max_ns"]) == (60, 10200 * US, 40200 * US)
     assert frames["fps"] == pytest.approx(60 / 0.642) and len(worst) == 5

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
   'csv.c', 'document.c', 'file.c', 'html.c', 'json.c', 'merge.c', 'printer.c',
-  'sort.c', 'text.c', 'timeline.c', 'values.c',
+  'sieve.c', 'sort.c', 'text.c', 'timeline.c', 'values.c',
 )
 
 # Each becomes the bytes of an array's initialiser.

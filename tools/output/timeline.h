@@ -10,7 +10,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "formats/trace/packets.h"
+#include "analysis/tally.h"
+#include "formats/trace/excerpt.h"
 
 struct output_timeline;
 
@@ -67,5 +68,39 @@ struct output_timeline *timeline_create_as_part(FILE *file, uint32_t part, uint6
 struct output_timeline *timeline_create(FILE *file);
 void timeline_destroy(struct output_timeline *timeline);
 
-/* Appends a trace, under ids of its own. False after a message. */
-bool timeline_merge(struct output_timeline *timeline, const struct input *input);
+/* Writes the snapshot of the timeline's clock. Without this, the first trace's serves. */
+void timeline_set_clock(struct output_timeline *timeline, struct pb_message snapshot);
+
+/* Makes the timeline an excerpt. Only the clock may come before it. */
+void timeline_state_range(struct output_timeline *timeline, struct gt_time_range range);
+
+/* Machine 0 is the one whose clock the timeline is on. */
+void timeline_describe_machine(struct output_timeline *timeline, uint32_t number, const char *name);
+
+/* The times of the slices and counts that are added from now on are moved by this, modulo 2^64. */
+void timeline_set_shift(struct output_timeline *timeline, uint64_t shift);
+
+/* On the timeline's clock. All zeroes is no cut. */
+struct timeline_cut {
+   struct gt_time_range range;
+   uint64_t kept_until; /* no earlier than the end of the range */
+};
+
+/* The kind is its id in the trace. */
+struct placed_machine {
+   struct row_key key;
+   uint32_t number; /* in the timeline */
+};
+
+struct timeline_placement {
+   uint64_t shift; /* from the trace's clock to the timeline's, modulo 2^64 */
+   struct tally machines;
+   struct timeline_cut cut;
+};
+
+/*
+ * Appends a trace, under ids of its own. With no placement it keeps its times, its machines and, if
+ * it is an excerpt, its range. False after a message.
+ */
+bool timeline_merge(struct output_timeline *timeline, const struct input *input,
+                    struct timeline_placement *placement);

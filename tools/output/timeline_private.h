@@ -12,9 +12,15 @@
 struct timeline_queue {
    struct row_key key;
    uint64_t id; /* as it was interned */
-   uint32_t gpu, pid, api;
+   uint32_t machine, gpu, pid, api;
    bool has_gpu;
    uint32_t sequence; /* of the slices that are added to it, once there is one */
+};
+
+/* The kind is its number. */
+struct timeline_machine {
+   struct row_key key;
+   struct tally gpus; /* of bare keys; the kind tells GPUs of one name apart, the index is the id */
 };
 
 struct timeline_note {
@@ -26,22 +32,23 @@ struct timeline_note {
 struct output_timeline {
    FILE *file;
    bool has_snapshot;
-   double boot_time; /* by the first snapshot: CLOCK_REALTIME at the trace clock's 0 */
+   uint64_t shift;
 
    /* The highest of each that the file holds. */
    uint32_t last_sequence;
    uint64_t last_track, last_event;
 
-   struct tally gpus; /* of bare keys; the kind tells GPUs of one name apart, the index is the id */
-   struct tally queues;
+   struct tally machines, queues;
 
    uint32_t sequence;  /* of the tracks that are added, once there is one */
    struct tally names; /* of bare keys: what that sequence has interned */
 
    GT_ARRAY(struct timeline_note) notes; /* written last */
+   uint64_t track;                       /* of the notes and the range, once there is one */
    uint64_t some_time;                   /* of an event */
 
    GT_ARRAY(uint8_t) buffer;
 };
 
-void timeline_write_gpus(struct output_timeline *timeline, uint32_t sequence);
+struct tally *timeline_gpus(struct output_timeline *timeline, uint32_t machine);
+void timeline_write_gpus(struct output_timeline *timeline, uint32_t sequence, uint32_t machine);

@@ -207,8 +207,7 @@ report_thread_trace(struct thread_trace *trace, struct document *document)
    tell_remarks(trace, add_caveat, document);
    if (source_is_filtered(trace->options))
       add_caveat(document, "note: the totals and the streams are those of the whole file");
-   if (trace->analysis.timing == TT_TIMING_NONE &&
-       (trace->options->from_ns || trace->options->to_ns != UINT64_MAX))
+   if (trace->analysis.timing == TT_TIMING_NONE && source_is_filtered_by_time(trace->options))
       add_caveat(document, "note: the file gives no clock rate, so --from and --to take a "
                            "nanosecond for a cycle");
    return breaches ? EXIT_FINDING : EXIT_SUCCESS;

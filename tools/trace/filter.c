@@ -26,18 +26,23 @@ filter_init(struct filter *filter, const struct input *input, const struct sourc
       .call = note_span,
       .frame = note_span,
    };
+   const struct gt_time_range excerpt = gt_excerpt_range(input);
    uint64_t origin = UINT64_MAX;
 
-   *filter = (struct filter){options, 0, UINT64_MAX};
-   if (!options->from_ns && options->to_ns == UINT64_MAX)
+   *filter = (struct filter){options, excerpt.from, excerpt.to, excerpt};
+   if (!source_is_filtered_by_time(options))
       return true;
 
-   input_expect_another_pass(input);
-   if (!gt_trace_read_from(input, &visitor, &origin, &(struct gt_packets_result){0}))
-      return false;
+   if (gt_is_excerpt(excerpt)) {
+      origin = excerpt.from;
+   } else {
+      input_expect_another_pass(input);
+      if (!gt_trace_read_from(input, &visitor, &origin, &(struct gt_packets_result){0}))
+         return false;
+   }
 
    filter->from = add_counts(origin, options->from_ns);
-   filter->to = add_counts(origin, options->to_ns);
+   filter->to = MIN2(add_counts(origin, options->to_ns), excerpt.to);
    return true;
 }
 

@@ -3,12 +3,14 @@
 /* Which events of a trace the user asked for. */
 #pragma once
 
+#include "formats/trace/excerpt.h"
 #include "formats/trace/reader.h"
 #include "source.h"
 
 struct filter {
    const struct source_options *options;
-   uint64_t from, to; /* on the trace's clock */
+   uint64_t from, to;            /* on the trace's clock */
+   struct gt_time_range excerpt; /* which they lie within */
 };
 
 /* Times count from the first event, so a filter by time reads the trace. False after a message. */

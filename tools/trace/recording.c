@@ -66,10 +66,12 @@ describe_run(struct document *document, const struct summary *summary)
    add_line(document, "program", list_programs(summary));
    for (uint32_t i = 0; i < MIN2(summary->devices.rows.count, MAX_LISTED); i++) {
       const struct summary_device *device = summary->devices.rows.items[i];
+      char *line = format("%s %s%s%s", device->api, device->key.name, *device->driver ? ", " : "",
+                          device->driver);
 
-      add_line(document, "device",
-               format("%s %s%s%s", device->api, device->key.name, *device->driver ? ", " : "",
-                      device->driver));
+      if (device->machine)
+         append(&line, ", ", "on %s", device->machine);
+      add_line(document, "device", line);
       add_line(document, "clock",
                format("%s, error %s", device->method, duration(device->error_ns).chars));
    }
@@ -103,7 +105,7 @@ describe_devices(struct document *document, const struct summary *summary)
    static const struct column columns[] = {
       {"name", NULL, VALUE_TEXT},         {"api", NULL, VALUE_TEXT},
       {"driver", NULL, VALUE_TEXT},       {"clock_method", NULL, VALUE_TEXT},
-      {"clock_error_ns", NULL, VALUE_NS},
+      {"clock_error_ns", NULL, VALUE_NS}, {"machine", NULL, VALUE_TEXT},
    };
    struct table *table =
       document_add_table(document, "devices", NULL, columns, ARRAY_SIZE(columns));
@@ -112,7 +114,7 @@ describe_devices(struct document *document, const struct summary *summary)
       const struct summary_device *device = *row;
       const struct value values[] = {
          TEXT_VALUE(device->key.name), TEXT_VALUE(device->api),        TEXT_VALUE(device->driver),
-         TEXT_VALUE(device->method),   NUMBER_VALUE(device->error_ns),
+         TEXT_VALUE(device->method),   NUMBER_VALUE(device->error_ns), TEXT_VALUE(device->machine),
       };
       table_add_row(table, values);
    }
@@ -125,6 +127,7 @@ describe_processes(struct document *document, const struct summary *summary)
       {"name", NULL, VALUE_TEXT},
       {"pid", NULL, VALUE_COUNT},
       {"gpu_busy_ns", NULL, VALUE_NS},
+      {"machine", NULL, VALUE_TEXT},
    };
    struct table *table =
       document_add_table(document, "processes", NULL, columns, ARRAY_SIZE(columns));
@@ -132,7 +135,8 @@ describe_processes(struct document *document, const struct summary *summary)
    gt_array_foreach(row, &summary->processes.rows) {
       const struct summary_process *process = *row;
       const struct value values[] = {TEXT_VALUE(process->key.name), NUMBER_VALUE(process->pid),
-                                     NUMBER_VALUE(busy_total(&process->busy))};
+                                     NUMBER_VALUE(busy_total(&process->busy)),
+                                     TEXT_VALUE(process->machine)};
       if (process->pid)
          table_add_row(table, values);
    }

@@ -86,7 +86,7 @@ static int
 write_packets(const struct input *input, const struct source_options *options,
               struct output_timeline *timeline)
 {
-   return timeline_merge(timeline, input) ? EXIT_SUCCESS : EXIT_UNUSABLE;
+   return timeline_merge(timeline, input, options->placement) ? EXIT_SUCCESS : EXIT_UNUSABLE;
 }
 
 const struct source_kind trace_source = {

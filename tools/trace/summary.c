@@ -18,6 +18,16 @@ stretch_limit(const struct row_key *row)
    return CLAMP(8 * BUSY_MAX_LIMIT / (row->index + 1), BUSY_MIN_LIMIT, BUSY_MAX_LIMIT);
 }
 
+static const char *
+machine_name(struct summary *summary, struct gt_read_machine machine)
+{
+   if (!machine.name)
+      return NULL;
+
+   const struct row_key *row = tally_get(&summary->machines, 0, machine.name, sizeof(*row));
+   return row->name;
+}
+
 static struct summary_process *
 process_of(struct summary *summary, const struct gt_read_process *from)
 {
@@ -26,23 +36,27 @@ process_of(struct summary *summary, const struct gt_read_process *from)
       return process;
 
    process = tally_get_within(&summary->processes, from->sequence, from->name, sizeof(*process));
-   if (!process)
+   if (!process) {
       process = tally_get(&summary->processes, 0, TALLY_OTHERS, sizeof(*process));
-   else
+   } else {
       process->pid = from->pid;
+      process->machine = machine_name(summary, from->machine);
+   }
 
    process->busy.limit = stretch_limit(&process->key);
    return summary->latest_process = process;
 }
 
 static struct summary_queue *
-queue_of(struct summary *summary, const char *name)
+queue_of(struct summary *summary, const struct gt_read_slice *slice)
 {
+   const struct gt_read_machine machine = slice->process->machine;
    struct summary_queue *queue = summary->latest_queue;
-   if (queue && strcmp(queue->key.name, name) == 0)
+   if (queue && queue->key.kind == machine.id && strcmp(queue->key.name, slice->queue) == 0)
       return queue;
 
-   queue = tally_get_or_others(&summary->queues, 0, name, sizeof(*queue));
+   queue = tally_get_or_others(&summary->queues, machine.id, slice->queue, sizeof(*queue));
+   queue->machine = machine_name(summary, machine);
    queue->busy.limit = stretch_limit(&queue->key);
    return summary->latest_queue = queue;
 }
@@ -63,7 +77,7 @@ add_busy_time(struct summary *summary, const struct gt_read_slice *slice)
    if (start >= end && !starts_inside)
       return;
 
-   struct summary_queue *queue = queue_of(summary, slice->queue);
+   struct summary_queue *queue = queue_of(summary, slice);
    queue->slice_count += starts_inside;
    busy_add(&queue->busy, start, end, slice->id);
    busy_add(&process_of(summary, slice->process)->busy, start, end, slice->id);
@@ -180,12 +194,14 @@ static void
 add_clock(void *data, const struct gt_read_clock *clock)
 {
    struct summary *summary = data;
+   const uint64_t gpu = (uint64_t)clock->machine.id << 32 | (uint32_t)clock->gpu;
    struct summary_device *device =
-      tally_get_within(&summary->devices, clock->gpu, clock->device, sizeof(*device));
+      tally_get_within(&summary->devices, gpu, clock->device, sizeof(*device));
 
    /* That one process had no times says nothing of the others'. */
    if (device &&
        (!device->method || strncmp(clock->method, GT_NO_CLOCK, strlen(GT_NO_CLOCK)) != 0)) {
+      device->machine = machine_name(summary, clock->machine);
       replace(&device->api, clock->api);
       replace(&device->driver, clock->driver);
       replace(&device->method, clock->method);
@@ -261,6 +277,10 @@ summary_init_from(struct summary *summary, const struct input *input,
       return false;
    }
 
+   if (gt_is_excerpt(summary->filter.excerpt)) {
+      summary->origin = summary->filter.excerpt.from;
+      summary->finish = summary->filter.excerpt.to;
+   }
    summary->origin = MIN2(summary->origin, summary->finish);
    summary->first_ns = MIN2(summary->first_ns, summary->last_ns);
    gt_array_foreach(row, &summary->queues.rows) {
@@ -331,4 +351,5 @@ summary_finish(struct summary *summary)
    tally_finish(&summary->losses, finish_loss);
    tally_finish(&summary->unfinished, NULL);
    tally_finish(&summary->notes, NULL);
+   tally_finish(&summary->machines, NULL);
 }

@@ -25,8 +25,10 @@ struct summary_work {
    bool launch_varies;
 };
 
+/* The kind is its machine's id. */
 struct summary_queue {
    struct row_key key;
+   const char *machine;
    struct busy busy;
    uint64_t slice_count, busy_ns;
 };
@@ -39,14 +41,16 @@ struct summary_frame {
 struct summary_process {
    struct row_key key;
    uint32_t pid;
+   const char *machine;
    struct busy busy; /* of all its queues */
    struct distribution frame_times;
    struct summary_frame worst_frames[WORST_FRAMES]; /* the worst first */
 };
 
-/* The name is the device's, and the kind its number. */
+/* The name is the device's, and the kind its machine's id and its number. */
 struct summary_device {
    struct row_key key;
+   const char *machine;
    char *api, *driver;
    char *method; /* of the clock: the last one, and the largest error that it had */
    uint64_t error_ns;
@@ -68,7 +72,8 @@ struct summary {
    struct tally queues; /* busiest first */
    struct tally processes, devices;
    struct tally losses, unfinished;
-   struct tally notes; /* of bare keys */
+   struct tally notes;    /* of bare keys */
+   struct tally machines; /* likewise; a row's `machine` is one of these names, or NULL */
    struct bin_pool pool;
 
    uint64_t slice_count;       /* in the whole file */

@@ -161,10 +161,9 @@ void
 describe_queues(struct document *document, const struct summary *summary)
 {
    static const struct column columns[] = {
-      {"count", "slices", VALUE_COUNT},
-      {"busy_ns", "busy", VALUE_NS},
-      {"share", "of the span", VALUE_SHARE},
-      {"name", "name", VALUE_TEXT},
+      {"count", "slices", VALUE_COUNT},      {"busy_ns", "busy", VALUE_NS},
+      {"share", "of the span", VALUE_SHARE}, {"name", "name", VALUE_TEXT},
+      {"machine", "machine", VALUE_TEXT},
    };
    struct table *table = ADD_TABLE(document, "queues", "Queues", columns);
 
@@ -175,6 +174,7 @@ describe_queues(struct document *document, const struct summary *summary)
          NUMBER_VALUE(queue->busy_ns),
          share_of(queue->busy_ns, summary->last_ns - summary->first_ns),
          TEXT_VALUE(queue->key.name),
+         TEXT_VALUE(queue->machine),
       };
       table_add_row(table, values);
    }
@@ -190,6 +190,7 @@ describe_frames(struct document *document, const struct summary *summary)
       {"fps", "fps", VALUE_REAL},
       {"process", "process", VALUE_TEXT},
       {"pid", NULL, VALUE_COUNT},
+      {"machine", "machine", VALUE_TEXT},
    };
    struct table *table = ADD_TABLE(document, "frames", "Frames", columns);
 
@@ -204,6 +205,7 @@ describe_frames(struct document *document, const struct summary *summary)
             times->total ? REAL_VALUE(1e9 * (double)times->count / (double)times->total) : NO_VALUE,
          TEXT_VALUE(process->key.name),
          NUMBER_VALUE(process->pid),
+         TEXT_VALUE(process->machine),
       };
       fill_times(values, times);
       table_add_row(table, values);
@@ -220,6 +222,7 @@ describe_frames(struct document *document, const struct summary *summary)
    {NULL, "the host was", VALUE_TEXT},                                                             \
    {"process", NULL, VALUE_TEXT},                                                                  \
    {"pid", NULL, VALUE_COUNT},                                                                     \
+   {"machine", "machine", VALUE_TEXT},                                                             \
    {NULL, "", VALUE_TEXT}
 /* clang-format on */
 
@@ -263,6 +266,7 @@ add_episode(struct table *table, const struct summary *summary, const struct epi
       TEXT_VALUE(doing),
       TEXT_VALUE(process->key.name),
       NUMBER_VALUE(process->pid),
+      TEXT_VALUE(process->machine),
       summary->processes.rows.count > 1 ? TEXT_VALUE(who) : NO_VALUE,
    };
    table_add_row(table, values);

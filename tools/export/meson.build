@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+command_sources += files('cut.c', 'machines.c', 'survey.c')
