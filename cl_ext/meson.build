@@ -6,7 +6,7 @@ opencl_layer = shared_library(
   files(
     'core/by_name.c', 'core/handles.c', 'core/layer.c',
     'timing/busy_queues.c', 'timing/clock.c', 'timing/device.c', 'timing/harvest.c',
-    'timing/measure.c', 'timing/queue.c', 'timing/slices.c',
+    'timing/measure.c', 'timing/queue.c', 'timing/slices.c', 'timing/stall.c',
     'hooks/command_buffer.c', 'hooks/contexts.c', 'hooks/enqueue.c', 'hooks/enqueue_extensions.c',
     'hooks/enqueue_steps.c', 'hooks/entry.c', 'hooks/events.c', 'hooks/extension.c',
     'hooks/programs.c', 'hooks/queues.c',

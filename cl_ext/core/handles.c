@@ -31,6 +31,42 @@ event_find_id(cl_event event, uint64_t id_base)
    return low ? id_base | low : 0;
 }
 
+/* Handles come again, so a command remembers the event's number. */
+static struct gt_map unset_numbers, unset_events;
+
+void
+user_event_set(cl_event event)
+{
+   const uintptr_t number = (uintptr_t)gt_map_remove(&unset_numbers, (uintptr_t)event);
+   if (number)
+      gt_map_remove(&unset_events, number);
+}
+
+void
+user_event_created(cl_event event)
+{
+   static atomic_uint created;
+   const uintptr_t number = ++created;
+
+   event_set_id(event, 0);
+   user_event_set(event);
+   if (number && gt_map_put(&unset_numbers, (uintptr_t)event, (void *)number))
+      gt_map_put(&unset_events, number, event);
+}
+
+uint64_t
+user_event_find_id(cl_event event)
+{
+   const uintptr_t number = (uintptr_t)gt_map_get(&unset_numbers, (uintptr_t)event);
+   return number ? USER_EVENT_ID | number : 0;
+}
+
+cl_event
+user_event_if_unset(uint64_t id)
+{
+   return gt_map_get(&unset_events, id & ~USER_EVENT_ID);
+}
+
 static struct gt_map names;
 
 struct gt_name *

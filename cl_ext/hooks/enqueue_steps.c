@@ -18,6 +18,10 @@ note_dependencies(struct opencl_command *command, const struct queue_track *trac
       ids[count] = event_find_id(waits[i], track->id_base);
       count += ids[count] != 0;
    }
+   for (cl_uint i = 0; ids && i < wait_count && count < wait_count; i++) {
+      ids[count] = user_event_find_id(waits[i]);
+      count += ids[count] != 0;
+   }
 
    command->wait_count = count;
    if (count > INLINE_WAITS) {
@@ -48,6 +52,7 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
    command->stage = stage;
    command->outcome = OUTCOME_TIMED;
    command->is_harvested = false;
+   command->status = CL_QUEUED;
    command->wait_count = 0;
    command->size = (struct command_size){0};
 

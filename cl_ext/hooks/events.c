@@ -12,8 +12,17 @@ create_user_event(cl_context context, cl_int *error)
 {
    cl_event event = below.clCreateUserEvent(context, error);
    if (event)
-      event_set_id(event, 0);
+      user_event_created(event);
    return event;
+}
+
+static cl_int CL_API_CALL
+set_user_event_status(cl_event event, cl_int status)
+{
+   /* First, because a runtime may run the waiting commands inside this call. */
+   if (status <= CL_COMPLETE)
+      user_event_set(event);
+   return below.clSetUserEventStatus(event, status);
 }
 
 static cl_int CL_API_CALL
@@ -142,6 +151,7 @@ void
 events_install(cl_icd_dispatch *hooks)
 {
    hooks->clCreateUserEvent = create_user_event;
+   hooks->clSetUserEventStatus = set_user_event_status;
    hooks->clWaitForEvents = wait_for_events;
    hooks->clGetEventInfo = get_event_info;
    hooks->clGetEventProfilingInfo = get_event_profiling_info;

@@ -51,8 +51,9 @@ struct opencl_command {
    uint64_t id;
    uint8_t stage, outcome;
    bool is_harvested; /* in `pending`, where it has left a hole */
+   int8_t status;     /* as last seen, since `times.seen_done` */
 
-   uint32_t wait_count;
+   uint32_t wait_count; /* user events come last */
    union {
       uint64_t ids[INLINE_WAITS];
       uint64_t *allocated;
@@ -63,6 +64,12 @@ struct opencl_command {
 };
 
 typedef GT_ARRAY(struct opencl_command) command_array;
+
+static inline const uint64_t *
+command_waits(const struct opencl_command *command)
+{
+   return command->wait_count > INLINE_WAITS ? command->waits.allocated : command->waits.ids;
+}
 
 static inline void
 command_finish(struct opencl_command *command)

@@ -66,6 +66,7 @@ device_create(cl_device_id handle, cl_context context)
 
    /* Where rusticl has real times, it blocks for each command's pair of queries. */
    device->profiling_serialises = device->clock.hz && is_rusticl(handle);
+   device->completes_together = !device->clock.hz && is_rusticl(handle);
 
    if (!gt_map_put(&devices, (uintptr_t)handle, device)) {
       free(device);

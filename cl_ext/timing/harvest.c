@@ -10,6 +10,7 @@
 
 #include "timing/busy_queues.h"
 #include "timing/slices.h"
+#include "timing/stall.h"
 #include "util/patience.h"
 
 #define BATCH 64
@@ -30,6 +31,7 @@ struct question {
    uint32_t index;
    cl_event event;
    uint8_t stage, outcome; /* OUTCOME_UNFINISHED while it runs */
+   int8_t status;
    struct raw_times times;
 };
 
@@ -37,7 +39,7 @@ struct question {
 struct harvest_pass {
    struct opencl_queue *queue;
    struct opencl_device *device;
-   bool out_of_order;
+   bool out_of_order, is_collector;
    uint32_t next, end, misses;
    bool has_answers;
 };
@@ -93,8 +95,8 @@ static GT_INLINE struct question
 question_of(const struct opencl_queue *queue, uint32_t index)
 {
    const struct opencl_command *command = &queue->pending.items[index];
-   return (struct question){index, command->event, command->stage, OUTCOME_UNFINISHED,
-                            command->times};
+   return (struct question){index,           command->event, command->stage, OUTCOME_UNFINISHED,
+                            command->status, command->times};
 }
 
 /* The newest pending command with this event, or UINT32_MAX. */
@@ -144,7 +146,13 @@ enter_answers(struct opencl_queue *queue, const struct question *answers, unsign
    const uint32_t before = queue->harvested.count;
 
    for (const struct question *answer = answers; answer < answers + count; answer++) {
-      if (answer->outcome == OUTCOME_UNFINISHED || queue->pending.items[answer->index].is_harvested)
+      struct opencl_command *pending = &queue->pending.items[answer->index];
+
+      if (answer->outcome == OUTCOME_UNFINISHED && answer->status < pending->status) {
+         pending->status = answer->status;
+         pending->times.seen_done = now;
+      }
+      if (answer->outcome == OUTCOME_UNFINISHED || pending->is_harvested)
          continue;
 
       struct opencl_command *command = move_out(queue, answer->index);
@@ -154,6 +162,8 @@ enter_answers(struct opencl_queue *queue, const struct question *answers, unsign
       if (command->event)
          queue->spent.items[queue->spent.count++] = command->event;
    }
+   if (queue->harvested.count > before)
+      queue->last_done = now;
    queue->has_spent = queue->spent.count > 0;
    count_moved(queue, queue->harvested.count - before);
 }
@@ -184,18 +194,26 @@ release_spent(struct opencl_queue *queue)
 /* These call the runtime. */
 
 static cl_int
-status_of(cl_event event)
+status_of(const struct harvest_pass *pass, cl_event event)
 {
    cl_int status = CL_QUEUED;
+
+   /* rusticl 22.3 gives no answer for as long as the command runs. */
+   if (pass->is_collector)
+      pass->queue->asked_about = event;
    const cl_int error =
       below.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status, NULL);
+   if (pass->is_collector)
+      pass->queue->asked_about = NULL;
    return error ? error : status;
 }
 
 /* Whether the command is over. If so, fills in how it went. */
 static GT_INLINE bool
-ask(struct question *question, struct opencl_device *device, bool is_overtaken)
+ask(const struct harvest_pass *pass, struct question *question, bool is_overtaken)
 {
+   struct opencl_device *device = pass->device;
+
    if (!question->event) {
       question->outcome = OUTCOME_LABEL_POPPED;
       return true;
@@ -203,9 +221,13 @@ ask(struct question *question, struct opencl_device *device, bool is_overtaken)
 
    /* A command that failed has no times, nor has one that two threads left out of turn. */
    const bool has_times = is_overtaken && event_read_times(question->event, &question->times);
-   const cl_int status = has_times ? CL_COMPLETE : status_of(question->event);
-   if (status > CL_COMPLETE)
+   const cl_int status = has_times ? CL_COMPLETE : status_of(pass, question->event);
+   if (status > CL_COMPLETE) {
+      question->status = (int8_t)MIN2(status, CL_QUEUED);
+      if (status == CL_RUNNING)
+         device->reports_running = true;
       return false;
+   }
 
    /* Some runtimes compile on a thread of their own, when a kernel first runs. */
    if (question->stage == GT_STAGE_KERNEL)
@@ -228,10 +250,10 @@ ask_batch(struct harvest_pass *pass, struct question *questions, unsigned count)
 {
    /* In order, the newest command answers for all. */
    cl_event newest = !pass->out_of_order && count > 1 ? questions[count - 1].event : NULL;
-   const bool is_caught_up = newest && status_of(newest) == CL_COMPLETE;
+   const bool is_caught_up = newest && status_of(pass, newest) == CL_COMPLETE;
 
    for (unsigned i = 0; i < count; i++) {
-      if (ask(&questions[i], pass->device, is_caught_up))
+      if (ask(pass, &questions[i], is_caught_up))
          pass->has_answers = true;
       else if (!pass->out_of_order || !pass->misses)
          return i;
@@ -254,7 +276,8 @@ ask_unlocked(struct harvest_pass *pass, struct question *questions, unsigned cou
    if (!lock(pass->queue))
       return false;
 
-   enter_answers(pass->queue, questions, *asked);
+   /* The one that ended the pass has a status too. */
+   enter_answers(pass->queue, questions, MIN2(*asked + 1, count));
    return true;
 }
 
@@ -294,6 +317,7 @@ harvest(struct opencl_queue *queue, bool is_program, cl_event known)
       .queue = queue,
       .device = queue->track->device,
       .out_of_order = queue->out_of_order,
+      .is_collector = !is_program,
       .next = queue->first_pending,
       .end = queue->pending.count,
       .misses = is_program ? PROGRAM_MISSES + queue->credit : UINT32_MAX,
@@ -417,6 +441,13 @@ queue_write(struct opencl_queue *queue, enum gt_poll mode)
          gt_record_loss(GT_LOSS_UNFINISHED, queue->backlog);
       return;
    }
+
+   struct gt_stall stall;
+   bool is_stalled = false;
+   if (mode != GT_POLL_WAITED || queue->stall.track) {
+      take_enqueued(queue);
+      is_stalled = stall_survey(queue, mode, &stall);
+   }
    if (mode == GT_POLL_LAST)
       give_up(queue);
 
@@ -424,6 +455,9 @@ queue_write(struct opencl_queue *queue, enum gt_poll mode)
    queue->writing = queue->harvested;
    queue->harvested = empty;
    unlock(queue);
+
+   if (unlikely(is_stalled || queue->stall.track))
+      stall_write(queue, is_stalled ? &stall : NULL, mode);
 
    const uint32_t count = queue->writing.count;
    commands_write(&queue->writing);

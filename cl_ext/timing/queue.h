@@ -40,6 +40,8 @@ struct opencl_queue {
    command_array pending, harvested;
    uint32_t first_pending, holes;
    uint32_t credit; /* for looking past running commands */
+   uint64_t last_done;
+   _Atomic(cl_event) asked_about; /* while the collector waits for its status */
 
    /* While a thread asks about pending commands, none moves and no event is released. */
    atomic_uint readers;
@@ -49,6 +51,11 @@ struct opencl_queue {
 
    /* The collector's. */
    command_array writing;
+   struct {
+      uint64_t id, since;        /* of the oldest pending command */
+      bool has_moved;            /* since the list was written */
+      struct queue_track *track; /* NULL unless a list of what is in flight is in the trace */
+   } stall;
 };
 
 /* NULL for a queue that is not traced. */

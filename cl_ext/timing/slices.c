@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "timing/slices.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "core/handles.h"
+#include "timing/launch.h"
 
 #define CONVERSION_BATCH 64
 
@@ -35,33 +35,6 @@ release_label(struct queue_label *label, struct queue_track *track)
    }
 }
 
-/* Perfetto's grid counts workgroups. Returns whether that says all about the global size. */
-static GT_INLINE bool
-count_groups(const struct command_size *size, unsigned axis, uint32_t grid[3])
-{
-   if (size->global[axis] == size->local[axis]) {
-      grid[axis] = 1;
-      return true;
-   }
-
-   const uint64_t whole = size->global[axis] / size->local[axis];
-   const bool has_rest = size->global[axis] % size->local[axis];
-
-   grid[axis] = whole;
-   if (likely(!has_rest) && likely(whole <= UINT32_MAX))
-      return true;
-
-   grid[axis] = MIN2(whole + has_rest, UINT32_MAX);
-   return false;
-}
-
-static bool
-find_grid(const struct command_size *size, uint32_t grid[3])
-{
-   const bool x = count_groups(size, 0, grid), y = count_groups(size, 1, grid);
-   return count_groups(size, 2, grid) && x && y;
-}
-
 /* `times` is NULL if it has none. */
 static void
 write_command(const struct opencl_command *command, const struct host_times *times)
@@ -78,8 +51,7 @@ write_command(const struct opencl_command *command, const struct host_times *tim
       .stage = command->stage,
       .id = command->id,
       .name = command->name,
-      .waited_for =
-         command->wait_count > INLINE_WAITS ? command->waits.allocated : command->waits.ids,
+      .waited_for = command_waits(command),
       .wait_count = command->wait_count,
       .fields = fields,
    };
@@ -99,23 +71,18 @@ write_command(const struct opencl_command *command, const struct host_times *tim
       gt_record_loss(losses[command->outcome], 1);
    }
 
-   const struct command_size *size = &command->size;
-   uint32_t grid[3];
-   char global[64];
-   if (size->local[0] && size->local[1] && size->local[2]) {
-      slice.grid = grid;
-      slice.workgroup = size->local;
-   }
-   if (size->global[0] && !(slice.grid && find_grid(size, grid))) {
-      snprintf(global, sizeof(global), "%" PRIu64 "x%" PRIu64 "x%" PRIu64, size->global[0],
-               size->global[1], size->global[2]);
-      fields[slice.field_count++] = (struct gt_field){"global_size", .text = global};
-   } else if (!size->global[0]) {
-      slice.grid = NULL;
-   }
+   while (slice.wait_count && (slice.waited_for[slice.wait_count - 1] & USER_EVENT_ID))
+      slice.wait_count--;
 
-   if (size->bytes)
-      fields[slice.field_count++] = (struct gt_field){GT_EXTRA_BYTES, .number = size->bytes};
+   struct kernel_launch launch;
+   kernel_launch_init(&launch, &command->size);
+   slice.grid = launch.grid;
+   slice.workgroup = launch.workgroup;
+   if (launch.global_size)
+      fields[slice.field_count++] = (struct gt_field){"global_size", .text = launch.global_size};
+   if (command->size.bytes)
+      fields[slice.field_count++] =
+         (struct gt_field){GT_EXTRA_BYTES, .number = command->size.bytes};
    gt_write_slice(&slice);
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <semaphore.h>
 
+#include "trace/flight.h"
 #include "trace/helper.h"
 #include "trace/loss.h"
 #include "trace/recorder.h"
@@ -25,6 +26,9 @@
 #define WRITE_PATIENCE GT_SECOND
 #define BRIEF_PATIENCE (100 * GT_MS)
 
+/* For `record` to end all processes, the hung one among them. */
+#define KILL_PATIENCE (3 * GT_SECOND)
+
 static void run(struct gt_helper *helper);
 
 static struct collector {
@@ -41,6 +45,7 @@ static struct collector {
 
    /* Held while the thread may be in a driver. Only exit and fork wait for it. */
    pthread_mutex_t gather_lock;
+   _Atomic uint64_t gathering_since; /* 0: it is not */
 
    /* Never held across a driver's call. Nobody waits for it without a limit but the thread. */
    pthread_mutex_t write_lock;
@@ -187,6 +192,46 @@ gt_trace_wake(void)
       sem_post(&collector.wake);
 }
 
+/* --kill-on-hang. Exit handlers would wait for the very work that hangs. */
+static _Noreturn void
+end_program(void)
+{
+   gt_message("ending the program, as --kill-on-hang asks");
+   gt_recorder.mailbox->has_hung = true;
+   if (gt_recorder.mapped_size)
+      GT_AWAIT(false, KILL_PATIENCE);
+   else
+      gt_snapshots_poll(true);
+   _exit(GT_EXIT_HUNG);
+}
+
+/* While writing. Returns whether there was anything. */
+static bool
+write_round(void)
+{
+   const bool any = write_all(GT_POLL_WRITING);
+
+   if (unlikely(gt_flight_end_round())) {
+      gt_writer_drain(WRITE_PATIENCE);
+      end_writing();
+      end_program();
+   }
+   return any;
+}
+
+/* On the file's thread. A driver can keep the collector's for as long as the GPU hangs. */
+static void
+write_in_collectors_place(void)
+{
+   const uint64_t since = collector.gathering_since;
+
+   if (since && gt_now() - since > IDLE_PERIOD && !collector.is_stopped && begin_writing(0)) {
+      if (gt_file_wait(collector.file, 0))
+         write_round();
+      end_writing();
+   }
+}
+
 /* While writing. The thread stays for as long as a write hangs, to end the file's afterwards. */
 static bool
 leave(bool is_alone)
@@ -218,7 +263,9 @@ run(struct gt_helper *helper)
       pthread_mutex_lock(&collector.gather_lock);
       if (!collector.is_stopped) {
          gt_snapshots_poll(is_unused);
+         collector.gathering_since = gt_now();
          gt_sources_visit(gather_source, GT_POLL_RUNNING);
+         collector.gathering_since = 0;
       }
       pthread_mutex_unlock(&collector.gather_lock);
 
@@ -226,7 +273,7 @@ run(struct gt_helper *helper)
          flush(collector.errand, EXIT_PATIENCE);
          collector.errand = GT_POLL_RUNNING;
       } else if (!collector.is_stopped && begin_writing(WRITE_PATIENCE)) {
-         is_busy = write_all(GT_POLL_WRITING);
+         is_busy = write_round();
 
          /* A process whose own threads have all ended must end, whatever they have leaked. */
          const bool is_alone = round % ROUNDS_PER_CENSUS == 0 && gt_helpers_are_alone();
@@ -356,6 +403,7 @@ gt_collector_init(struct gt_file *file, const struct gt_options *options)
    collector.helper = (struct gt_helper){"gputap", run};
    sem_init(&collector.wake, 0, 0);
    gt_writer_init(file, options);
+   file->when_idle = write_in_collectors_place;
    collector.file = file;
    gt_trace_flush();
 }

@@ -15,6 +15,9 @@
 #include "util/text.h"
 
 #define LAST_WORD_SIZE 256
+#define IDLE_PERIOD (50 * GT_MS)
+
+static _Thread_local bool is_file_thread;
 
 static int GT_PRINTF(2, 3) create(char path[PATH_MAX], const char *format, ...)
 {
@@ -213,13 +216,22 @@ take_block(struct gt_file *file)
    }
 }
 
+static bool
+await_block(struct gt_file *file)
+{
+   const struct timespec deadline = gt_timespec(gt_host_clock(CLOCK_REALTIME) + IDLE_PERIOD);
+   return sem_timedwait(&file->given, &deadline) == 0;
+}
+
 static void
 run(struct gt_helper *helper)
 {
    struct gt_file *file = container_of(helper, struct gt_file, helper);
 
+   is_file_thread = true;
    for (bool goes_on = true; goes_on; sem_post(&file->done)) {
-      TEMP_FAILURE_RETRY(sem_wait(&file->given));
+      while (!await_block(file))
+         file->when_idle();
       goes_on = file->block != NULL;
       if (goes_on)
          take_block(file);
@@ -274,7 +286,7 @@ gt_file_give(struct gt_file *file, const void *data, size_t size, bool begins_se
       file->helper.run = run;
       file->has_thread = gt_helper_start(&file->helper);
    }
-   if (!file->has_thread) {
+   if (!file->has_thread || is_file_thread) {
       take_block(file);
       return;
    }

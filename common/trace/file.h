@@ -27,6 +27,9 @@ struct gt_file {
    char parts[PATH_MAX]; /* empty outside `record` */
    uint32_t part;        /* unique among the processes of one trace */
 
+   /* Called on the file's thread, while no block comes. It may give one. Set before the first. */
+   void (*when_idle)(void);
+
    /* The collector's. */
    struct gt_helper helper;
    bool has_thread, is_busy;

@@ -101,14 +101,20 @@ describe_gpu(struct gt_gpu *gpu)
    close_packet(&packet);
 }
 
+/* Perfetto puts queues of one id and name on one track, even from two processes. */
+void
+name_queue(char out[QUEUE_NAME_SIZE], const struct gt_queue *queue)
+{
+   snprintf(out, QUEUE_NAME_SIZE, "%s [%.64s %d]", queue->name, program_invocation_short_name,
+            gt_recorder.pid);
+}
+
 static GT_COLD void
 describe_queue(struct gt_queue *queue)
 {
-   /* Perfetto puts queues of one id and name on one track, even from two processes. */
-   char name[256];
-   snprintf(name, sizeof(name), "%s [%.64s %d]", queue->name, program_invocation_short_name,
-            gt_recorder.pid);
+   char name[QUEUE_NAME_SIZE];
 
+   name_queue(name, queue);
    describe_gpu(queue->gpu);
    if (!has_own_ids(queue->segment))
       queue->id = ++writer.specifications;

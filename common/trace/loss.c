@@ -8,7 +8,7 @@ const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
    [GT_LOSS_MEMORY] = {"memory", "events for which there was no memory"},
    [GT_LOSS_BACKLOG] = {"backlog", "events that came faster than they could be written"},
    [GT_LOSS_UNFINISHED] = {"unfinished", "work that had not finished when the program ended"},
-   [GT_LOSS_DEVICE_LOST] = {"device-lost", "work in flight when the device was lost"},
+   [GT_LOSS_DEVICE_LOST] = {GT_REASON_DEVICE_LOST, "work in flight when the device was lost"},
    [GT_LOSS_IMPOSSIBLE_TIME] = {"impossible-time", "work whose reported times cannot be true"},
    [GT_LOSS_NO_TIMESTAMPS] = {GT_REASON_NO_TIMESTAMPS,
                               "work on a queue that has no usable timestamps"},

@@ -28,8 +28,35 @@ gt_stage_name(enum gt_stage stage)
    return names[stage];
 }
 
+/* What a piece of work on a stalled queue is doing. */
+enum gt_flight_state {
+   GT_FLIGHT_FINISHED, /* but its batch has not */
+   GT_FLIGHT_RUNNING,
+   GT_FLIGHT_CANDIDATE, /* it may be what is running */
+   GT_FLIGHT_QUEUED,
+   GT_FLIGHT_STATE_COUNT,
+};
+
+static inline const char *
+gt_flight_state_name(enum gt_flight_state state)
+{
+   static const char *const names[GT_FLIGHT_STATE_COUNT] = {
+      "finished",
+      "running",
+      "candidate",
+      "queued",
+   };
+   return names[state];
+}
+
+/* The other values of a flight event's `state`: a new list begins, it still holds, it is over. */
+#define GT_FLIGHT_STALLED "stalled"
+#define GT_FLIGHT_STILL "still"
+#define GT_FLIGHT_MOVING "moving"
+
 /* Track events about the recording itself. */
 #define GT_EVENT_CLOCK "gputap.clock"
+#define GT_EVENT_FLIGHT "gputap.flight"
 #define GT_EVENT_LOSS "gputap.loss"
 #define GT_EVENT_MACHINE "gputap.machine"
 #define GT_EVENT_NOTE "gputap.note"
@@ -47,6 +74,8 @@ gt_stage_name(enum gt_stage stage)
 /* The reason for a loss that the program could avoid, by using another queue. */
 #define GT_REASON_NO_TIMESTAMPS "no-timestamps"
 
+#define GT_REASON_DEVICE_LOST "device-lost"
+
 /* The slice that stands for a thread trace, and its extra data. */
 #define GT_THREAD_TRACE_SLICE "thread trace"
 #define GT_EXTRA_FILE "file"
@@ -54,6 +83,9 @@ gt_stage_name(enum gt_stage stage)
 
 /* How a note begins that says why there is none. */
 #define GT_NO_CAPTURE "no thread trace: "
+
+/* How a note begins that gives what the driver knows of a lost device. */
+#define GT_DEVICE_FAULT "device fault: "
 
 /* How the method of a clock begins that has given no times. */
 #define GT_NO_CLOCK "none: "

@@ -249,6 +249,11 @@ struct gt_queue {
 
    /* The writer's. */
    uint32_t segment, id;
+   struct gt_flight_memory {
+      uint32_t segment; /* in which a list was last written; 0: the trace holds none */
+      uint64_t hash, written_at;
+      uint64_t announced; /* the `since` of the latest hang on stderr */
+   } flight;
 };
 
 /* The value is `text`, or `number` if that is NULL. */
@@ -258,7 +263,7 @@ struct gt_field {
    uint64_t number;
 };
 
-#define GT_MAX_FIELDS 8
+#define GT_MAX_FIELDS 12
 
 struct gt_slice {
    struct gt_queue *queue;

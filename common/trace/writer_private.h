@@ -66,6 +66,9 @@ struct pb_packet open_packet(uint64_t time, unsigned flags, unsigned payload_fie
 struct pb_packet open_track(uint32_t number);
 void intern(unsigned table, uint32_t id, const char *text, unsigned category);
 
+#define QUEUE_NAME_SIZE 256
+void name_queue(char out[QUEUE_NAME_SIZE], const struct gt_queue *queue);
+
 /* Each file's share in a new segment. */
 void writer_begin_segment(void);
 void host_events_begin_segment(uint64_t time);

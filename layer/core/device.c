@@ -132,6 +132,7 @@ device_describe(struct vulkan_device *device, const VkDeviceCreateInfo *info)
    device->instance->vk.GetPhysicalDeviceProperties(device->physical, &device->properties);
    device->instance->vk.GetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
    device->detail = gt_trace_options()->detail;
+   device->lists_draws = draws_are_listed(gt_trace_options());
    device->may_suspend = enables_dynamic_rendering(info);
    driver_identify(device);
 

@@ -54,6 +54,7 @@ struct vulkan_device {
    uint32_t family_count;
 
    enum gt_detail detail;
+   bool lists_draws; /* they get entries, whether or not they are timed */
    bool may_suspend; /* dynamic rendering is enabled */
 
    const struct instrument *instruments[INSTRUMENT_COUNT]; /* NULL for those that take no part */
@@ -73,7 +74,7 @@ struct vulkan_device {
    struct objects objects;
    _Atomic uint64_t memory_in_use;
    struct gt_name *memory_track;
-   atomic_bool lost;
+   atomic_bool lost, has_asked_for_fault;
    atomic_bool has_unknown_work; /* it offers a command that is newer than the build */
 
    /* The collector's. */
@@ -81,6 +82,13 @@ struct vulkan_device {
    struct gt_gpu gpu;
    bool window_was_open;
 };
+
+static inline bool
+draws_are_listed(const struct gt_options *options)
+{
+   return options->detail == GT_DETAIL_DRAW ||
+          (options->detail == GT_DETAIL_PASS && options->hang_after_ns);
+}
 
 /* Makes device_of() find it. False if memory is short: that then takes too long to trace it. */
 bool device_register(struct vulkan_device *device);

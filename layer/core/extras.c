@@ -17,6 +17,7 @@ static const struct {
    [EXTRA_EXTERNAL_MEMORY] = {VK_KHR_EXTERNAL_MEMORY_EXTENSION_NAME},
    [EXTRA_HOST_MEMORY] = {VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
                           {"vkGetMemoryHostPointerPropertiesEXT"}},
+   [EXTRA_DEVICE_FAULT] = {VK_EXT_DEVICE_FAULT_EXTENSION_NAME, {"vkGetDeviceFaultInfoEXT"}},
    [EXTRA_PIPELINE_EXECUTABLES] = {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
                                    {"vkGetPipelineExecutablePropertiesKHR",
                                     "vkGetPipelineExecutableStatisticsKHR",
@@ -144,6 +145,21 @@ add_executables_feature(struct extras_request *request)
    return true;
 }
 
+/* The extension requires the feature. Not its vendor binary, for which drivers keep more. */
+static bool
+add_fault_feature(struct extras_request *request)
+{
+   const VkStructureType type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT;
+   const VkPhysicalDeviceFaultFeaturesEXT *given = chain_find(request->info.pNext, type);
+
+   if (given)
+      return switch_on(request, given, &given->deviceFault, &request->fault_storage);
+
+   request->fault = (VkPhysicalDeviceFaultFeaturesEXT){type, (void *)request->info.pNext, VK_TRUE};
+   request->info.pNext = &request->fault;
+   return true;
+}
+
 uint32_t
 queues_taken(const VkDeviceCreateInfo *info, uint32_t family)
 {
@@ -236,6 +252,8 @@ extras_request_init(struct extras_request *request, const struct vulkan_instance
       request->extras.is_captured && add_extension(request, instance, physical, EXTRA_HOST_MEMORY);
    if (usable[EXTRA_HOST_MEMORY])
       add_extension(request, instance, physical, EXTRA_EXTERNAL_MEMORY);
+   usable[EXTRA_DEVICE_FAULT] =
+      add_extension(request, instance, physical, EXTRA_DEVICE_FAULT) && add_fault_feature(request);
    usable[EXTRA_BUFFER_MARKER] = (wanted >> EXTRA_BUFFER_MARKER & 1) &&
                                  add_extension(request, instance, physical, EXTRA_BUFFER_MARKER);
    usable[EXTRA_PIPELINE_EXECUTABLES] =
@@ -250,6 +268,7 @@ extras_request_finish(struct extras_request *request)
    free(request->names);
    gt_array_finish(&request->storage);
    gt_array_finish(&request->executables_storage);
+   gt_array_finish(&request->fault_storage);
 }
 
 void

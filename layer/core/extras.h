@@ -15,6 +15,7 @@ enum extra {
    EXTRA_CALIBRATION_KHR,
    EXTRA_EXTERNAL_MEMORY,
    EXTRA_HOST_MEMORY,
+   EXTRA_DEVICE_FAULT,
 
    /* Optional. */
    EXTRA_BUFFER_MARKER,
@@ -43,10 +44,11 @@ struct extras_request {
    bool has_failed; /* to add one that the device has */
 
    const char **names;
-   chain_storage storage, executables_storage;
+   chain_storage storage, executables_storage, fault_storage;
    VkDeviceQueueCreateInfo queues[MAX_QUEUE_INFOS];
    float priorities[MAX_QUEUE_INFOS][MAX_FAMILY_QUEUES];
    VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
+   VkPhysicalDeviceFaultFeaturesEXT fault;
    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables;
 };
 

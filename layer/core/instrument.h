@@ -23,6 +23,7 @@ struct vulkan_queue;
 /* In the order in which they are called. */
 enum instrument_id {
    INSTRUMENT_TIMESTAMPS,
+   INSTRUMENT_HANG_MARKS,
    INSTRUMENT_THREAD_TRACE,
    INSTRUMENT_COUNT,
 };
@@ -41,7 +42,7 @@ struct instrument {
    /* The program has no queue or function of the device yet. False if it cannot take part. */
    bool (*device_created)(struct vulkan_device *device, const VkDeviceCreateInfo *info);
    void (*device_ending)(struct vulkan_device *device);    /* ahead of the last harvest */
-   void (*device_destroyed)(struct vulkan_device *device); /* after the queues */
+   void (*device_destroyed)(struct vulkan_device *device); /* after the queues and recordings */
 
    /* Synchronised with the command buffer, which has a recording. */
    void (*buffer_begun)(struct command_buffer *buffer, VkCommandBufferUsageFlags usage);

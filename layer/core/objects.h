@@ -17,6 +17,8 @@ enum object_kind {
    OBJECT_RENDER_PASS,
    OBJECT_FRAMEBUFFER,
    OBJECT_IMAGE_VIEW,
+   OBJECT_SEMAPHORE,
+   OBJECT_EVENT,
    OBJECT_MEMORY,
    OBJECT_IMAGE,
    OBJECT_STAND_IN, /* by a hash, and for as long as the device; see hooks/stand_ins.c */
@@ -42,6 +44,12 @@ struct object {
    _Atomic(struct object *) stand_in; /* a module's, which shares its debug name */
    uint64_t bytes;                    /* of memory */
 
+   /* Of a semaphore or an event. */
+   uint64_t created;
+   bool is_timeline;
+   atomic_bool is_set_by_device; /* a command has been recorded that would */
+   _Atomic uint64_t set_until;   /* by the host; UINT64_MAX while it is set */
+
    /* A module's first words of SPIR-V, the view mask of each subpass, or an image's format. */
    uint32_t word_count;
    uint32_t words[];
@@ -49,6 +57,7 @@ struct object {
 
 struct objects {
    pthread_mutex_t stand_in_lock; /* for adding one */
+   pthread_mutex_t sync_lock;     /* keeps semaphores and events while the collector looks at one */
    struct gt_map maps[OBJECT_KIND_COUNT];
 };
 

@@ -86,8 +86,8 @@ device_destroy(struct vulkan_device *device, const VkAllocationCallbacks *alloca
    }
 
    queues_finish(device);
-   instruments_call(device, device_destroyed, device);
    command_pools_finish(device);
+   instruments_call(device, device_destroyed, device);
    query_store_finish(device);
    objects_finish(&device->objects);
 

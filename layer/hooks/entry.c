@@ -22,7 +22,7 @@ intercept(const struct hook *hook, bool traced, PFN_vkVoidFunction next)
 
    const bool wanted =
       hook->need == HOOK_ALWAYS ||
-      (traced && (hook->need == HOOK_WHEN_TRACED || gt_trace_options()->detail == GT_DETAIL_DRAW));
+      (traced && (hook->need == HOOK_WHEN_TRACED || draws_are_listed(gt_trace_options())));
    return wanted ? hook->function : next;
 }
 

@@ -12,7 +12,7 @@
 enum hook_need {
    HOOK_ALWAYS,
    HOOK_WHEN_TRACED,
-   HOOK_FOR_DRAWS, /* only legal inside a pass, so of no interest below --detail draw */
+   HOOK_FOR_DRAWS, /* only legal inside a pass, so of no interest unless draws are listed */
 };
 
 struct hook {

@@ -2,11 +2,13 @@
 #include "hooks/instruments.h"
 
 #include "sqtt/sqtt.h"
+#include "timing/hang_marks.h"
 #include "timing/timestamps.h"
 #include "util/text.h"
 
 static const struct instrument *const instruments[INSTRUMENT_COUNT] = {
    [INSTRUMENT_TIMESTAMPS] = &timestamps_instrument,
+   [INSTRUMENT_HANG_MARKS] = &hang_marks_instrument,
 #if GT_WITH_AMD
    [INSTRUMENT_THREAD_TRACE] = &sqtt_instrument,
 #endif

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 hook_sources = files(
   'commands.c', 'device.c', 'entry.c', 'instance.c', 'instruments.c', 'labels.c', 'objects.c',
-  'passes.c', 'pipelines.c', 'pools.c', 'stand_ins.c', 'submit.c', 'transfers.c', 'waits.c',
+  'passes.c', 'pipelines.c', 'pools.c', 'stand_ins.c', 'submit.c', 'sync.c',
+  'transfers.c', 'waits.c',
 )
 
 layer_sources += hook_sources

@@ -29,6 +29,8 @@ set_name(struct vulkan_device *device, uint32_t type, uint64_t handle, const cha
       [OBJECT_RENDER_PASS] = VK_OBJECT_TYPE_RENDER_PASS,
       [OBJECT_FRAMEBUFFER] = VK_OBJECT_TYPE_FRAMEBUFFER,
       [OBJECT_IMAGE_VIEW] = VK_OBJECT_TYPE_IMAGE_VIEW,
+      [OBJECT_SEMAPHORE] = VK_OBJECT_TYPE_SEMAPHORE,
+      [OBJECT_EVENT] = VK_OBJECT_TYPE_EVENT,
    };
 
    unsigned kind = 0;

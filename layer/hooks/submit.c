@@ -111,6 +111,14 @@ note_signal(struct submit *submit, uint64_t handle, uint64_t value)
 }
 
 static void
+note_use(struct submit *submit, VkSemaphore semaphore, uint64_t value, bool is_signal)
+{
+   if (submit->queue->batches.count)
+      (void)gt_array_push(&(*gt_array_last(&submit->queue->batches))->semaphores,
+                          (struct semaphore_use){(uint64_t)semaphore, value, is_signal});
+}
+
+static void
 note_fence(struct submit *submit, VkFence fence)
 {
    struct vulkan_queue *queue = submit->queue;
@@ -267,19 +275,30 @@ rewrite_batch(struct submit *submit, VkSubmitInfo *batch, uint32_t index)
 }
 
 static void
-note_timeline_signals(struct submit *submit, const VkSubmitInfo *batch)
+note_semaphores(struct submit *submit, const VkSubmitInfo *batch)
 {
-   const VkTimelineSemaphoreSubmitInfo *timeline =
-      chain_find(batch->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
-   const uint32_t count =
-      timeline && timeline->pSignalSemaphoreValues
-         ? MIN2(batch->signalSemaphoreCount, timeline->signalSemaphoreValueCount)
-         : 0;
+   static const VkTimelineSemaphoreSubmitInfo no_values;
 
-   for (uint32_t i = 0; i < count; i++) {
-      if (timeline->pSignalSemaphoreValues[i])
-         note_signal(submit, (uint64_t)batch->pSignalSemaphores[i],
-                     timeline->pSignalSemaphoreValues[i]);
+   if (!batch->waitSemaphoreCount && !batch->signalSemaphoreCount)
+      return;
+
+   const VkTimelineSemaphoreSubmitInfo *values =
+      chain_find(batch->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+   values = values ? values : &no_values;
+
+   for (uint32_t i = 0; i < batch->waitSemaphoreCount; i++) {
+      const bool has_value = values->pWaitSemaphoreValues && i < values->waitSemaphoreValueCount;
+      note_use(submit, batch->pWaitSemaphores[i], has_value ? values->pWaitSemaphoreValues[i] : 0,
+               false);
+   }
+   for (uint32_t i = 0; i < batch->signalSemaphoreCount; i++) {
+      const bool has_value =
+         values->pSignalSemaphoreValues && i < values->signalSemaphoreValueCount;
+      const uint64_t value = has_value ? values->pSignalSemaphoreValues[i] : 0;
+
+      note_use(submit, batch->pSignalSemaphores[i], value, true);
+      if (value)
+         note_signal(submit, (uint64_t)batch->pSignalSemaphores[i], value);
    }
 }
 
@@ -300,7 +319,7 @@ hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, Vk
       for (uint32_t i = 0; i < count; i++) {
          queue->infos.items[i] = batches[i];
          rewrite_batch(&submit, &queue->infos.items[i], i);
-         note_timeline_signals(&submit, &batches[i]);
+         note_semaphores(&submit, &batches[i]);
       }
       batches = queue->infos.items;
    }
@@ -341,13 +360,18 @@ rewrite_batch2(struct submit *submit, VkSubmitInfo2 *batch, uint32_t index)
    execution->is_rewritten = true;
 }
 
-/* One that waits for some stages only may come before our timestamps. */
 static void
-note_timeline_signals2(struct submit *submit, const VkSubmitInfo2 *batch)
+note_semaphores2(struct submit *submit, const VkSubmitInfo2 *batch)
 {
+   for (uint32_t i = 0; i < batch->waitSemaphoreInfoCount; i++)
+      note_use(submit, batch->pWaitSemaphoreInfos[i].semaphore, batch->pWaitSemaphoreInfos[i].value,
+               false);
+
    for (uint32_t i = 0; i < batch->signalSemaphoreInfoCount; i++) {
       const VkSemaphoreSubmitInfo *signal = &batch->pSignalSemaphoreInfos[i];
 
+      /* One that waits for some stages only may come before our timestamps. */
+      note_use(submit, signal->semaphore, signal->value, true);
       if (signal->value && (signal->stageMask & VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT))
          note_signal(submit, (uint64_t)signal->semaphore, signal->value);
    }
@@ -371,7 +395,7 @@ hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, 
       for (uint32_t i = 0; i < count; i++) {
          queue->infos2.items[i] = batches[i];
          rewrite_batch2(&submit, &queue->infos2.items[i], i);
-         note_timeline_signals2(&submit, &batches[i]);
+         note_semaphores2(&submit, &batches[i]);
       }
       batches = queue->infos2.items;
    }

@@ -72,7 +72,7 @@ command_begin(struct command_buffer *buffer, enum gt_stage stage, enum bind_poin
    if (unlikely(!buffer->at.opened))
       command_open(buffer);
 
-   const bool is_wanted = !buffer->at.in_pass || buffer->device->detail == GT_DETAIL_DRAW;
+   const bool is_wanted = !buffer->at.in_pass || buffer->device->lists_draws;
    struct entry *entry = is_wanted ? command_add_entry(buffer, ENTRY_COMMAND) : NULL;
    if (!entry) {
       buffer->at.gap = GAP_WORK;

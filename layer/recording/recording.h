@@ -39,7 +39,8 @@ enum entry_kind {
    ENTRY_PASS_END,
    ENTRY_LABEL_BEGIN,
    ENTRY_LABEL_END,
-   ENTRY_SECONDARY, /* the next of the recording's secondaries runs here */
+   ENTRY_EVENT_WAIT, /* for one that only the host sets */
+   ENTRY_SECONDARY,  /* the next of the recording's secondaries runs here */
 };
 
 struct entry {
@@ -64,6 +65,7 @@ struct entry {
          struct gt_name *pipeline; /* the first one bound in it */
       } pass;
       uint32_t label_text; /* offset */
+      uint64_t event;
    };
 };
 
@@ -214,6 +216,12 @@ recording_ref(struct recording *recording)
    assert(recording->references);
    atomic_fetch_add_explicit(&recording->references, 1, memory_order_relaxed);
    return recording;
+}
+
+static inline const char *
+label_text(const struct recording *recording, const struct entry *entry)
+{
+   return entry->label_text == UINT32_MAX ? "" : recording->text.items + entry->label_text;
 }
 
 /* It gets no timestamps of its own from here on. */

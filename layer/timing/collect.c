@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "timing/collect.h"
 
+#include "core/fault.h"
 #include "timing/calibration.h"
+#include "timing/glimpse.h"
 #include "timing/harvest.h"
+#include "timing/stall.h"
 #include "util/patience.h"
 
 static void
@@ -15,6 +18,8 @@ replay_harvest(struct vulkan_queue *queue)
       struct execution *execution = execution_of(link);
 
       next = link->next;
+      if (unlikely(execution->serial == queue->stall.serial))
+         stall_end(queue, execution);
       timeline_replay(&queue->timeline, queue->clock, execution);
       instruments_call(queue->device, execution_replayed, queue, execution);
       assert(queue->backlog >= execution_weight(execution));
@@ -24,13 +29,11 @@ replay_harvest(struct vulkan_queue *queue)
    }
 }
 
+/* Needs the clock's lock. */
 static void
-queues_collect(struct vulkan_device *device, enum gt_poll mode)
+replay_queues(struct vulkan_device *device, enum gt_poll mode)
 {
    bool has_times = false;
-
-   if (!gt_lock_within(&device->clock->lock, GT_SECOND))
-      return;
 
    for (uint32_t i = 0; i < device->queue_count; i++) {
       struct vulkan_queue *queue = &device->queues[i];
@@ -50,6 +53,20 @@ queues_collect(struct vulkan_device *device, enum gt_poll mode)
       if (mode == GT_POLL_LAST)
          timeline_close(&queue->timeline);
    }
+}
+
+static void
+queues_collect(struct vulkan_device *device, enum gt_poll mode)
+{
+   if (!gt_lock_within(&device->clock->lock, GT_SECOND))
+      return;
+
+   /* What is in flight is listed before the last round gives it up. */
+   replay_queues(device, mode == GT_POLL_LAST ? GT_POLL_WRITING : mode);
+   for (uint32_t i = 0; mode != GT_POLL_WAITED && i < device->queue_count; i++)
+      stall_watch(&device->queues[i], mode);
+   if (mode == GT_POLL_LAST)
+      replay_queues(device, mode);
    pthread_mutex_unlock(&device->clock->lock);
 }
 
@@ -60,8 +77,12 @@ gather(struct gt_source *source, enum gt_poll mode)
 
    if (mode == GT_POLL_RUNNING && !device->lost) {
       queues_harvest(device, NULL);
+      for (uint32_t i = 0; i < device->queue_count && !device->lost; i++)
+         queue_glimpse(&device->queues[i]);
       calibration_refresh(device, false);
    }
+   if (mode == GT_POLL_RUNNING && device->lost)
+      device_note_fault(device);
    instruments_call(device, poll, device, device->lost ? GT_POLL_LAST : mode);
 }
 
@@ -105,6 +126,7 @@ device_check(struct vulkan_device *device, VkResult result)
     */
    if (unlikely(result == VK_ERROR_DEVICE_LOST)) {
       device->lost = true;
+      device_note_fault(device);
       instruments_call(device, poll, device, GT_POLL_LAST);
       gt_trace_flush();
    }

@@ -220,6 +220,7 @@ execution_destroy(struct execution *execution)
    gt_array_finish(&execution->chain);
    gt_array_finish(&execution->host_results);
    gt_array_finish(&execution->signals);
+   gt_array_finish(&execution->semaphores);
    free(execution);
 }
 
@@ -237,5 +238,5 @@ execution_reset(struct execution *execution, enum execution_kind kind)
    execution->script = NULL;
    execution->submitted = execution->result_count = execution->last_repeat = 0;
    execution->runs.count = execution->units.count = execution->placed.count = 0;
-   execution->handles.count = execution->signals.count = 0;
+   execution->handles.count = execution->signals.count = execution->semaphores.count = 0;
 }

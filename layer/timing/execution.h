@@ -71,6 +71,12 @@ struct signal {
    uint64_t handle, value;
 };
 
+/* As the program gives it. A binary semaphore's value means nothing. */
+struct semaphore_use {
+   uint64_t handle, value;
+   bool is_signal;
+};
+
 struct execution {
    struct gt_link link;     /* towards the collector */
    struct execution *newer; /* in the queue's list of all that are in use */
@@ -88,6 +94,7 @@ struct execution {
    uint64_t submitted;
    char label[128];
    GT_ARRAY(struct signal) signals; /* of the program's, once all of it is done */
+   GT_ARRAY(struct semaphore_use) semaphores;
 
    GT_ARRAY(struct run) runs;
    struct recording *outside;

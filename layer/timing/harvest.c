@@ -53,6 +53,16 @@ proven_serial(const struct vulkan_queue *queue, const struct wait_proof *proof)
    return serial;
 }
 
+static void
+keep_waits(struct vulkan_queue *queue, const struct execution *execution)
+{
+   gt_array_foreach(use, &execution->semaphores) {
+      if (!use->is_signal && use->value)
+         queue->passed_waits[queue->passed_wait_count++ % PASSED_WAITS] =
+            (struct passed_wait){*use, execution->submitted};
+   }
+}
+
 bool
 queue_harvest(struct vulkan_queue *queue, enum gt_poll mode, const struct wait_proof *proof)
 {
@@ -78,6 +88,7 @@ queue_harvest(struct vulkan_queue *queue, enum gt_poll mode, const struct wait_p
 
          if (execution->serial <= complete && mode == GT_POLL_RUNNING && !device->lost) {
             execution_give_up(execution);
+            queue->last_done = gt_now();
          } else if (mode == GT_POLL_LAST) {
             execution->unfinished = true;
             execution->why_unread = device->lost ? GT_LOSS_DEVICE_LOST : GT_LOSS_UNFINISHED;
@@ -85,6 +96,11 @@ queue_harvest(struct vulkan_queue *queue, enum gt_poll mode, const struct wait_p
             break;
          }
       }
+
+      if (execution->results)
+         queue->last_done = execution->seen_done;
+      else
+         keep_waits(queue, execution);
 
       queue->pending.first = execution->link.next;
       execution->link.next = NULL;

@@ -132,6 +132,7 @@ queue_finish(struct vulkan_queue *queue)
    scripts_finish(&queue->scripts);
    readback_finish(&queue->readback, device);
    timeline_finish(&queue->timeline);
+   gt_array_finish(&queue->glimpse.stamps);
    gt_array_finish(&queue->fences);
    gt_array_finish(&queue->steps);
    gt_array_finish(&queue->batches);

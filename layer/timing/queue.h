@@ -23,6 +23,18 @@ struct own_fence {
    uint64_t serial; /* of the last execution before it; 0 while unused */
 };
 
+#define PASSED_WAITS 8
+
+/* What the driver has last said of the oldest pending execution. */
+struct glimpse {
+   uint64_t serial;
+   uint64_t taken_at;
+   GT_ARRAY(uint64_t) stamps; /* a value and whether it is there, for each result; or empty */
+
+   char awaited[256]; /* a semaphore that it waits for, or "" */
+   bool is_own_wait;  /* and not that of an empty batch before it */
+};
+
 struct vulkan_queue {
    VkQueue handle;
    struct vulkan_device *device;
@@ -58,6 +70,16 @@ struct vulkan_queue {
    /* Held only around calls that do not block. */
    pthread_mutex_t harvest_lock;
    struct execution_list pending, harvested;
+   uint64_t last_done;
+   struct glimpse glimpse;
+
+   /* A ring. A batch with nothing to read passes at once, though it may be what blocks the queue.
+    */
+   struct passed_wait {
+      struct semaphore_use use;
+      uint64_t submitted;
+   } passed_waits[PASSED_WAITS];
+   uint32_t passed_wait_count;
 
    /* The collector's. */
    struct execution_list replaying;
@@ -65,6 +87,13 @@ struct vulkan_queue {
    int64_t least_error; /* that probing it has reached */
    struct timeline timeline;
    char place[48];
+   struct {
+      uint64_t serial; /* of the execution that is being watched, or 0 */
+      uint32_t passed; /* steps of it */
+      uint64_t since;  /* that last changed */
+      uint64_t surveyed_at;
+      bool has_begun, is_final;
+   } stall;
 };
 
 bool queues_init(struct vulkan_device *device, const VkDeviceCreateInfo *info,

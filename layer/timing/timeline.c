@@ -219,20 +219,26 @@ replay_command(const struct replay *replay, const struct run *run, const struct 
    emit(&slice, start, moment_of(replay, run, entry->command.end_stamp));
 }
 
+const char *
+pass_name(const struct entry *pass, char room[PASS_NAME_SIZE])
+{
+   if (pass->name)
+      return pass->name->text;
+
+   snprintf(room, PASS_NAME_SIZE, "%ux%u%s%.256s", pass->pass.area.width, pass->pass.area.height,
+            pass->pass.pipeline ? " " : "", pass->pass.pipeline ? pass->pass.pipeline->text : "");
+   return room;
+}
+
 static void
 end_pass(const struct replay *replay, struct moment end)
 {
    struct timeline *timeline = replay->timeline;
    const struct entry *pass = &timeline->pass;
    struct gt_slice slice = slice_of(replay, GT_STAGE_PASS, pass->name);
-   char text[320];
+   char text[PASS_NAME_SIZE];
 
-   if (!pass->name) {
-      snprintf(text, sizeof(text), "%ux%u%s%.256s", pass->pass.area.width, pass->pass.area.height,
-               pass->pass.pipeline ? " " : "",
-               pass->pass.pipeline ? pass->pass.pipeline->text : "");
-      slice.text = text;
-   }
+   slice.text = pass_name(pass, text);
    emit(&slice, timeline->pass_start, end);
    timeline->pass_start = lost(GT_LOSS_MEMORY);
 }
@@ -257,15 +263,15 @@ replay_entries(struct replay *replay, const struct run *run)
          break;
       case ENTRY_LABEL_BEGIN: {
          const uint32_t depth = labels->labels.count;
-         push_label(
-            labels,
-            entry->label_text == UINT32_MAX ? "" : run->recording->text.items + entry->label_text,
-            moment_of(replay, run, entry->stamp), replay->execution->submission);
+         push_label(labels, label_text(run->recording, entry), moment_of(replay, run, entry->stamp),
+                    replay->execution->submission);
          emit_unfinished_labels(replay, labels, depth);
          break;
       }
       case ENTRY_LABEL_END:
          pop_label(replay, labels, moment_of(replay, run, entry->stamp));
+         break;
+      case ENTRY_EVENT_WAIT:
          break;
       case ENTRY_SECONDARY:
          if (replay->next_run < replay->end_run)

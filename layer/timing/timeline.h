@@ -50,6 +50,11 @@ struct timeline {
 void timeline_replay(struct timeline *timeline, struct gt_clock_map *clock,
                      const struct execution *execution);
 
+#define PASS_NAME_SIZE 320
+
+/* From the entry that begins it. */
+const char *pass_name(const struct entry *pass, char room[PASS_NAME_SIZE]);
+
 /* Names the labels that will never end. */
 void timeline_close(struct timeline *timeline);
 

@@ -110,11 +110,19 @@ stamp_closing(struct command_buffer *buffer)
    buffer->recording->closing = stamp_end(buffer);
 }
 
+/* It has an entry only so that a hang can name it. */
+static inline bool
+is_untimed_draw(const struct command_buffer *buffer)
+{
+   return unlikely(buffer->at.in_pass) && buffer->device->detail != GT_DETAIL_DRAW;
+}
+
 static void
 stamp_before(struct command_buffer *buffer, struct entry *entry)
 {
-   entry->stamp =
-      entry->kind == ENTRY_LABEL_BEGIN ? stamp_label(buffer, stamp_start) : stamp_start(buffer);
+   entry->stamp = entry->kind == ENTRY_LABEL_BEGIN ? stamp_label(buffer, stamp_start)
+                  : is_untimed_draw(buffer)        ? STAMP_UNWANTED
+                                                   : stamp_start(buffer);
 }
 
 static void
@@ -125,6 +133,12 @@ stamp_after(struct command_buffer *buffer, struct entry *entry)
    if (unlikely(entry->kind != ENTRY_COMMAND)) {
       entry->stamp =
          entry->kind == ENTRY_LABEL_END ? stamp_label(buffer, stamp_end) : stamp_end(buffer);
+      return;
+   }
+
+   if (is_untimed_draw(buffer)) {
+      entry->command.end_stamp = STAMP_UNWANTED;
+      buffer->at.gap = GAP_WORK;
       return;
    }
 

@@ -9,6 +9,7 @@
 struct fact {
    struct column column;
    struct value value;
+   bool is_alarm;
 };
 
 struct row_of_values {

@@ -61,6 +61,13 @@ document_add_fact(struct document *document, struct column column, struct value 
    need_memory(gt_array_push(&document->parts, (struct document_part){.fact = fact}));
 }
 
+void
+document_add_alarm(struct document *document, const char *key, const char *text)
+{
+   document_add_fact(document, (struct column){key, key, VALUE_TEXT}, TEXT_VALUE(text));
+   gt_array_last(&document->parts)->fact->is_alarm = true;
+}
+
 struct table *
 document_add_table(struct document *document, const char *key, const char *title,
                    const struct column *columns, unsigned column_count)

@@ -55,6 +55,9 @@ struct table;
 /* In JSON, a member of the file's object. The column is copied. */
 void document_add_fact(struct document *document, struct column column, struct value value);
 
+/* A fact that people see before all else. `text` is NULL if there is no cause for alarm. */
+void document_add_alarm(struct document *document, const char *key, const char *text);
+
 /*
  * In JSON, a list of objects. The first table is the one that --csv means by
  * default. One with no title is for scripts only. One with the key of the table

@@ -13,6 +13,7 @@
 #define BOLD "1"
 #define FAINT "2"
 #define YELLOW "33"
+#define BOLD_RED "1;31"
 
 struct text_page {
    FILE *out;
@@ -71,7 +72,19 @@ width_of(const char *text)
 static bool
 is_shown(const struct fact *fact)
 {
-   return fact && fact->column.title && fact->value.known;
+   return fact && fact->column.title && fact->value.known && !fact->is_alarm;
+}
+
+static void
+print_alarm(const struct text_page *page, const struct fact *fact)
+{
+   if (fact && fact->is_alarm && fact->value.known) {
+      char *line = format("%s: %s", fact->column.title, fact->value.text);
+
+      print_styled(page, BOLD_RED, line);
+      fputs("\n\n", page->out);
+      free(line);
+   }
 }
 
 static void
@@ -177,6 +190,7 @@ document_print_text(const struct document *document, FILE *out, uint32_t max_row
    int fact_width = 0;
 
    gt_array_foreach(part, &document->parts) {
+      print_alarm(&page, part->fact);
       if (is_shown(part->fact))
          fact_width = MAX2(fact_width, width_of(part->fact->column.title));
    }

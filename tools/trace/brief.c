@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/brief.h"
 
+#include <string.h>
+
 #include "output/views.h"
 #include "trace/tables.h"
 
@@ -24,6 +26,12 @@ find_loss(void *found, const struct gt_read_loss *loss)
    *(bool *)found = true;
 }
 
+static void
+find_stall(void *found, const struct gt_read_instant *instant)
+{
+   *(bool *)found |= strcmp(instant->name, GT_EVENT_FLIGHT) == 0;
+}
+
 bool
 trace_holds_work(const char *path)
 {
@@ -31,6 +39,7 @@ trace_holds_work(const char *path)
       .packet = goes_on,
       .slice = find_slice,
       .loss = find_loss,
+      .instant = find_stall,
    };
    bool found = false;
 
@@ -48,6 +57,7 @@ trace_print_brief(const char *path, FILE *out)
    struct document *document = document_create(path, trace_source.name);
    describe_run(document, &summary);
    describe_work(document, &summary);
+   describe_unfinished(document, &summary);
    describe_queues(document, &summary);
    describe_frames(document, &summary);
    describe_recording(document, &summary);

@@ -63,6 +63,7 @@ describe_run(struct document *document, const struct summary *summary)
 {
    const uint64_t span = summary->last_ns - summary->first_ns;
 
+   describe_hang(document, summary);
    add_line(document, "program", list_programs(summary));
    for (uint32_t i = 0; i < MIN2(summary->devices.rows.count, MAX_LISTED); i++) {
       const struct summary_device *device = summary->devices.rows.items[i];
@@ -94,9 +95,9 @@ describe_run(struct document *document, const struct summary *summary)
    for (unsigned i = 0; i < ARRAY_SIZE(numbers); i++)
       document_add_fact(document, (struct column){numbers[i].key, NULL, VALUE_COUNT},
                         NUMBER_VALUE(numbers[i].number));
-   document_add_fact(
-      document, (struct column){"whole", NULL, VALUE_FLAG},
-      NUMBER_VALUE(!summary->file.cut && !summary->file.damaged && !summary->losses.rows.count));
+   document_add_fact(document, (struct column){"whole", NULL, VALUE_FLAG},
+                     NUMBER_VALUE(!summary->file.cut && !summary->file.damaged &&
+                                  !summary->losses.rows.count && !summary->stalls.work_count));
 }
 
 static void
@@ -162,33 +163,6 @@ describe_losses(struct document *document, const struct summary *summary)
 }
 
 static void
-describe_unfinished(struct document *document, const struct summary *summary)
-{
-   static const struct column columns[] = {
-      {"stage", NULL, VALUE_TEXT},
-      {"name", NULL, VALUE_TEXT},
-      {"count", NULL, VALUE_COUNT},
-   };
-   struct table *table =
-      document_add_table(document, "unfinished", NULL, columns, ARRAY_SIZE(columns));
-
-   gt_array_foreach(row, &summary->unfinished.rows) {
-      const struct summary_missing *work = *row;
-      const char *stage = gt_stage_name(work->key.kind);
-
-      table_add_row(table, (struct value[]){TEXT_VALUE(stage), TEXT_VALUE(work->key.name),
-                                            NUMBER_VALUE(work->count)});
-      const bool is_named = strcmp(work->key.name, stage) != 0;
-      if (work->key.index < MAX_LISTED)
-         document_add_caveat(document, "unfinished: %" PRIu64 " x %s%s%s", work->count, stage,
-                             is_named ? " " : "", is_named ? work->key.name : "");
-   }
-   if (summary->unfinished.rows.count > MAX_LISTED)
-      document_add_caveat(document, "unfinished: %u more, which --csv --table unfinished lists",
-                          summary->unfinished.rows.count - MAX_LISTED);
-}
-
-static void
 admit_approximations(struct document *document, const struct summary *summary)
 {
    bool overlaps = false;
@@ -228,7 +202,7 @@ describe_recording(struct document *document, const struct summary *summary)
    describe_devices(document, summary);
    describe_processes(document, summary);
    describe_losses(document, summary);
-   describe_unfinished(document, summary);
+   describe_unfinished_caveats(document, summary);
    admit_approximations(document, summary);
 
    gt_array_foreach(row, &summary->notes.rows)

@@ -69,6 +69,7 @@ report(const struct input *input, const struct source_options *options, struct d
    if (pass.overview)
       overview_plot(pass.overview, document);
    describe_work(document, &summary);
+   describe_unfinished(document, &summary);
    describe_queues(document, &summary);
    describe_frames(document, &summary);
    describe_episodes(document, &pass.episodes);
@@ -76,10 +77,11 @@ report(const struct input *input, const struct source_options *options, struct d
    describe_calls(document, &summary);
    describe_recording(document, &summary);
 
+   const bool fails_check = options->check && summary_has_hang(&summary);
    overview_destroy(pass.overview);
    episodes_finish(&pass.episodes);
    summary_finish(&summary);
-   return read ? EXIT_SUCCESS : EXIT_UNUSABLE;
+   return !read ? EXIT_UNUSABLE : fails_check ? EXIT_FINDING : EXIT_SUCCESS;
 }
 
 static int

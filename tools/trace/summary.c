@@ -225,6 +225,26 @@ add_note(void *data, const char *text)
    tally_get_or_others(&((struct summary *)data)->notes, 0, text, sizeof(struct row_key));
 }
 
+static void
+add_instant(void *data, const struct gt_read_instant *instant)
+{
+   struct summary *summary = data;
+   stalls_add_event(&summary->stalls, &summary->filter, instant);
+}
+
+/* A run that ends in a hang has no later event than the last look at it. */
+static void
+include_stalls(struct summary *summary)
+{
+   stalls_settle(&summary->stalls, &summary->filter);
+   gt_array_foreach(row, &summary->stalls.queues.rows) {
+      const struct stalled_queue *queue = *row;
+
+      if (queue->work.count)
+         summary->finish = MAX2(summary->finish, MIN2(queue->seen_at, summary->filter.excerpt.to));
+   }
+}
+
 static int
 compare_cost(const void *left, const void *right)
 {
@@ -256,6 +276,7 @@ summary_init_from(struct summary *summary, const struct input *input,
       .clock = add_clock,
       .loss = add_loss,
       .note = add_note,
+      .instant = add_instant,
    };
 
    *summary = (struct summary){
@@ -281,6 +302,7 @@ summary_init_from(struct summary *summary, const struct input *input,
       summary->origin = summary->filter.excerpt.from;
       summary->finish = summary->filter.excerpt.to;
    }
+   include_stalls(summary);
    summary->origin = MIN2(summary->origin, summary->finish);
    summary->first_ns = MIN2(summary->first_ns, summary->last_ns);
    gt_array_foreach(row, &summary->queues.rows) {
@@ -341,6 +363,7 @@ finish_loss(void *row)
 void
 summary_finish(struct summary *summary)
 {
+   stalls_finish(&summary->stalls);
    bin_pool_finish(&summary->pool);
    tally_finish(&summary->work, NULL);
    tally_finish(&summary->containers, NULL);

@@ -9,7 +9,7 @@
 #include "analysis/busy.h"
 #include "analysis/distribution.h"
 #include "analysis/tally.h"
-#include "trace/filter.h"
+#include "trace/stalls.h"
 
 #define WORST_FRAMES 5
 
@@ -74,6 +74,7 @@ struct summary {
    struct tally losses, unfinished;
    struct tally notes;    /* of bare keys */
    struct tally machines; /* likewise; a row's `machine` is one of these names, or NULL */
+   struct stalls stalls;
    struct bin_pool pool;
 
    uint64_t slice_count;       /* in the whole file */

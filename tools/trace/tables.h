@@ -14,5 +14,13 @@ void describe_episodes(struct document *document, const struct episodes *episode
 void describe_transfers(struct document *document, const struct summary *summary);
 void describe_calls(struct document *document, const struct summary *summary);
 
+/* Work that was in flight at the end: the alarm, the tables, and the caveats. */
+void describe_hang(struct document *document, const struct summary *summary);
+void describe_unfinished(struct document *document, const struct summary *summary);
+void describe_unfinished_caveats(struct document *document, const struct summary *summary);
+
+/* Whether work was stuck at the end, or the device lost. */
+bool summary_has_hang(const struct summary *summary);
+
 /* The devices, the processes, and the caveats: all that is lost or approximate. */
 void describe_recording(struct document *document, const struct summary *summary);

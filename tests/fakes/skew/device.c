@@ -41,6 +41,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, table_lock = PTHREAD_MU
 static void *objects;
 static uint64_t wraps_at;
 static _Atomic bool lost;
+bool has_fault_feature;
 static unsigned dispatching_submits;
 static FILE *log_file;
 static struct pipeline pipeline;
@@ -167,16 +168,37 @@ ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count
 }
 
 static VkResult
+read_with_availability(const volatile uint64_t *shadow, uint32_t count, uint64_t *pairs)
+{
+   VkResult result = VK_SUCCESS;
+
+   for (uint32_t i = 0; i < count; i++, pairs += 2) {
+      pairs[1] = shadow[i] && !has_option("no-results");
+      if (pairs[1]) {
+         pairs[0] = shadow[i];
+         skew(pairs, 1);
+      } else {
+         result = VK_NOT_READY;
+      }
+   }
+   return result;
+}
+
+static VkResult
 GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
                     void *data, VkDeviceSize stride, VkQueryResultFlags flags)
 {
    const volatile uint64_t *shadow = query_in(pool, first);
    uint64_t *values = data;
+   const bool has_availability = flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT;
 
-   if (flags != VK_QUERY_RESULT_64_BIT || stride != sizeof(uint64_t))
+   if ((flags & ~VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != VK_QUERY_RESULT_64_BIT ||
+       stride != (1 + has_availability) * sizeof(uint64_t))
       fail("a host read that waits, or is not of plain 64-bit values");
    if (lost)
       return VK_ERROR_DEVICE_LOST;
+   if (has_availability)
+      return read_with_availability(shadow, count, values);
 
    for (uint32_t i = 0; i < count; i++) {
       values[i] = shadow[i];
@@ -534,6 +556,22 @@ WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 a
 
 /* Our queues mean nothing to the driver. */
 static VkResult
+GetDeviceFaultInfoEXT(VkDevice device, VkDeviceFaultCountsEXT *counts, VkDeviceFaultInfoEXT *info)
+{
+   if (!lost || !has_fault_feature || counts->vendorBinarySize)
+      fail("a query of the fault of a device that is not lost, or lacks the feature");
+
+   counts->addressInfoCount = counts->vendorInfoCount = 1;
+   if (info) {
+      strcpy(info->description, "a page fault");
+      info->pAddressInfos[0] = (VkDeviceFaultAddressInfoEXT){
+         VK_DEVICE_FAULT_ADDRESS_TYPE_WRITE_INVALID_EXT, 0x800012345, 4096};
+      info->pVendorInfos[0] = (VkDeviceFaultVendorInfoEXT){"no page table entry", 0x31, 0xbeef};
+   }
+   return VK_SUCCESS;
+}
+
+static VkResult
 ignore(void)
 {
    return VK_SUCCESS;
@@ -564,6 +602,7 @@ const struct hook device_hooks[] = {
    HOOK(QueueSubmit),
    HOOK(QueueSubmit2),
    HOOK(WaitForFences),
+   HOOK(GetDeviceFaultInfoEXT),
    {"vkQueueWaitIdle", (PFN_vkVoidFunction)wait_idle},
    {"vkDeviceWaitIdle", (PFN_vkVoidFunction)wait_idle},
    {"vkSetDebugUtilsObjectNameEXT", (PFN_vkVoidFunction)ignore},

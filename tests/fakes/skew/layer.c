@@ -127,6 +127,14 @@ CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
 
    check_newer_structure(info->pNext);
 
+   /* lavapipe has neither the extension nor its feature, which a layer adds last. */
+   const VkPhysicalDeviceFaultFeaturesEXT *fault = info->pNext;
+   if (has_option("device-fault") && fault &&
+       fault->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT) {
+      has_fault_feature = fault->deviceFault;
+      real.pNext = fault->pNext;
+   }
+
    /* lavapipe would refuse protected memory, and that case needs no other feature. */
    if (info->pQueueCreateInfos[0].flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT)
       real.pNext = NULL;
@@ -208,6 +216,9 @@ EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
       all[total++] = (VkExtensionProperties){VK_AMD_BUFFER_MARKER_EXTENSION_NAME, 1};
       all[total++] = (VkExtensionProperties){VK_EXT_PHYSICAL_DEVICE_DRM_EXTENSION_NAME, 1};
    }
+
+   if (has_option("device-fault"))
+      all[total++] = (VkExtensionProperties){VK_EXT_DEVICE_FAULT_EXTENSION_NAME, 1};
 
    for (uint32_t i = 0; i < total && !layer && (!properties || kept < *count); i++) {
       if ((has_option("no-calibration") && strstr(all[i].extensionName, "calibrated_timestamps")) ||
@@ -300,7 +311,8 @@ GetDeviceProcAddr(VkDevice device, const char *name)
    PFN_vkVoidFunction real = below(device, name),
                       hook = find_hook(has_option("change-markers") ? marker_hooks : device_hooks,
                                        real ? core : name);
-   const bool is_invented = strncmp(name, "vkCmd", 5) == 0;
+   const bool is_invented =
+      strncmp(name, "vkCmd", 5) == 0 || (has_fault_feature && strstr(name, "DeviceFault"));
    return hook && (real || is_invented) ? hook : real;
 }
 

@@ -15,7 +15,8 @@
  * pose-as-radv (with command buffers that hold no PM4), pose-as-turnip,
  * wrong-calibration (a second off), late-wrong-calibration (after the wrap),
  * no-results (work completes, and no query does), stopped-counter, stopped-queries,
- * khr-calibration (in place of the EXT), pipelined (see pipeline.c for more).
+ * khr-calibration (in place of the EXT), device-fault,
+ * pipelined (see pipeline.c for more).
  *
  * With change-markers it sits above RADV instead, and does just one thing: once
  * descriptors have been bound, buffer markers write another value.
@@ -51,6 +52,8 @@ extern const struct hook physical_hooks[], device_hooks[];
 /* The next layer's function. */
 PFN_vkVoidFunction below(const void *handle, const char *name);
 #define BELOW(handle, name) ((PFN_vk##name)below(handle, "vk" #name))
+
+extern bool has_fault_feature;
 
 bool has_option(const char *name);
 _Noreturn void fail(const char *what);
