@@ -194,13 +194,13 @@ def test_kill_on_hang_ends_the_run_as_timeout_does(machine, case, words, is_reco
 def test_device_loss_names_the_work_and_gives_the_fault(machine, flags):
     machine.env |= {"VK_INSTANCE_LAYERS": "VK_LAYER_FAKE_skew", "FAKE_SKEW": "lose-device,device-fault",
                     "VK_LAYER_PATH": machine.build / "tests"}
-    trace = machine.record(machine.app("vk_cases"), "device_lost", flags=flags, status=None).trace
+    trace = machine.record(machine.app("vk_cases"), "device_loss", flags=flags, status=None).trace
 
     assert trace.notes == [
         "device fault: a page fault",
         "device fault: an invalid write at 0x800012345, in 0x800012000..0x800012fff",
         "device fault: no page table entry (code 0x31, data 0xbeef)"]
-    assert re.match("hang: dispatch .* in frame > culprit .* when the device was lost",
+    assert re.match("hang: dispatch .* in frame > hangs .* when the device was lost",
                     machine.report())
     machine.run(machine.gputap, "report", "--check", "gputap.pftrace", status=1)
 

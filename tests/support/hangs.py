@@ -4,6 +4,7 @@
 import json
 import os
 import signal
+import subprocess
 import time
 
 PATIENCE = 120
@@ -15,6 +16,13 @@ def await_true(condition):
         assert time.monotonic() < deadline
         time.sleep(0.1)
     return result
+
+
+def start(machine, *command, **env):
+    return subprocess.Popen(
+        ["setarch", "-R", *map(str, command)], cwd=machine.folder, start_new_session=True,
+        env={k: str(v) for k, v in (machine.env | env).items() if v is not None}, text=True,
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
 def report_of(machine, path="gputap.pftrace"):
@@ -40,7 +48,7 @@ class Hang:
             report = report_of(machine, growing)
             return report and report["hang"] and until(report)
 
-        process = machine.start(*launcher, machine.app("hangs"), case, ending, **env)
+        process = start(machine, *launcher, machine.app("hangs"), case, ending, **env)
         try:
             self.stdout = process.stdout.readline()
             pid = int(self.stdout.removeprefix("pid "))

@@ -35,9 +35,10 @@ class Trace:
     def __init__(self, path):
         self.slices, self.calls, self.frames, self.clocks, self.notes = [], [], [], [], []
         self.losses, self.counters = Counter(), defaultdict(list)
-        self.processes, self.gpus = [], {}
+        self.processes, self.gpus, self.machines, self.flights = [], {}, [], []
+        self.segments = Counter()  # Of each sequence.
         self.spans = []  # Slices on the tracks that `export` adds, with their `track` and `path`.
-        self._tracks, self._sequences, self._open = {}, {}, {}
+        self._tracks, self._sequences, self._open, self._ever = {}, {}, {}, {}
 
         data = Path(path).read_bytes()
         trace = trace_type().FromString(data)
@@ -45,11 +46,14 @@ class Trace:
         assert trace.ByteSize() == len(data), "a field that the schema lacks"
 
         snapshots = [p.snapshot for p in trace.packet if p.HasField("snapshot")]
-        assert [s.primary for s in snapshots] == [MONOTONIC]
+        assert {s.primary for s in snapshots} == {MONOTONIC}
         assert trace.packet[0].HasField("snapshot")
-        for packet in trace.packet[1:]:
-            self._read(packet)
+        for packet in trace.packet:
+            if not packet.HasField("snapshot"):
+                self._read(packet)
 
+        # Perfetto wants them to rise, which only those of a single process are sure to do.
+        assert len(snapshots) == 1 or list(self.segments.values()) == [len(snapshots)]
         assert not self._open
         assert len({s.id for s in self.slices}) == len(self.slices)
         self.slices.sort(key=lambda s: s.start)
@@ -58,7 +62,10 @@ class Trace:
     def _read(self, packet):
         if packet.flags == 1:
             assert packet.first and packet.defaults.clock == MONOTONIC
-            assert packet.sequence and packet.sequence not in self._sequences
+            assert packet.sequence
+            self.segments[packet.sequence] += 1
+            self._tracks = {uuid: track for uuid, track in self._tracks.items()
+                            if uuid not in self._sequences.get(packet.sequence, {}).get("own", ())}
             self._sequences[packet.sequence] = defaultdict(dict)
         tables = self._sequences[packet.sequence]
 
@@ -66,6 +73,7 @@ class Trace:
             for entry in entries:
                 assert entry.id and entry.id not in tables[field.name]
                 tables[field.name][entry.id] = entry
+                assert self._ever.setdefault((packet.sequence, field.name, entry.id), entry) == entry
         for number, gpu in enumerate(packet.gpu_info.gpus):
             assert self.gpus.setdefault(number, text(gpu.name)) == text(gpu.name)
 
@@ -73,8 +81,9 @@ class Trace:
             track = packet.track
             assert track.uuid not in self._tracks
             assert not track.parent or track.parent in self._tracks
-            self._tracks[track.uuid] = track
-            if track.HasField("process"):
+            assert self._ever.setdefault(track.uuid, track) == track
+            self._tracks[track.uuid] = tables["own"][track.uuid] = track
+            if track.HasField("process") and self.segments[packet.sequence] == 1:
                 self.processes.append(text(track.process.name))
         elif packet.HasField("event"):
             assert packet.flags == 2
@@ -110,6 +119,10 @@ class Trace:
             self.counters[text(track.name)].append((time, event.value))
         elif name == "gputap.loss":
             self.losses[fields["reason"]] += fields["count"]
+        elif name == "gputap.machine":
+            self.machines.append(fields)
+        elif name == "gputap.flight":
+            self.flights.append(fields)
         elif name == "gputap.note":
             self.notes.append(fields["text"])
         else:
