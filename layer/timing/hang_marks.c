@@ -4,6 +4,7 @@
 #include "core/resources.h"
 
 #define WORDS_PER_PAGE 1024
+#define WORD_STRIDE (2 * sizeof(uint32_t)) /* each has a spare one beside it */
 
 struct mark_word {
    struct gt_link link;
@@ -68,7 +69,7 @@ static struct mark_word *
 add_page(struct mark_store *store, struct vulkan_device *device)
 {
    struct mark_page *page = malloc(sizeof(*page));
-   if (!page || !mapped_buffer_init(&page->memory, device, WORDS_PER_PAGE * sizeof(uint32_t))) {
+   if (!page || !mapped_buffer_init(&page->memory, device, WORDS_PER_PAGE * WORD_STRIDE)) {
       free(page);
       return NULL;
    }
@@ -77,8 +78,8 @@ add_page(struct mark_store *store, struct vulkan_device *device)
       page->words[i] = (struct mark_word){{0},
                                           store,
                                           page->memory.handle,
-                                          i * sizeof(uint32_t),
-                                          (_Atomic uint32_t *)page->memory.data + i};
+                                          i * WORD_STRIDE,
+                                          (_Atomic uint32_t *)page->memory.data + 2 * (size_t)i};
       if (i)
          gt_stack_push(&store->returned, &page->words[i].link);
    }
@@ -108,6 +109,13 @@ return_word(void *state)
    gt_stack_push(&word->store->returned, &word->link);
 }
 
+/* Our commands are none of the thread trace's business. */
+static const struct device_table *
+table_below(const struct vulkan_device *device)
+{
+   return device->below ? device->below : &device->vk;
+}
+
 static void
 write_mark(struct command_buffer *buffer, uint32_t value)
 {
@@ -115,8 +123,7 @@ write_mark(struct command_buffer *buffer, uint32_t value)
                                                    VK_ACCESS_TRANSFER_WRITE_BIT,
                                                    VK_ACCESS_TRANSFER_WRITE_BIT};
    const struct mark_word *word = buffer->recording->state[INSTRUMENT_HANG_MARKS];
-   const struct device_table *vk =
-      buffer->device->below ? buffer->device->below : &buffer->device->vk;
+   const struct device_table *vk = table_below(buffer->device);
 
    if (!word || buffer->at.barred)
       return;
@@ -139,15 +146,26 @@ mark_opening(struct command_buffer *buffer)
    struct recording *recording = buffer->recording;
    struct mark_store *store = buffer->device->state[INSTRUMENT_HANG_MARKS];
 
+   /* RADV 22.3 does not make a marker's buffer resident, so another command must use it. */
+   const bool needs_fill = buffer->device->driver == VK_DRIVER_ID_MESA_RADV;
+
    /* Without a first mark, the word could hold what an earlier execution left. */
    if (!recording->stamped || !buffer->pool->family->can_copy || buffer->at.barred ||
-       (store->fills && buffer->at.in_pass))
+       ((store->fills || needs_fill) && buffer->at.in_pass))
       return;
 
    struct mark_word *word = recording->state[INSTRUMENT_HANG_MARKS] =
       take_word(store, buffer->device);
-   if (word)
-      *word->value = MARK_NOT_BEGUN;
+   if (!word)
+      return;
+
+   *word->value = MARK_NOT_BEGUN;
+   if (needs_fill) {
+      table_below(buffer->device)
+         ->CmdFillBuffer(buffer->handle, word->buffer, word->offset + sizeof(uint32_t),
+                         sizeof(uint32_t), 0);
+      buffer->at.gap = GAP_WORK;
+   }
    write_mark(buffer, MARK_BEGUN);
 }
 

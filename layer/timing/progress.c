@@ -51,6 +51,8 @@ execution_walk(const struct execution *execution,
    }
 }
 
+static const struct batch_progress nothing_known = {.limit = UINT32_MAX};
+
 struct progress_search {
    struct batch_progress progress;
    const uint64_t *stamps;
@@ -128,32 +130,47 @@ has_fresh_stamps(struct vulkan_queue *queue, const struct execution *execution)
    return has_any;
 }
 
-struct batch_progress
-execution_progress(struct vulkan_queue *queue, const struct execution *execution)
+static struct batch_progress
+progress_by_marks(const struct execution *execution)
 {
-   const struct glimpse *glimpse = &queue->glimpse;
-   const struct batch_progress unknown = {.limit = UINT32_MAX};
-   struct progress_search search = {unknown, glimpse->stamps.items};
+   struct progress_search search = {nothing_known};
 
    if (!execution->last_repeat)
       execution_walk(execution, look_at_mark, &search);
 
-   const bool is_closed = search.has_marks && search.progress.limit == UINT32_MAX;
-   if (search.is_primary_begun && !is_closed) {
+   if (search.is_primary_begun && search.progress.limit != UINT32_MAX) {
       search.progress.source = PROGRESS_BY_MARKS;
       return search.progress;
    }
+   return (struct batch_progress){
+      .limit = UINT32_MAX, .is_closed = search.has_marks && search.progress.limit == UINT32_MAX};
+}
 
-   search.progress = unknown;
-   search.progress.is_closed = is_closed;
-   if (glimpse->serial != execution->serial || !glimpse->stamps.count)
-      return search.progress;
+static struct batch_progress
+progress_by_stamps(struct vulkan_queue *queue, const struct execution *execution)
+{
+   struct progress_search search = {nothing_known, queue->glimpse.stamps.items};
 
-   if (!has_fresh_stamps(queue, execution)) {
-      search.progress.source = PROGRESS_NO_STAMP_YET;
-   } else {
+   if (queue->glimpse.serial != execution->serial || !queue->glimpse.stamps.count)
+      return nothing_known;
+
+   search.progress.source =
+      has_fresh_stamps(queue, execution) ? PROGRESS_BY_STAMPS : PROGRESS_NO_STAMP_YET;
+   if (search.progress.source == PROGRESS_BY_STAMPS)
       execution_walk(execution, look_at_stamp, &search);
-      search.progress.source = PROGRESS_BY_STAMPS;
-   }
    return search.progress;
+}
+
+struct batch_progress
+execution_progress(struct vulkan_queue *queue, const struct execution *execution)
+{
+   const struct batch_progress marks = progress_by_marks(execution);
+   struct batch_progress stamps = progress_by_stamps(queue, execution);
+
+   /* Stamps may be finer, as in a pass of secondaries. Marks are newer, above all after a loss. */
+   if (marks.source == PROGRESS_BY_MARKS && stamps.passed <= marks.passed)
+      return marks;
+
+   stamps.is_closed = marks.is_closed;
+   return stamps;
 }

@@ -333,6 +333,15 @@ cl_in_order(void)
 }
 
 static void
+cl_alone(void)
+{
+   start_opencl(0);
+   enqueue_spin(NULL);
+   OK(clFlush(opencl.queue));
+   await_ending();
+}
+
+static void
 cl_out_of_order(void)
 {
    cl_event event;
@@ -376,10 +385,23 @@ int
 main(int argc, char **argv)
 {
    static const struct test_case cases[] = {
-      CASE(vk_once),         CASE(vk_reusable),    CASE(vk_secondary),  CASE(vk_alone),
-      CASE(vk_second_run),   CASE(vk_draw),        CASE(vk_semaphore),  CASE(vk_empty_batch_waits),
-      CASE(vk_other_queue),  CASE(vk_event),       CASE(vk_long_batch), CASE(cl_in_order),
-      CASE(cl_out_of_order), CASE(cl_other_queue), CASE(cl_user_event), {0},
+      CASE(vk_once),
+      CASE(vk_reusable),
+      CASE(vk_secondary),
+      CASE(vk_alone),
+      CASE(vk_second_run),
+      CASE(vk_draw),
+      CASE(vk_semaphore),
+      CASE(vk_empty_batch_waits),
+      CASE(vk_other_queue),
+      CASE(vk_event),
+      CASE(vk_long_batch),
+      CASE(cl_in_order),
+      CASE(cl_alone),
+      CASE(cl_out_of_order),
+      CASE(cl_other_queue),
+      CASE(cl_user_event),
+      {0},
    };
    sigset_t only;
 

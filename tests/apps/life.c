@@ -95,6 +95,21 @@ work(void)
    }
 }
 
+/* One piece of work every few milliseconds, for so many of them. */
+static void
+pace(void)
+{
+   struct timespec start, now;
+
+   clock_gettime(CLOCK_MONOTONIC, &start);
+   do {
+      (uses_vulkan ? run_dispatches : run_kernels)(1);
+      usleep(4000);
+      clock_gettime(CLOCK_MONOTONIC, &now);
+   } while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 <
+            number());
+}
+
 /* From now on each dispatch has a label, and takes ten times the room in a trace. */
 static void
 long_labels(void)
@@ -429,6 +444,7 @@ run_steps(void)
       CASE(start),
       CASE(finish),
       CASE(work),
+      CASE(pace),
       CASE(long_labels),
       CASE(varied_work),
       CASE(blocked_work),

@@ -108,11 +108,15 @@ def test_opencl_names_the_kernel_and_what_waits_for_it(machine, case, behind):
                                    "spin on OpenCL queue 0")
 
 
-def test_a_runtime_that_blocks_in_a_status_query_does_not_silence_the_trace(machine):
+@pytest.mark.parametrize("case, name, candidates", [
+    ("cl_alone", "spin", None), ("cl_in_order", "flush", ["bump", "spin"])])
+def test_rusticl_which_blocks_in_a_query_and_completes_a_flush_at_once(machine, case, name,
+                                                                       candidates):
     machine.env |= {"OCL_ICD_VENDORS": "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe", "LP_CL": 1}
-    hang = Hang(machine, "cl_in_order", until=lambda report: "spin" in report["hang"])
+    (row,) = Hang(machine, case).report["unfinished"]
 
-    assert ("running", "spin") in rows_of(hang.report, "state", "name")
+    assert (row["state"], row["name"]) == ("running", name)
+    assert candidates == (row["candidates"] and re.findall(r"(\w+) \d+x", row["candidates"]))
 
 
 WAITS = [

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 
-PATIENCE = 120
+PATIENCE = 60
 
 
 def await_true(condition):
