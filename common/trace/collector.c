@@ -253,6 +253,11 @@ run(struct gt_helper *helper)
    bool is_busy = true, leaves = false;
 
    is_collector = true;
+   if (begin_writing(WRITE_PATIENCE)) {
+      gt_file_wake(collector.file);
+      end_writing();
+   }
+
    for (unsigned round = 1; !leaves; round++) {
       const struct timespec next = gt_timespec(gt_now() + (is_busy ? BUSY_PERIOD : IDLE_PERIOD));
       sem_clockwait(&collector.wake, CLOCK_MONOTONIC, &next);

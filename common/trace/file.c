@@ -274,6 +274,16 @@ gt_file_rest(struct gt_file *file)
 }
 
 void
+gt_file_wake(struct gt_file *file)
+{
+   if (!file->has_thread) {
+      file->helper.name = "gputap-file";
+      file->helper.run = run;
+      file->has_thread = gt_helper_start(&file->helper);
+   }
+}
+
+void
 gt_file_give(struct gt_file *file, const void *data, size_t size, bool begins_segment)
 {
    assert(!file->is_busy);
@@ -281,11 +291,7 @@ gt_file_give(struct gt_file *file, const void *data, size_t size, bool begins_se
    file->block = data;
    file->block_size = size;
 
-   if (!file->has_thread) {
-      file->helper.name = "gputap-file";
-      file->helper.run = run;
-      file->has_thread = gt_helper_start(&file->helper);
-   }
+   gt_file_wake(file);
    if (!file->has_thread || is_file_thread) {
       take_block(file);
       return;

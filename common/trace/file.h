@@ -53,6 +53,9 @@ void gt_file_finish(struct gt_file *file);
 /* Of the idle file, at the end: leaves only the copy that has its name. */
 void gt_file_remove_copies(struct gt_file *file);
 
+/* Starts the file's thread, if it can. A write does so too. */
+void gt_file_wake(struct gt_file *file);
+
 /* Ends the file's thread until the next write. False if it is busy. */
 bool gt_file_rest(struct gt_file *file);
 
