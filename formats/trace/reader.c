@@ -27,9 +27,11 @@ struct sequence {
 
 /* The calls of a thread do not nest, and nor do frames. */
 struct read_track {
-   bool is_thread, is_open;
+   struct gt_read_track description;
+   bool is_thread, is_counter, is_open;
    uint64_t first_caused, last_caused;
    uint64_t name_id, began, number;
+   char name[];
 };
 
 struct trace_reader {
@@ -187,15 +189,31 @@ read_track(struct trace_reader *reader, struct sequence *sequence, struct pb_mes
    }
 
    const uint64_t uuid = pb_find(message, PB_TRACK_UUID).number;
-   const bool is_thread = pb_find(message, PB_TRACK_THREAD).id;
-   const bool is_wanted = is_thread ? reader->visitor->call != NULL
-                                    : pb_is_text(pb_find(message, PB_TRACK_NAME).bytes, "frames");
+   const struct pb_field thread = pb_find(message, PB_TRACK_THREAD);
+   const struct pb_field counter = pb_find(message, PB_TRACK_COUNTER);
+   char name[GT_READ_MAX_TEXT];
 
-   if (uuid && is_wanted && !gt_map_get(&reader->tracks, uuid)) {
-      struct read_track *track = remember(reader, &reader->tracks, uuid, sizeof(*track));
-      if (track)
-         track->is_thread = is_thread;
-   }
+   copy_text(name, thread.id ? pb_find(thread.bytes, PB_THREAD_NAME).bytes
+                             : pb_find(message, PB_TRACK_NAME).bytes);
+   const bool is_wanted = thread.id    ? reader->visitor->call != NULL
+                          : counter.id ? reader->visitor->counter != NULL
+                                       : strcmp(name, "frames") == 0;
+   if (!uuid || !is_wanted || gt_map_get(&reader->tracks, uuid))
+      return;
+
+   const size_t size = strlen(name) + 1;
+   struct read_track *track = remember(reader, &reader->tracks, uuid, sizeof(*track) + size);
+   if (!track)
+      return;
+
+   track->is_thread = thread.id;
+   track->is_counter = counter.id && !thread.id;
+   track->description = (struct gt_read_track){
+      .uuid = uuid,
+      .name = memcpy(track->name, name, size),
+      .tid = pb_find(thread.bytes, PB_THREAD_TID).number,
+      .counts_bytes = pb_find(counter.bytes, PB_COUNTER_UNIT).number == PB_UNIT_BYTES,
+   };
 }
 
 /* GPU work */
@@ -229,6 +247,20 @@ gt_read_extra(const struct gt_read_slice *slice, const char *key, char out[GT_RE
          return copy_text(out, pb_find(field.bytes, PB_EXTRA_VALUE).bytes);
    }
    return NULL;
+}
+
+bool
+gt_read_next_extra(struct pb_message *rest, char key[GT_READ_MAX_TEXT],
+                   char value[GT_READ_MAX_TEXT])
+{
+   for (struct pb_field field; pb_next(rest, &field);) {
+      if (field.id == PB_STAGE_EXTRA) {
+         copy_text(key, pb_find(field.bytes, PB_EXTRA_NAME).bytes);
+         copy_text(value, pb_find(field.bytes, PB_EXTRA_VALUE).bytes);
+         return true;
+      }
+   }
+   return false;
 }
 
 static void
@@ -368,6 +400,7 @@ end_span(struct trace_reader *reader, struct sequence *sequence, struct read_tra
    if (visit && track->is_open && time >= track->began) {
       const struct gt_read_span span = {
          .process = &sequence->process,
+         .track = &track->description,
          .name = interned(&sequence->names, track->name_id),
          .start = track->began,
          .duration = time - track->began,
@@ -415,10 +448,19 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
       const char *name = interned(&sequence->names, name_id);
       read_instant(reader,
                    &(struct gt_read_instant){&sequence->process, name, time, event, packet});
+   } else if (track && track->is_counter) {
+      const struct pb_field value = pb_find(event, PB_EVENT_VALUE);
+      const struct gt_read_counter counter = {&sequence->process, &track->description, time,
+                                              (int64_t)value.number};
+      if (type == PB_TYPE_COUNTER && value.id)
+         reader->visitor->counter(reader->data, &counter);
    } else if (track && type == PB_TYPE_END) {
       end_span(reader, sequence, track, time);
    } else if (track && type == PB_TYPE_BEGIN) {
-      *track = (struct read_track){track->is_thread, true, .name_id = name_id, .began = time};
+      track->is_open = true;
+      track->name_id = name_id;
+      track->began = time;
+      track->first_caused = track->last_caused = 0;
       if (!track->is_thread)
          track->number = pb_find(annotation(event, "number"), PB_ANNOTATION_UINT).number;
       read_caused(track, correlation);

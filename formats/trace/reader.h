@@ -52,15 +52,36 @@ struct gt_read_launch gt_read_launch(const struct gt_read_slice *slice);
 const char *gt_read_extra(const struct gt_read_slice *slice, const char *key,
                           char out[GT_READ_MAX_TEXT]);
 
+/* Takes the next extra data from a copy of a slice's `encoded`. False if there is no more. */
+bool gt_read_next_extra(struct pb_message *rest, char key[GT_READ_MAX_TEXT],
+                        char value[GT_READ_MAX_TEXT]);
+
+/* Of a thread, of frames or of a counter. */
+struct gt_read_track {
+   uint64_t uuid;
+   const char *name;
+   uint32_t tid; /* of a thread */
+   bool counts_bytes;
+};
+
 /* A host call, or a frame. */
 struct gt_read_span {
    const struct gt_read_process *process;
+   const struct gt_read_track *track;
    const char *name;
    uint64_t start, duration;
    uint64_t number; /* of a frame */
 
    /* The ids of the slices that a call caused, or 0. */
    uint64_t first_caused, last_caused;
+};
+
+/* A counter has this value until its next one. */
+struct gt_read_counter {
+   const struct gt_read_process *process;
+   const struct gt_read_track *track;
+   uint64_t time;
+   int64_t value;
 };
 
 /* A moment with named fields, which the functions below read. */
@@ -97,6 +118,7 @@ struct gt_trace_visitor {
    void (*slice)(void *data, const struct gt_read_slice *slice);
    void (*call)(void *data, const struct gt_read_span *call);
    void (*frame)(void *data, const struct gt_read_span *frame);
+   void (*counter)(void *data, const struct gt_read_counter *counter);
    void (*clock)(void *data, const struct gt_read_clock *clock);
    void (*loss)(void *data, const struct gt_read_loss *loss);
    void (*note)(void *data, const char *text);
