@@ -9,7 +9,7 @@ opencl_layer = shared_library(
     'timing/measure.c', 'timing/queue.c', 'timing/slices.c', 'timing/stall.c',
     'hooks/command_buffer.c', 'hooks/contexts.c', 'hooks/enqueue.c', 'hooks/enqueue_extensions.c',
     'hooks/enqueue_steps.c', 'hooks/entry.c', 'hooks/events.c', 'hooks/extension.c',
-    'hooks/programs.c', 'hooks/queues.c',
+    'hooks/memory.c', 'hooks/programs.c', 'hooks/queues.c',
   ),
   include_directories: inc_cl_extension,
   dependencies: [dep_writer, dep_clock, dep_opencl_headers],

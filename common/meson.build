@@ -48,7 +48,8 @@ if with_layers
       files(
         'trace/collector.c', 'trace/copy.c', 'trace/file.c', 'trace/flight.c',
         'trace/gpu_events.c', 'trace/helper.c',
-        'trace/host_events.c', 'trace/ids.c', 'trace/life.c', 'trace/loss.c', 'trace/name.c',
+        'trace/host_events.c', 'trace/ids.c', 'trace/life.c', 'trace/loss.c',
+        'trace/memory.c', 'trace/name.c',
         'trace/notes.c', 'trace/recorder.c', 'trace/records.c', 'trace/sequence.c',
         'trace/sibling.c', 'trace/snapshot.c', 'trace/sources.c', 'trace/thread.c',
         'trace/window.c', 'trace/writer.c',

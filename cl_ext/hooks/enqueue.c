@@ -229,6 +229,9 @@ static cl_int CL_API_CALL
 svm_free(cl_command_queue queue, cl_uint count, void **pointers, svm_free_function function,
          void *data, EVENTS)
 {
+   /* With a function of its own, the program calls clSVMFree itself. */
+   if (!function)
+      memory_let_go_of_pointers(count, pointers);
    FORWARD(clEnqueueSVMFree, GT_STAGE_OTHER, false, 0, queue, count, pointers, function, data);
 }
 

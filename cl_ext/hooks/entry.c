@@ -61,6 +61,7 @@ init(const void *loader, cl_uint count, const cl_icd_dispatch *target, cl_uint *
       enqueue_install(&hooks);
       events_install(&hooks);
       extension_install(&hooks);
+      memory_install(&hooks);
       programs_install(&hooks);
       queues_install(&hooks);
    }

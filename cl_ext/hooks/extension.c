@@ -30,7 +30,7 @@ static struct named_function *
 find_named(const char *name)
 {
    struct named_function *const *const lists[] = {command_buffer_functions, extension_enqueues,
-                                                  queue_functions};
+                                                  memory_functions, queue_functions};
 
    for (unsigned i = 0; i < ARRAY_SIZE(lists); i++) {
       for (struct named_function *const *function = lists[i]; *function; function++) {

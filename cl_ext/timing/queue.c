@@ -167,12 +167,12 @@ queue_add(struct opencl_queue *queue, const struct opencl_command *command)
 cl_int
 queue_push_label(struct opencl_queue *queue, const char *text)
 {
-   const size_t length = strnlen(text, MAX_LABEL);
+   const size_t length = strnlen(text, MAX_LABEL + 1);
    struct queue_label *label = calloc(1, sizeof(*label) + length + 1);
    if (!label)
       return CL_OUT_OF_HOST_MEMORY;
 
-   memcpy(label->text, text, length);
+   gt_text_fit(label->text, MAX_LABEL + 1, text);
    label->references = 1;
 
    lock_enqueues(queue);

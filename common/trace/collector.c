@@ -88,7 +88,8 @@ static void
 gather_source(struct gt_source *source, enum gt_poll mode)
 {
    assert(mode == GT_POLL_RUNNING || mode == GT_POLL_LAST);
-   source->gather(source, mode);
+   if (source->gather)
+      source->gather(source, mode);
 }
 
 static void

@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "trace/schema.h"
-#include "util/macros.h"
+#include "util/text.h"
 
 /* Longer text is cut. This bounds the size of a packet. */
 #define PB_MAX_TEXT 1024
@@ -48,10 +48,16 @@ pb_varint_low(uint8_t **cursor, uint64_t value)
    *cursor = mempcpy(*cursor, &bytes, sizeof(bytes));
 }
 
-static GT_INLINE void
+static inline void
 pb_text(uint8_t **cursor, unsigned field, const char *text)
 {
-   const size_t length = strnlen(text, PB_MAX_TEXT);
+   size_t length = strlen(text);
+   char fitted[PB_MAX_TEXT + 1];
+
+   if (unlikely(length > PB_MAX_TEXT)) {
+      length = gt_text_fit(fitted, sizeof(fitted), text);
+      text = fitted;
+   }
    pb_varint(cursor, field << 3 | PB_WIRE_BYTES);
    pb_varint(cursor, length);
    *cursor = mempcpy(*cursor, text, length);

@@ -53,8 +53,8 @@ append(char *out, size_t size, const char *text)
 {
    const size_t length = strlen(out);
 
-   if (text)
-      *(char *)mempcpy(out + length, text, gt_text_prefix(text, size - 1 - length)) = '\0';
+   if (text && size - length >= GT_LEAST_FIT)
+      gt_text_fit(out + length, size - length, text);
 }
 
 #define APPEND(field, text) append(field, sizeof(field), text)
@@ -140,15 +140,11 @@ write_event(struct gt_queue *queue, uint64_t now, const char *state, const struc
 {
    char name[QUEUE_NAME_SIZE];
    struct gt_field fields[GT_MAX_FIELDS] = {{"queue", .text = name}, {"state", .text = state}};
-   unsigned count = 2;
 
    name_queue(name, queue);
-   for (unsigned i = 0; i < more_count; i++) {
-      if (more[i].text ? *more[i].text != 0 : more[i].number != 0)
-         fields[count++] = more[i];
-   }
-   if (admit_event())
-      write_instant(GT_STATIC_NAME(GT_EVENT_FLIGHT), now, fields, count);
+   for (unsigned i = 0; i < more_count; i++)
+      fields[2 + i] = more[i];
+   gt_write_instant(GT_STATIC_NAME(GT_EVENT_FLIGHT), now, fields, 2 + more_count);
 }
 
 static void

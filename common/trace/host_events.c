@@ -38,7 +38,7 @@ make_lasting(struct gt_name *name)
 
 /* The track of this name under the process. */
 static uint64_t
-named_track(struct gt_name *name, bool counts_bytes)
+named_track(struct gt_name *name, bool is_counter)
 {
    adopt(name);
    if (name->described & AS_TRACK)
@@ -50,9 +50,10 @@ named_track(struct gt_name *name, bool counts_bytes)
    struct pb_packet packet = open_track(name->track);
    pb_text(&packet.at, PB_TRACK_NAME, name->text);
    pb_uint(&packet.at, PB_TRACK_PARENT, track_uuid(PROCESS_TRACK));
-   if (counts_bytes) {
+   if (is_counter) {
       uint8_t *counter = pb_open(&packet.at, PB_TRACK_COUNTER);
-      pb_uint(&packet.at, PB_COUNTER_UNIT, PB_UNIT_BYTES);
+      if (name->counts_bytes)
+         pb_uint(&packet.at, PB_COUNTER_UNIT, PB_UNIT_BYTES);
       pb_close(&packet.at, counter);
    }
    close_packet(&packet);
@@ -111,36 +112,61 @@ gt_write_polling(struct gt_thread_track *thread, const struct gt_call *calls, ui
 }
 
 void
-gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end)
+gt_write_frame(const struct gt_frame *frame)
 {
+   const uint64_t length = frame->end - frame->begin;
+
    if (!admit_event())
       return;
 
    /* The first frame holds the program's start. */
-   if (end - begin > writer.options->snapshot_on.frame_ns && frame > 1)
-      gt_snapshot_ask("frame %" PRIu64 " took %" PRIu64 " us", frame,
-                      (uint64_t)((end - begin) / GT_US));
+   if (length > writer.options->snapshot_on.frame_ns && frame->number > 1)
+      gt_snapshot_ask("frame %" PRIu64 " took %" PRIu64 " us", frame->number,
+                      (uint64_t)(length / GT_US));
 
-   const uint64_t track = named_track(GT_STATIC_NAME("frames"), false);
+   const uint64_t track = named_track(&frame->display->track, false);
 
    struct pb_packet packet =
-      open_event(track, PB_TYPE_BEGIN, begin, GT_STATIC_NAME(GT_EVENT_FRAME));
-   annotate(&packet, &(struct gt_field){"number", .number = frame});
+      open_event(track, PB_TYPE_BEGIN, frame->begin, GT_STATIC_NAME(GT_EVENT_FRAME));
+   annotate(&packet, &(struct gt_field){"number", .number = frame->number});
+   annotate(&packet, &(struct gt_field){"swapchain", .number = frame->display->number});
+   annotate(&packet, &(struct gt_field){"present_mode", .text = frame->present_mode});
    close_packet(&packet);
-   write_end(track, end);
+   write_end(track, frame->end);
 }
 
 void
-gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes)
+gt_write_counter(struct gt_name *track, uint64_t time, uint64_t value)
 {
    if (!admit_event())
       return;
 
    struct pb_packet packet = open_event(named_track(track, true), PB_TYPE_COUNTER, time, NULL);
-   pb_uint(&packet.at, PB_EVENT_VALUE, bytes);
+   pb_uint(&packet.at, PB_EVENT_VALUE, value);
    close_packet(&packet);
-   track->value = bytes;
    make_lasting(track);
+
+   /* Each thread's values come in order, but not those of all threads. */
+   if (time >= track->value_time) {
+      track->value = value;
+      track->value_time = time;
+   }
+}
+
+void
+gt_write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
+                 unsigned field_count)
+{
+   struct gt_field kept[GT_MAX_FIELDS];
+   unsigned count = 0;
+
+   assert(field_count <= GT_MAX_FIELDS);
+   for (unsigned i = 0; i < field_count; i++) {
+      if (fields[i].text ? *fields[i].text != 0 : fields[i].number != 0)
+         kept[count++] = fields[i];
+   }
+   if (gt_writer_has_room())
+      write_instant(name, time, kept, count);
 }
 
 void
@@ -160,10 +186,14 @@ void
 host_events_begin_segment(uint64_t time)
 {
    for (struct gt_name *name = writer.lasting; name; name = name->next_lasting) {
-      if (name->track)
+      if (name->track) {
+         const uint64_t changed = name->value_time;
+
          gt_write_counter(name, time, name->value);
-      else
+         name->value_time = changed;
+      } else {
          gt_write_note(name, time);
+      }
    }
 }
 

@@ -61,25 +61,23 @@ gt_record_call(const struct gt_call *call)
 }
 
 void
-gt_frame_end(uint64_t now)
+gt_frame_end(struct gt_display *display, const char *present_mode, uint64_t now)
 {
-   struct host_record frame = {.kind = RECORD_FRAME, .end = now};
+   struct host_record record = {RECORD_FRAME, .frame = {display, present_mode, .end = now}};
 
-   if (gt_window_end_frame(now, &frame.value, &frame.begin))
-      leave(&frame);
+   if (gt_window_end_frame(display, now, &record.frame.number, &record.frame.begin))
+      leave(&record);
 }
 
 void
-gt_record_counter(struct gt_name *track, uint64_t bytes)
+gt_record_counter(struct gt_name *track, uint64_t time, uint64_t value)
 {
-   const uint64_t now = gt_now();
-   if (track && gt_window_is_open(now))
-      leave(&(struct host_record){
-         .kind = RECORD_COUNTER, .name = track, .begin = now, .value = bytes});
+   if (gt_window_is_open(time))
+      leave(&(struct host_record){RECORD_COUNTER, .name = track, .time = time, .value = value});
 }
 
 void
 gt_record_named_note(struct gt_name *note)
 {
-   leave(&(struct host_record){.kind = RECORD_NOTE, .name = note, .begin = gt_now()});
+   leave(&(struct host_record){.kind = RECORD_NOTE, .name = note, .time = gt_now()});
 }

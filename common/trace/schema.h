@@ -56,11 +56,13 @@ gt_flight_state_name(enum gt_flight_state state)
 
 /* Track events about the recording itself. */
 #define GT_EVENT_CLOCK "gputap.clock"
+#define GT_EVENT_ALLOCATIONS "gputap.allocations"
 #define GT_EVENT_FLIGHT "gputap.flight"
 #define GT_EVENT_LOSS "gputap.loss"
 #define GT_EVENT_MACHINE "gputap.machine"
 #define GT_EVENT_NOTE "gputap.note"
 #define GT_EVENT_FRAME "frame"
+#define GT_TRACK_FRAMES "frames"
 
 /* The call that stands for a run of idle ones. */
 #define GT_CALL_POLLING "polling"

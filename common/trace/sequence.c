@@ -135,3 +135,9 @@ gt_writer_begin_segment_if_due(void)
       plan_next_segment();
    }
 }
+
+uint32_t
+gt_writer_segment(void)
+{
+   return writer.segment;
+}

@@ -100,13 +100,13 @@ write_record(struct host_thread *thread, const struct host_record *record)
       write_call(thread, &record->call);
       break;
    case RECORD_FRAME:
-      gt_write_frame(record->value, record->begin, record->end);
+      gt_write_frame(&record->frame);
       break;
    case RECORD_COUNTER:
-      gt_write_counter(record->name, record->begin, record->value);
+      gt_write_counter(record->name, record->time, record->value);
       break;
    case RECORD_NOTE:
-      gt_write_note(record->name, record->begin);
+      gt_write_note(record->name, record->time);
       break;
    }
 }

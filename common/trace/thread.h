@@ -17,9 +17,10 @@ struct host_record {
    enum record_kind kind;
    union {
       struct gt_call call;
+      struct gt_frame frame;
       struct {
          struct gt_name *name;
-         uint64_t begin, end, value;
+         uint64_t time, value;
       };
    };
 };

@@ -82,9 +82,9 @@ struct gt_name {
    /* The writer's. */
    uint32_t segment, id, track;
    uint8_t described;
-   bool is_lasting;
+   bool is_lasting, counts_bytes;
    struct gt_name *next_lasting;
-   uint64_t value; /* of a counter */
+   uint64_t value, value_time; /* of a counter */
 };
 
 #define GT_STATIC_NAME(string)                                                                     \
@@ -107,11 +107,21 @@ GT_EXPORT bool gt_window_is_open(uint64_t now);
 /* Whether it is open or about to open, so that work being prepared now may run inside it. */
 GT_EXPORT bool gt_window_is_near(void);
 
-/* The frame in progress, counted from 1. */
+/* One window of the program's, which has frames of its own. Lives as long as the process. */
+struct gt_display {
+   struct gt_name track;
+   uint32_t number;
+   _Atomic uint64_t frame, frame_began; /* the one in progress */
+};
+
+/* Its frames count on from the process's. NULL when memory is short. */
+GT_EXPORT struct gt_display *gt_display_create(void);
+
+/* The frame in progress, counted from 1, on the display that has come furthest. */
 GT_EXPORT uint64_t gt_frame_current(void);
 
-/* Ends the frame in progress. */
-GT_EXPORT void gt_frame_end(uint64_t now);
+/* Ends the display's frame. The text must last. */
+GT_EXPORT void gt_frame_end(struct gt_display *display, const char *present_mode, uint64_t now);
 
 /* What the program's threads record */
 
@@ -137,9 +147,6 @@ struct gt_call {
 
 /* A call on this thread. Ignored if it began outside the window. Runs of idle ones are folded. */
 GT_EXPORT void gt_record_call(const struct gt_call *call);
-
-/* A new value of a counter of bytes. */
-GT_EXPORT void gt_record_counter(struct gt_name *track, uint64_t bytes);
 
 /* Something that the user should know when reading the trace. Kept once for each text. */
 GT_EXPORT void gt_record_note(const char *format, ...) GT_PRINTF(1, 2);
@@ -191,7 +198,7 @@ enum gt_poll {
 };
 
 struct gt_source {
-   /* With no lock held: GT_POLL_RUNNING, and GT_POLL_LAST ahead of that write. */
+   /* With no lock held: GT_POLL_RUNNING, and GT_POLL_LAST ahead of that write. May be NULL. */
    void (*gather)(struct gt_source *source, enum gt_poll mode);
 
    /* Collector only, and never GT_POLL_RUNNING. */

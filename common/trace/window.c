@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/window.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "clock/host.h"
@@ -15,7 +16,8 @@ static struct {
    const struct gt_options *options;
    uint64_t opens, closes;
    atomic_bool is_always_open, switched_on;
-   _Atomic uint64_t frame, frame_began;
+   _Atomic uint64_t frame;
+   uint64_t started;
 } window;
 
 void
@@ -30,7 +32,7 @@ gt_window_init(const struct gt_options *options)
    window.is_always_open = !options->delay_ns && !options->duration_ns && !*options->while_file &&
                            options->frames.first == 1 && options->frames.last == UINT64_MAX;
    window.frame = 1;
-   window.frame_began = now;
+   window.started = now;
    gt_window_poll();
 }
 
@@ -62,6 +64,12 @@ gt_window_is_open(uint64_t now)
 }
 
 bool
+gt_window_is_always_open(void)
+{
+   return window.is_always_open;
+}
+
+bool
 gt_window_is_near(void)
 {
    if (likely(window.is_always_open))
@@ -77,15 +85,40 @@ gt_frame_current(void)
    return window.frame;
 }
 
+struct gt_display *
+gt_display_create(void)
+{
+   static atomic_uint created;
+   struct gt_display *display = calloc(1, sizeof(*display));
+
+   if (display) {
+      display->track.text = GT_TRACK_FRAMES;
+      display->number = ++created;
+      display->frame = window.frame;
+      display->frame_began = display->frame == 1 ? window.started : gt_now();
+   }
+   return display;
+}
+
+/* Returns the value before. */
+static uint64_t
+raise_to(_Atomic uint64_t *value, uint64_t least)
+{
+   uint64_t before = *value;
+
+   while (before < least && !atomic_compare_exchange_weak(value, &before, least))
+      continue;
+   return before;
+}
+
 bool
-gt_window_end_frame(uint64_t now, uint64_t *number, uint64_t *begin)
+gt_window_end_frame(struct gt_display *display, uint64_t now, uint64_t *number, uint64_t *begin)
 {
    /* Two threads may present at once. Frames still must not overlap. */
-   uint64_t began = window.frame_began;
-   while (began < now && !atomic_compare_exchange_weak(&window.frame_began, &began, now))
-      continue;
+   const uint64_t began = raise_to(&display->frame_began, now);
 
-   *number = window.frame++;
    *begin = MIN2(began, now);
+   *number = display->frame++;
+   raise_to(&window.frame, *number + 1);
    return is_open_within(now, 0, *number, 0);
 }

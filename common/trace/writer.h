@@ -12,6 +12,9 @@ void gt_writer_init(struct gt_file *file, const struct gt_options *options);
 /* Under --keep-last. Nothing in a segment refers to what came before it. */
 void gt_writer_begin_segment_if_due(void);
 
+/* Changes with each segment. */
+uint32_t gt_writer_segment(void);
+
 /* Hands the buffered packets to the file, unless it is busy. Returns whether there were any. */
 bool gt_writer_flush(void);
 
@@ -39,12 +42,22 @@ struct gt_thread_track {
    uint64_t uuid;
 };
 
+struct gt_frame {
+   struct gt_display *display;
+   const char *present_mode;
+   uint64_t number, begin, end;
+};
+
 void gt_write_call(struct gt_thread_track *thread, const struct gt_call *call);
 /* `calls` runs from the first one's beginning to the last one's end. */
 void gt_write_polling(struct gt_thread_track *thread, const struct gt_call *calls, uint64_t count);
-void gt_write_frame(uint64_t frame, uint64_t begin, uint64_t end);
-void gt_write_counter(struct gt_name *track, uint64_t time, uint64_t bytes);
+void gt_write_frame(const struct gt_frame *frame);
+void gt_write_counter(struct gt_name *track, uint64_t time, uint64_t value);
 void gt_write_note(struct gt_name *note, uint64_t time);
+
+/* Without those of its fields that are "" or 0. Left out if there is no room. */
+void gt_write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
+                      unsigned field_count);
 
 /* Those that were counted since the last call. */
 void gt_write_losses(void);

@@ -10,6 +10,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "util/hash.h"
 #include "util/shield.h"
 
 void
@@ -82,4 +83,22 @@ gt_text_prefix(const char *text, size_t limit)
    while (length && (text[length] & 0xc0) == 0x80)
       length--;
    return length;
+}
+
+size_t
+gt_text_fit(char *out, size_t size, const char *text)
+{
+   const size_t length = strlen(text);
+   char mark[GT_LEAST_FIT];
+
+   if (length < size)
+      return (char *)mempcpy(out, text, length + 1) - 1 - out;
+
+   const unsigned hash = gt_hash(GT_HASH_START, text, length) >> 20 & 0xffffff;
+   const size_t mark_size = snprintf(mark, sizeof(mark), "\u2026%06x", hash) + 1;
+   const size_t kept = gt_text_prefix(text, size - mark_size);
+
+   assert(size >= sizeof(mark));
+   memcpy(mempcpy(out, text, kept), mark, mark_size);
+   return kept + mark_size - 1;
 }

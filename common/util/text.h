@@ -19,3 +19,11 @@ void gt_debug(const char *format, ...) GT_PRINTF(1, 2);
 
 /* The length of the text, cut to at most `limit` bytes between two UTF-8 characters. */
 size_t gt_text_prefix(const char *text, size_t limit);
+
+#define GT_LEAST_FIT 16
+
+/*
+ * Copies text into `size` bytes and returns its length there. One that does
+ * not fit ends in an ellipsis and a hash of the whole, so that two of them stay apart.
+ */
+size_t gt_text_fit(char *out, size_t size, const char *text);

@@ -42,12 +42,14 @@ struct vulkan_device {
    struct extras extras;
    bool has_layer_below;
    bool traced;
+   unsigned number;        /* in the process */
    atomic_bool is_watched; /* the collector has it, until it or its instance is destroyed */
    uint64_t key;
    struct vulkan_device *next;
 
    VkPhysicalDeviceProperties properties;
    VkPhysicalDeviceMemoryProperties memory;
+   struct gt_heap *heaps[VK_MAX_MEMORY_HEAPS], *all_heaps;
    VkDriverId driver; /* 0 if it does not say */
    bool is_group;     /* of several GPUs */
    struct family *families;
@@ -72,15 +74,12 @@ struct vulkan_device {
 
    /* Thread safe. */
    struct objects objects;
-   _Atomic uint64_t memory_in_use;
-   struct gt_name *memory_track;
    atomic_bool lost, has_asked_for_fault;
    atomic_bool has_unknown_work; /* it offers a command that is newer than the build */
 
    /* The collector's. */
    struct gt_source source;
    struct gt_gpu gpu;
-   bool window_was_open;
 };
 
 static inline bool

@@ -75,6 +75,9 @@ typedef struct VkPipelineCreateFlags2CreateInfoKHR {
    VkFlags64 flags;
 } VkPipelineCreateFlags2CreateInfoKHR;
 #endif
+#ifndef VK_EXT_present_mode_fifo_latest_ready
+#define VK_PRESENT_MODE_FIFO_LATEST_READY_EXT 1000361000
+#endif
 #ifndef VK_EXT_nested_command_buffer
 #define VK_RENDERING_CONTENTS_INLINE_BIT_EXT 0x10
 #endif

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "core/dispatch.h"
-#include "trace/trace.h"
+#include "trace/memory.h"
 #include "util/map.h"
 
 enum object_kind {
@@ -21,6 +21,8 @@ enum object_kind {
    OBJECT_EVENT,
    OBJECT_MEMORY,
    OBJECT_IMAGE,
+   OBJECT_BUFFER,
+   OBJECT_SWAPCHAIN,
    OBJECT_STAND_IN, /* by a hash, and for as long as the device; see hooks/stand_ins.c */
    OBJECT_KIND_COUNT,
 };
@@ -42,13 +44,25 @@ struct object {
 
    struct shaders shaders;
    _Atomic(struct object *) stand_in; /* a module's, which shares its debug name */
-   uint64_t bytes;                    /* of memory */
 
-   /* Of a semaphore or an event. */
-   uint64_t created;
-   bool is_timeline;
-   atomic_bool is_set_by_device; /* a command has been recorded that would */
-   _Atomic uint64_t set_until;   /* by the host; UINT64_MAX while it is set */
+   union {
+      struct { /* a semaphore or an event */
+         uint64_t created;
+         bool is_timeline;
+         atomic_bool is_set_by_device; /* a command has been recorded that would */
+         _Atomic uint64_t set_until;   /* by the host; UINT64_MAX while it is set */
+      };
+      struct { /* memory */
+         struct gt_allocation allocation;
+         uint64_t first_resource; /* that was bound to it, or 0 */
+         bool is_shared;          /* another was too */
+      };
+      uint64_t bound_to; /* a buffer or an image: the memory that it was the first in, or 0 */
+      struct {           /* a swapchain */
+         struct gt_display *display;
+         VkPresentModeKHR present_mode;
+      };
+   };
 
    /* A module's first words of SPIR-V, the view mask of each subpass, or an image's format. */
    uint32_t word_count;
@@ -57,7 +71,7 @@ struct object {
 
 struct objects {
    pthread_mutex_t stand_in_lock; /* for adding one */
-   pthread_mutex_t sync_lock;     /* keeps semaphores and events while the collector looks at one */
+   pthread_mutex_t keep_lock;     /* keeps semaphores, events and memory that others look at */
    struct gt_map maps[OBJECT_KIND_COUNT];
 };
 

@@ -51,20 +51,29 @@ static bool
 init_tracing(struct vulkan_device *device, const VkDeviceCreateInfo *info)
 {
    static atomic_uint devices_seen;
-   const unsigned number = devices_seen++;
 
-   char track[64];
-   snprintf(track, sizeof(track), "Vulkan device %u memory", number);
-   device->memory_track = gt_name_get(track);
+   device->number = devices_seen++;
+   return device_describe(device, info) && device_clock_init(device) && queues_init(device, info);
+}
 
-   return device_describe(device, info) && device_clock_init(device) &&
-          queues_init(device, info, number);
+static void
+create_heaps(struct vulkan_device *device)
+{
+   char name[64];
+
+   snprintf(name, sizeof(name), "Vulkan device %u memory", device->number);
+   device->all_heaps = gt_heap_create(name, NULL);
+   for (uint32_t i = 0; i < device->memory.memoryHeapCount; i++) {
+      snprintf(name, sizeof(name), "Vulkan device %u heap %u", device->number, i);
+      device->heaps[i] = gt_heap_create(name, device->all_heaps);
+   }
 }
 
 static void
 start_tracing(struct vulkan_device *device, const VkDeviceCreateInfo *info)
 {
    gt_trace_hold();
+   create_heaps(device);
 
    /* The program has no queue yet, so both of these may submit to one. */
    calibration_start(device);
@@ -80,8 +89,8 @@ device_destroy(struct vulkan_device *device, const VkAllocationCallbacks *alloca
    if (atomic_exchange(&device->is_watched, false)) {
       instruments_call(device, device_ending, device);
       queues_harvest(device, NULL);
+      gt_heap_close(device->all_heaps);
       gt_source_remove(&device->source);
-      gt_record_counter(device->memory_track, 0);
       gt_trace_let_go();
    }
 

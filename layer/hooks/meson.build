@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 hook_sources = files(
-  'commands.c', 'device.c', 'entry.c', 'instance.c', 'instruments.c', 'labels.c', 'objects.c',
-  'passes.c', 'pipelines.c', 'pools.c', 'stand_ins.c', 'submit.c', 'sync.c',
+  'commands.c', 'device.c', 'entry.c', 'instance.c', 'instruments.c', 'labels.c', 'memory.c',
+  'objects.c', 'passes.c', 'pipelines.c', 'pools.c', 'stand_ins.c', 'submit.c', 'sync.c',
   'transfers.c', 'waits.c',
 )
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Debug names, and the objects that the layer remembers something about. */
+#include "core/display.h"
+#include "core/memory.h"
 #include "hooks/hooks.h"
 #include "timing/queue.h"
 
@@ -17,6 +19,8 @@ name_object(struct vulkan_device *device, enum object_kind kind, uint64_t handle
       object->debug_name = name;
    if (object && object->stand_in)
       object->stand_in->debug_name = name;
+   if (object && (kind == OBJECT_MEMORY || kind == OBJECT_IMAGE || kind == OBJECT_BUFFER))
+      memory_note_name(device, kind, handle, object);
 }
 
 static void
@@ -31,6 +35,9 @@ set_name(struct vulkan_device *device, uint32_t type, uint64_t handle, const cha
       [OBJECT_IMAGE_VIEW] = VK_OBJECT_TYPE_IMAGE_VIEW,
       [OBJECT_SEMAPHORE] = VK_OBJECT_TYPE_SEMAPHORE,
       [OBJECT_EVENT] = VK_OBJECT_TYPE_EVENT,
+      [OBJECT_MEMORY] = VK_OBJECT_TYPE_DEVICE_MEMORY,
+      [OBJECT_IMAGE] = VK_OBJECT_TYPE_IMAGE,
+      [OBJECT_BUFFER] = VK_OBJECT_TYPE_BUFFER,
    };
 
    unsigned kind = 0;
@@ -103,6 +110,34 @@ hook_CreateRenderPass2(VkDevice handle, const VkRenderPassCreateInfo2 *info,
    return result;
 }
 
+/* Swapchains */
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
+                        const VkAllocationCallbacks *allocator, VkSwapchainKHR *swapchain)
+{
+   struct vulkan_device *device = device_of(handle);
+   const VkResult result = device->vk.CreateSwapchainKHR(handle, info, allocator, swapchain);
+
+   if (result == VK_SUCCESS)
+      display_add_swapchain(device, *swapchain, info);
+   return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_CreateSharedSwapchainsKHR(VkDevice handle, uint32_t count,
+                               const VkSwapchainCreateInfoKHR *infos,
+                               const VkAllocationCallbacks *allocator, VkSwapchainKHR *swapchains)
+{
+   struct vulkan_device *device = device_of(handle);
+   const VkResult result =
+      device->vk.CreateSharedSwapchainsKHR(handle, count, infos, allocator, swapchains);
+
+   for (uint32_t i = 0; result == VK_SUCCESS && i < count; i++)
+      display_add_swapchain(device, swapchains[i], &infos[i]);
+   return result;
+}
+
 /* Forgets the object first: once it is destroyed, another thread may be given its handle. */
 #define FORGET_AND_DESTROY(kind, destroy)                                                          \
    struct vulkan_device *device = device_of(handle);                                               \
@@ -129,6 +164,19 @@ hook_DestroyImage(VkDevice handle, VkImage object, const VkAllocationCallbacks *
 }
 
 VKAPI_ATTR void VKAPI_CALL
+hook_DestroyBuffer(VkDevice handle, VkBuffer object, const VkAllocationCallbacks *allocator)
+{
+   FORGET_AND_DESTROY(OBJECT_BUFFER, DestroyBuffer);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_DestroySwapchainKHR(VkDevice handle, VkSwapchainKHR object,
+                         const VkAllocationCallbacks *allocator)
+{
+   FORGET_AND_DESTROY(OBJECT_SWAPCHAIN, DestroySwapchainKHR);
+}
+
+VKAPI_ATTR void VKAPI_CALL
 hook_DestroyImageView(VkDevice handle, VkImageView object, const VkAllocationCallbacks *allocator)
 {
    FORGET_AND_DESTROY(OBJECT_IMAGE_VIEW, DestroyImageView);
@@ -151,42 +199,4 @@ VKAPI_ATTR void VKAPI_CALL
 hook_DestroyPipeline(VkDevice handle, VkPipeline object, const VkAllocationCallbacks *allocator)
 {
    FORGET_AND_DESTROY(OBJECT_PIPELINE, DestroyPipeline);
-}
-
-/* Memory in use */
-
-static void
-count_memory(struct vulkan_device *device, uint64_t change)
-{
-   gt_record_counter(device->memory_track,
-                     atomic_fetch_add(&device->memory_in_use, change) + change);
-}
-
-VKAPI_ATTR VkResult VKAPI_CALL
-hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info,
-                    const VkAllocationCallbacks *allocator, VkDeviceMemory *memory)
-{
-   struct vulkan_device *device = device_of(handle);
-   const VkResult result = device->vk.AllocateMemory(handle, info, allocator, memory);
-
-   struct object *object = result == VK_SUCCESS
-                              ? object_add(&device->objects, OBJECT_MEMORY, (uint64_t)*memory, 0)
-                              : NULL;
-   if (object) {
-      object->bytes = info->allocationSize;
-      count_memory(device, object->bytes);
-   }
-   return result;
-}
-
-VKAPI_ATTR void VKAPI_CALL
-hook_FreeMemory(VkDevice handle, VkDeviceMemory memory, const VkAllocationCallbacks *allocator)
-{
-   struct vulkan_device *device = device_of(handle);
-   struct object *object = gt_map_remove(&device->objects.maps[OBJECT_MEMORY], (uint64_t)memory);
-
-   if (object)
-      count_memory(device, -object->bytes);
-   free(object);
-   device->vk.FreeMemory(handle, memory, allocator);
 }

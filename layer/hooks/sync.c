@@ -17,9 +17,9 @@ remember(struct vulkan_device *device, enum object_kind kind, uint64_t handle)
 static void
 forget(struct vulkan_device *device, enum object_kind kind, uint64_t handle)
 {
-   pthread_mutex_lock(&device->objects.sync_lock);
+   pthread_mutex_lock(&device->objects.keep_lock);
    object_remove(&device->objects, kind, handle);
-   pthread_mutex_unlock(&device->objects.sync_lock);
+   pthread_mutex_unlock(&device->objects.keep_lock);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL

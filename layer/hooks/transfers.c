@@ -32,7 +32,7 @@ image_bytes(VkCommandBuffer handle, VkImage image, const VkImageSubresourceLayer
 {
    const struct object *object =
       object_find(&device_of(handle)->objects, OBJECT_IMAGE, (uint64_t)image);
-   if (!object || part->layerCount == VK_REMAINING_ARRAY_LAYERS)
+   if (!object || !object->word_count || part->layerCount == VK_REMAINING_ARRAY_LAYERS)
       return 0;
 
    const VkFormat format = object->words[0];

@@ -8,6 +8,7 @@
  * here, and written to where `record` finds it.
  */
 #include "clock/host.h"
+#include "core/display.h"
 #include "hooks/hooks.h"
 #include "timing/calibration.h"
 #include "timing/collect.h"
@@ -55,8 +56,7 @@ call_of(struct gt_name *name)
    return (struct gt_call){.name = name, .begin = gt_now()};
 }
 
-/* As instruments_call(), but it takes the queue's lock, and only for those that have the callback.
- */
+/* As instruments_call(), with the queue's lock around each call. */
 #define CALL_ON_QUEUE(queue, callback)                                                             \
    for (unsigned id = 0; id < INSTRUMENT_COUNT; id++) {                                            \
       const struct instrument *row = (queue)->device->instruments[id];                             \
@@ -206,6 +206,6 @@ hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
    CALL_ON_QUEUE(queue, before_present);
 
    const VkResult result = after_wait(device, call, device->vk.QueuePresentKHR(handle, info));
-   gt_frame_end(gt_now());
+   display_end_frames(device, info);
    return result;
 }

@@ -108,14 +108,14 @@ command_begin_label(struct command_buffer *buffer, const char *text)
    if (!entry)
       return;
 
-   const size_t length = text ? strnlen(text, MAX_LABEL) : 0;
+   const size_t length = text ? strnlen(text, MAX_LABEL + 1) : 0;
    entry->label_text = UINT32_MAX;
    instruments_call(buffer->device, before_command, buffer, entry);
 
    if (length && gt_array_reserve(&recording->text, length + 1)) {
       entry->label_text = recording->text.count;
-      *(char *)mempcpy(recording->text.items + recording->text.count, text, length) = '\0';
-      recording->text.count += length + 1;
+      recording->text.count +=
+         gt_text_fit(recording->text.items + recording->text.count, MAX_LABEL + 1, text) + 1;
    }
 }
 

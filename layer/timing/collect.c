@@ -95,11 +95,6 @@ write_device(struct gt_source *source, enum gt_poll mode)
    if (device->lost)
       mode = GT_POLL_LAST;
 
-   const bool window_is_open = gt_window_is_open(gt_now());
-   if (window_is_open && !device->window_was_open)
-      gt_record_counter(device->memory_track, device->memory_in_use);
-   device->window_was_open = window_is_open;
-
    if (mode != GT_POLL_WAITED)
       instruments_call(device, before_replay, device);
    queues_collect(device, mode);

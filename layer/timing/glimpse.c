@@ -80,7 +80,7 @@ has_pending_signal(struct vulkan_queue *queue, uint64_t semaphore, uint64_t befo
    return is_found;
 }
 
-/* Needs the sync lock. Fills in `awaited` if the wait is known to be unsatisfied. */
+/* Needs the keep lock. Fills in `awaited` if the wait is known to be unsatisfied. */
 static bool
 is_blocked_by(struct vulkan_queue *queue, const struct semaphore_use *use, uint64_t submitted)
 {
@@ -113,7 +113,7 @@ static void
 glimpse_semaphores(struct vulkan_queue *queue, const struct execution *execution)
 {
    struct glimpse *glimpse = &queue->glimpse;
-   pthread_mutex_t *lock = &queue->device->objects.sync_lock;
+   pthread_mutex_t *lock = &queue->device->objects.keep_lock;
 
    if (!gt_lock_within(lock, GT_MS))
       return;

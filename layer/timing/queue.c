@@ -50,7 +50,7 @@ count_peers(const struct vulkan_queue *queue)
 
 static bool
 queue_init(struct vulkan_queue *queue, struct vulkan_device *device,
-           const VkDeviceQueueCreateInfo *created, uint32_t index, unsigned device_number)
+           const VkDeviceQueueCreateInfo *created, uint32_t index)
 {
    const VkDeviceQueueInfo2 info = {
       .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2,
@@ -74,7 +74,7 @@ queue_init(struct vulkan_queue *queue, struct vulkan_device *device,
    scripts_init(&queue->scripts);
    pthread_mutex_init(&queue->lock, NULL);
    pthread_mutex_init(&queue->harvest_lock, NULL);
-   snprintf(queue->place, sizeof(queue->place), "Vulkan %u %s %u.%u%s", device_number,
+   snprintf(queue->place, sizeof(queue->place), "Vulkan %u %s %u.%u%s", device->number,
             kind_of(queue->family), info.queueFamilyIndex, count_peers(queue),
             queue->may_be_protected ? " protected" : "");
 
@@ -87,7 +87,7 @@ queue_init(struct vulkan_queue *queue, struct vulkan_device *device,
 }
 
 bool
-queues_init(struct vulkan_device *device, const VkDeviceCreateInfo *info, unsigned device_number)
+queues_init(struct vulkan_device *device, const VkDeviceCreateInfo *info)
 {
    uint32_t total = 0;
    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
@@ -103,7 +103,7 @@ queues_init(struct vulkan_device *device, const VkDeviceCreateInfo *info, unsign
       for (uint32_t index = 0; index < info->pQueueCreateInfos[i].queueCount + has_private;
            index++) {
          if (!queue_init(&device->queues[device->queue_count++], device,
-                         &info->pQueueCreateInfos[i], index, device_number))
+                         &info->pQueueCreateInfos[i], index))
             return false;
       }
    }
@@ -205,7 +205,7 @@ queue_publish_label(struct vulkan_queue *queue, const char *text)
       gt_record_loss(GT_LOSS_MEMORY, 1);
       return;
    }
-   snprintf(execution->label, sizeof(execution->label), "%s", text ? text : "");
+   gt_text_fit(execution->label, sizeof(execution->label), text ? text : "");
    queue_publish(queue, execution);
 }
 
@@ -217,8 +217,10 @@ queue_track(struct vulkan_queue *queue)
    /* The track keeps the name that it had when its first slice was written. */
    if (!track->id) {
       const struct gt_name *name = queue->name;
-      snprintf(track->name, sizeof(track->name), "%s%s%.40s", queue->place, name ? ": " : "",
-               name ? name->text : "");
+      char given[41];
+
+      gt_text_fit(given, sizeof(given), name ? name->text : "");
+      snprintf(track->name, sizeof(track->name), "%s%s%s", queue->place, name ? ": " : "", given);
    }
    return track;
 }

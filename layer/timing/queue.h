@@ -96,8 +96,7 @@ struct vulkan_queue {
    } stall;
 };
 
-bool queues_init(struct vulkan_device *device, const VkDeviceCreateInfo *info,
-                 unsigned device_number);
+bool queues_init(struct vulkan_device *device, const VkDeviceCreateInfo *info);
 void queues_finish(struct vulkan_device *device);
 
 struct vulkan_queue *queue_of(VkQueue handle);

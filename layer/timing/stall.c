@@ -76,9 +76,9 @@ find_awaited(struct stall_listing *listing, struct vulkan_queue *queue)
        (glimpse->is_own_wait || listing->progress.source < PROGRESS_BY_STAMPS)) {
       memcpy(listing->awaited, glimpse->awaited, sizeof(listing->awaited));
       listing->progress.passed = 0;
-   } else if (gt_lock_within(&objects->sync_lock, GT_MS)) {
+   } else if (gt_lock_within(&objects->keep_lock, GT_MS)) {
       execution_walk(listing->execution, look_at_event, &(struct event_search){listing, objects});
-      pthread_mutex_unlock(&objects->sync_lock);
+      pthread_mutex_unlock(&objects->keep_lock);
    }
 }
 

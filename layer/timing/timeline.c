@@ -225,8 +225,11 @@ pass_name(const struct entry *pass, char room[PASS_NAME_SIZE])
    if (pass->name)
       return pass->name->text;
 
-   snprintf(room, PASS_NAME_SIZE, "%ux%u%s%.256s", pass->pass.area.width, pass->pass.area.height,
-            pass->pass.pipeline ? " " : "", pass->pass.pipeline ? pass->pass.pipeline->text : "");
+   const struct gt_name *pipeline = pass->pass.pipeline;
+   const int length = snprintf(room, PASS_NAME_SIZE, "%ux%u%s", pass->pass.area.width,
+                               pass->pass.area.height, pipeline ? " " : "");
+   if (pipeline)
+      gt_text_fit(room + length, PASS_NAME_SIZE - length, pipeline->text);
    return room;
 }
 

@@ -430,6 +430,14 @@ kernel_info(void *kernel, cl_kernel_info name, INFO)
    return TEXT("bump");
 }
 
+static cl_int
+context_info(void *context, cl_context_info name, INFO)
+{
+   void *only = &device;
+   return name == CL_CONTEXT_DEVICES ? answer(&only, sizeof(only), room, value, size_out)
+                                     : CL_INVALID_VALUE;
+}
+
 #define SET(name, function) dispatch.name = (__typeof__(dispatch.name))(void (*)(void))(function)
 
 static cl_int
@@ -442,6 +450,7 @@ platform_ids(cl_uint room, void **platforms, cl_uint *count)
    SET(clCreateContext, create_context);
    SET(clCreateCommandQueue, create_queue);
    SET(clGetExtensionFunctionAddressForPlatform, find_function);
+   SET(clGetContextInfo, context_info);
    SET(clCreateBuffer, create_from_data);
    SET(clCreateProgramWithSource, create_from_data);
    SET(clCreateKernel, create_kernel);
