@@ -28,7 +28,8 @@ def measure(*arguments):
 with tempfile.TemporaryDirectory() as folder:
     path, first = Path(folder) / "trace", {}
     commands = {"report": ["report", "--json", path], "--html": ["report", "--html", "-", path],
-                "diff": ["diff", path, path], "export": ["export", "-o", "-", path]}
+                "diff": ["diff", path, path], "export": ["export", "-o", "-", path],
+                "cut": ["export", "-o", "-", "--from", "1s", "--to", "2s", path]}
 
     print("    events    names  queues  command   peak MB  ns an event  against the first")
     for slices, names, queues in SHAPES:

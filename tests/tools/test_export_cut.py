@@ -24,7 +24,8 @@ def comparable(report):
 
 
 def assert_agrees(machine, original, *flags):
-    cut, filtered = run_json(machine, "report", "cut"), run_json(machine, "report", *flags, original)
+    cut = run_json(machine, "report", "cut")
+    filtered = run_json(machine, "report", *flags, original)
 
     assert cut["work"] and comparable(cut) == comparable(filtered)
     assert set(filtered["caveats"]) < set(cut["caveats"])
@@ -48,7 +49,7 @@ def test_a_cut_reads_as_the_original_does_with_the_same_flags(machine, flags):
 def test_frames(machine):
     name = game().save(machine.folder / "game")
     export(machine, "--frames", "40..42", name)
-    cut = assert_agrees(machine, name, "--from", f"{39 * 10200}us", "--to", f"{42 * 10200 + 30000}us")
+    cut = assert_agrees(machine, name, "--from", "397.8ms", "--to", "458.4ms")
 
     assert sorted(row["number"] for row in cut["worst_frames"]) == [40, 41, 42]
     assert cut["worst_frames"][0]["host"] == "compiling"
@@ -60,8 +61,9 @@ def test_a_cut_can_be_filtered_cut_again_and_copied(machine):
     first = (machine.folder / "cut").rename(machine.folder / "first")
     expected = comparable(run_json(machine, "report", "--from", "155ms", "--to", "300ms", name))
 
-    assert comparable(run_json(machine, "report", "--from", "50ms", "--to", "1s", first)) == expected
-    export(machine, "--from", "50ms", "--to", "1s", first)
+    flags = ["--from", "50ms", "--to", "1s", first]
+    assert comparable(run_json(machine, "report", *flags)) == expected
+    export(machine, *flags)
     assert comparable(run_json(machine, "report", "cut")) == expected
     export(machine, first)
     assert (machine.folder / "cut").read_bytes() == first.read_bytes()
@@ -91,7 +93,8 @@ def test_counters_and_instants(machine):
     app.slice("work", 0, 100 * MS)
     for time in range(0, 100, 10):
         app.event(memory, COUNTER, time * MS, None, {}, value=time)
-        app.event(app.own_track, INSTANT, time * MS, "gputap.flight", {"at": time})
+        app.event(app.own_track, INSTANT, time * MS, "gputap.flight",
+                  {"at": time, "queue": str(time), "state": "moving"})
     app.event(app.own_track, INSTANT, 90 * MS, "gputap.note", {"text": "a late note"})
     export(machine, "--from", "25ms", "--to", "50ms", trace.save(machine.folder / "in"))
 
@@ -104,6 +107,36 @@ def test_counters_and_instants(machine):
 
     report = run_json(machine, "report", "cut")
     assert "note: a late note" in report["caveats"] and report["gpu_busy_ns"] == 25 * MS
+
+
+@checked_builds
+@pytest.mark.parametrize("start, end, hangs", [
+    (0, 1500, False), (1600, 1800, False), (2500, 2900, False), (2900, 3100, True),
+    (3400, 3600, True), (3700, 3900, True), (1500, 5000, True), (4500, 5000, False)])
+def test_a_cut_neither_hides_a_hang_nor_invents_one(machine, start, end, hangs):
+    """Work is merely slow from 1 s to 2 s. Other work hangs from 3 s until it is killed."""
+    trace = Built()
+    app = trace.process()
+    trace.process("bystander", 200).slice("steady", 0, 5000 * MS)
+
+    def flight(time, state, **fields):
+        app.event(app.own_track, INSTANT, time * MS, "gputap.flight",
+                  {"queue": "compute", "state": state, **fields})
+
+    for began, name in (1000, "slow"), (3000, "endless"):
+        flight(began + 450, "stalled")
+        flight(began + 450, "running", stage="kernel", name=name, count=1, age_ns=450 * MS)
+        for later in range(500, 1000, 50):
+            flight(began + later, "still")
+        if name == "slow":
+            flight(2000, "moving")
+
+    flags = ["--from", f"{start}ms", "--to", f"{end}ms", trace.save(machine.folder / "in")]
+    export(machine, *flags)
+    cut, filtered = run_json(machine, "report", "cut"), run_json(machine, "report", *flags)
+
+    assert cut["unfinished"] == filtered["unfinished"]
+    assert [row["name"] for row in cut["unfinished"]] == ["endless"] * hangs
 
 
 @checked_builds

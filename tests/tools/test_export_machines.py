@@ -37,7 +37,8 @@ def starts(report):
 def test_equal_pids_and_gpus_stay_apart_and_line_up(machine, is_named):
     report = merged(machine, *(
         rank(machine, name, BOOTED + later, start, is_named and f"host {name}", f"boot {name}")
-        for name, later, start in [("a", 0, 0), ("b", 2000 * MS, -1997 * MS), ("c", -5 * MS, 10 * MS)]))
+        for name, later, start in [
+            ("a", 0, 0), ("b", 2000 * MS, -1997 * MS), ("c", -5 * MS, 10 * MS)]))
     names = [f"host {name}" if is_named else name for name in "abc"]
 
     assert starts(report) == dict(zip(names, [0, 3 * MS, 5 * MS])) and report["origin_ns"] == START
@@ -75,7 +76,8 @@ def test_runs_on_this_machine_are_one_machine(machine):
 
 @checked_builds
 def test_a_trace_from_before_the_first_one_booted(machine):
-    report = merged(machine, rank(machine, "new", BOOTED), rank(machine, "old", BOOTED - 60_000 * MS))
+    report = merged(machine, rank(machine, "new", BOOTED),
+                    rank(machine, "old", BOOTED - 60_000 * MS))
     assert starts(report) == {"old": 0, "new": 60_000 * MS} and report["origin_ns"] == START
 
 
