@@ -15,6 +15,7 @@
 
 #include "formats/need.h"
 #include "formats/progress.h"
+#include "formats/temporary.h"
 #include "formats/trace/recognise.h"
 #include "util/array.h"
 
@@ -25,21 +26,6 @@
 /* Traces pack to a tenth. Only a run of one pattern, such as an unused buffer, packs like this. */
 #define MAX_RATIO 250
 #define ANY_RATIO_MIB 256
-
-/* An unnamed file, or NULL and errno. */
-static FILE *
-open_temporary(void)
-{
-   const char *folder = getenv("TMPDIR");
-   char *name;
-
-   need_memory(asprintf(&name, "%s/gputap-XXXXXX", folder && *folder ? folder : P_tmpdir) >= 0);
-   const int fd = mkostemp(name, O_CLOEXEC);
-   if (fd >= 0)
-      unlink(name);
-   free(name);
-   return fd >= 0 ? fdopen(fd, "w+") : NULL;
-}
 
 static bool
 is_within_limits(gzFile stream, uint64_t total, const char *path)
@@ -61,7 +47,7 @@ static int
 unpack(struct input *input, gzFile stream)
 {
    static uint8_t buffer[1 << 18];
-   FILE *copy = open_temporary();
+   FILE *copy = temporary_file();
    uint64_t total = 0, counted = 0;
    int got = 0, error, fd = -1;
 

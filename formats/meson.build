@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 # Readers and decoders. Only the command links them.
-format_sources = ethosu_library + files('input.c', 'progress.c')
+format_sources = ethosu_library + files('input.c', 'progress.c', 'temporary.c')
 subdir('ethosu')
 subdir('intel')
 subdir('stream')

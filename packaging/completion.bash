@@ -9,10 +9,12 @@ _gputap() {
    local views='--json --csv --html --table --sort --reverse --top'
    local filters='--name --process --queue --from --to'
    local hints='--gfx --npu --npu-events --npu-clock'
+   local recording='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
+                    --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet
+                    --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit'
    local -A flags=(
-      [record]='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
-                --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet
-                --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit'
+      [record]=$recording
+      [top]="$recording --batch"
       [report]="$views $filters $hints --check"
       [diff]="$views $filters $hints --fail-above --vs"
       [export]="$hints --output --waves --from --to --frames"
@@ -47,14 +49,14 @@ _gputap() {
    [[ $command && ${flags[$command]-} ]] || return
 
    # From the program's name on, the line is that program's.
-   if [[ $command == record ]]; then
+   if [[ $command == record || $command == top ]]; then
       for ((i = 2; i <= cword; i++)); do
          if [[ ${words[i]} == -- ]] && ((i < cword)); then
             _gputap_program $((i + 1))
             return
          elif [[ ${words[i]} && ${values[${words[i]}]+set} ]]; then
             ((i++))
-         elif [[ ${words[i]} != -* ]]; then
+         elif [[ $command == record && ${words[i]} != -* ]]; then
             _gputap_program "$i"
             return
          fi

@@ -12,7 +12,7 @@ import('pkgconfig').generate(
 )
 
 doc_dir = get_option('datadir') / 'doc/gputap'
-install_data('../README.md', install_dir: doc_dir)
+install_data('../README.md', '../CONTRIBUTING.md', install_dir: doc_dir)
 install_subdir('../docs', install_dir: doc_dir)
 
 custom_target(

@@ -15,6 +15,7 @@ static const struct {
    bool prints_as_it_reads;
 } subcommands[] = {
    {"record", run_record, "run a program and write a trace of what its GPUs did"},
+   {"top", run_top, "watch what the GPUs are doing for a program, live"},
    {"report", run_report, "say where the time went"},
    {"diff", run_diff, "compare two runs, kernel by kernel"},
    {"export", run_export, "merge traces, thread traces and Ethos-U logs, or cut a trace down"},

@@ -20,13 +20,14 @@ configure_file(
 
 command_sources = files(
   'decode.c', 'diff.c', 'doctor.c', 'export.c', 'layers.c', 'record.c', 'report.c',
-  'source.c', 'source_options.c', 'tool.c',
+  'source.c', 'source_options.c', 'tool.c', 'top.c',
 )
 subdir('analysis')
 subdir('doctor')
 subdir('export')
 subdir('output')
 subdir('record')
+subdir('top')
 subdir('trace')
 subdir('decode')
 subdir('ethosu')
@@ -36,7 +37,7 @@ else
   command_sources += files('without_amd.c')
 endif
 
-command_dependencies = [dep_formats, dep_json]
+command_dependencies = [dep_curses, dep_formats, dep_json]
 dep_command = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: command_dependencies,

@@ -16,6 +16,7 @@
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int run_record(int argc, char **argv);
+int run_top(int argc, char **argv);
 int run_report(int argc, char **argv);
 int run_diff(int argc, char **argv);
 int run_export(int argc, char **argv);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/trace/packets.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,6 +14,9 @@
 
 /* Also the largest packet. Ours stay below 32 KiB, and Perfetto's own below 1 MiB. */
 #define BUFFER_SIZE (4u << 20)
+
+/* The same, for a file that a layer is writing. */
+#define STEP_SIZE (256u << 10)
 
 struct packet_walk {
    gt_packet_visitor *visit;
@@ -96,12 +100,36 @@ walk_file(const struct packet_walk *walk, const char *path)
    return finished;
 }
 
+bool
+gt_packets_walk_further(int fd, uint64_t *offset, gt_packet_visitor *visit, void *data)
+{
+   static uint8_t buffer[STEP_SIZE];
+   const struct packet_walk walk = {visit, data, &(struct gt_packets_result){0}};
+   const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, buffer, sizeof(buffer), (off_t)*offset));
+   struct pb_message rest = {buffer, buffer + MAX2(got, 0)};
+   const enum walk_progress progress = walk_packets(&walk, &rest);
+
+   *offset += rest.at - buffer;
+   return got >= 0 && progress == WANTS_MORE && pb_size(rest) < sizeof(buffer);
+}
+
+bool
+gt_packets_is_part(const char *name, uint32_t *number)
+{
+   const size_t prefix = strlen(GT_PART_PREFIX);
+   char *end;
+
+   if (strncmp(name, GT_PART_PREFIX, prefix) != 0 || !isdigit((unsigned char)name[prefix]))
+      return false;
+
+   *number = strtoul(name + prefix, &end, 10);
+   return !*end;
+}
+
 static int
 is_part(const struct dirent *entry)
 {
-   const size_t prefix = strlen(GT_PART_PREFIX);
-   return strncmp(entry->d_name, GT_PART_PREFIX, prefix) == 0 &&
-          prefix + strspn(entry->d_name + prefix, "0123456789") == strlen(entry->d_name);
+   return gt_packets_is_part(entry->d_name, &(uint32_t){0});
 }
 
 int

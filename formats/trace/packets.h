@@ -22,6 +22,15 @@ typedef bool gt_packet_visitor(void *data, struct pb_message packet);
 bool gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
                      struct gt_packets_result *result);
 
+/*
+ * For a file that is still growing: walks a bounded number of the whole packets from `offset`, and
+ * moves that past them. False, with no message, at damage, a failed read or the visitor's stop.
+ */
+bool gt_packets_walk_further(int fd, uint64_t *offset, gt_packet_visitor *visit, void *data);
+
+/* Whether a file of this name is a part, and which. */
+bool gt_packets_is_part(const char *name, uint32_t *number);
+
 /* The parts in a folder, in order, as scandir() gives them. */
 int gt_packets_list_parts(const char *folder, struct dirent ***parts);
 

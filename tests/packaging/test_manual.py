@@ -59,6 +59,7 @@ def complete(machine):
 def test_completion_offers_every_command_and_flag(complete, helps):
     assert complete("gputap ") == {*helps, "--help", "--version"}
     for name, text in helps.items():
+        text += helps["record"] if name == "top" else ""
         flags = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
         assert complete(f"gputap {name} --") == {*flags, "--help"}
 
@@ -79,8 +80,9 @@ def test_completion_offers_values_files_and_the_program(machine, complete):
     assert complete("gputap record --sqtt-instructions ") == {"on", "off"}
     assert complete("gputap report --top ") == complete("gputap nonsense ") == set()
 
-    for line in ["report ", "report --html o", "record -o o", "diff one.pftrace o"]:
+    for line in ["report ", "report --html o", "record -o o", "diff one.pftrace o", "top o"]:
         assert complete(f"gputap {line}") == {"one.pftrace"}
     for flags in ["", "-- ", "-q -o out ", "--detail=draw ", "--sqtt frame=3 -- "]:
         assert complete(f"gputap record {flags}vkcub") >= {"vkcube"}
+    assert complete("gputap top --batch -o out -- vkcub") >= {"vkcube"}
     assert complete("gputap record -- ls --almost") == {"--almost-all"}

@@ -60,9 +60,12 @@ note_packet(void *data, struct pb_message packet)
 static void
 note_instant(void *data, const struct gt_read_instant *instant)
 {
-   struct survey_machine *machine = machine_of(data, instant->process->machine.id);
+   struct survey *survey = data;
+   struct survey_machine *machine = machine_of(survey, instant->process->machine.id);
    char text[GT_READ_MAX_TEXT];
 
+   if (strcmp(instant->name, GT_EVENT_FLIGHT) == 0)
+      survey->last_flight = MAX2(survey->last_flight, instant->time);
    if (!machine->host && strcmp(instant->name, GT_EVENT_MACHINE) == 0) {
       machine->host = format("%.*s", NAME_MAX, gt_read_text(instant, "name", text));
       gt_boot_read_id(&machine->boot, instant);

@@ -28,6 +28,7 @@ struct survey {
 
    uint64_t earliest;           /* of any packet */
    struct gt_time_range events; /* slices, calls and frames, as `report` counts them */
+   uint64_t last_flight;        /* after those, if the run ended in a hang */
 
    struct gt_range wanted_frames, frames; /* their numbers */
    struct gt_time_range wanted_time;      /* of the wanted frames that it has */
