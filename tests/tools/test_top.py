@@ -277,6 +277,18 @@ def test_the_last_second_of_an_ended_recording(machine, top, form):
     assert list(work_counts(output)) == [("solver", "long"), ("game", "shade"), ("game", "upload")]
 
 
+def test_two_windows_do_not_add_up(machine, top):
+    trace = Built()
+    app = trace.process()
+    for length in 20, 50:
+        app.tracks.pop("frames", None)
+        for number in range(1000 // length):
+            app.frame(number + 1, number * length * MS, length * MS)
+
+    output = top(trace.save(machine.folder / "run")).stdout
+    assert row_of(output, "app") == ["0.0%", "50", "50.00", "ms", "100"]
+
+
 def test_a_pid_that_was_given_to_another_process(machine, top, start):
     app = live_process("app", 0)
     time.sleep(0.05)

@@ -47,6 +47,7 @@ finish_process(void *row)
    free(process->machine);
    busy_finish(&process->busy);
    tally_finish(&process->work, NULL);
+   tally_finish(&process->windows, NULL);
 }
 
 void
@@ -140,8 +141,11 @@ add_frame(void *data, const struct gt_read_span *frame)
 
    if (second && !feed->is_repeat) {
       struct metered_process *process = process_in(second, frame->process);
+      struct metered_window *window =
+         tally_get(&process->windows, frame->track->uuid, "", sizeof(*window));
 
-      process->frames++;
+      window->frames++;
+      process->frames = MAX2(process->frames, window->frames);
       process->slowest_frame_ns = MAX2(process->slowest_frame_ns, frame->duration);
       second->has_events = true;
    }

@@ -17,6 +17,12 @@ struct metered_work {
    uint64_t ended, ended_ns; /* the executions that ended in it, and their whole length */
 };
 
+/* The kind is the track of its frames. */
+struct metered_window {
+   struct row_key key;
+   uint64_t frames;
+};
+
 struct metered_process {
    struct row_key key;
    uint32_t pid;
@@ -24,8 +30,11 @@ struct metered_process {
    bool is_alive;
 
    struct busy busy;
-   struct tally work;
-   uint64_t frames, slowest_frame_ns; /* of those that ended in the second */
+   struct tally work, windows;
+
+   /* Of the frames that ended in the second. */
+   uint64_t frames; /* of the window that had the most */
+   uint64_t slowest_frame_ns;
 };
 
 /* The name is its text. */
