@@ -42,10 +42,26 @@ static const struct flag {
    {"npu-clock", "RATE", FLAG_TEXT, AT(npu_clock), ANY_USE, "its clock rate, likewise"},
 };
 
+/* Also takes a time as a report prints it, such as "12.50 ms" or "0 ns". */
+static bool
+parse_time(const char *text, uint64_t *ns)
+{
+   const int digits = (int)strspn(text, "0123456789.");
+   const char *unit = text + digits + (text[digits] == ' ');
+   const bool is_ns = strcmp(unit, "ns") == 0;
+   char *joined = format("%.*s%s", digits, text, is_ns ? "us" : unit);
+   const bool is_valid = gt_parse_time(joined, ns);
+
+   if (is_valid && is_ns)
+      *ns /= 1000;
+   free(joined);
+   return is_valid;
+}
+
 static bool
 set_time(const struct flag *flag, uint64_t *time, const char *text)
 {
-   const bool is_valid = gt_parse_time(text, time);
+   const bool is_valid = parse_time(text, time);
    if (!is_valid)
       gt_message("--%s %s: expected " GT_EXPECTED_TIME, flag->name, text);
    return is_valid;

@@ -23,7 +23,7 @@ gt_text_escape(char *out, size_t size, const char *text)
       wchar_t character;
       const size_t length = mbrtowc(&character, text, end - text, &(mbstate_t){0});
 
-      if (length <= 4 && iswprint(character)) {
+      if (length <= 4 && iswprint(character) && !gt_reorders_text(character)) {
          memcpy(out + used, text, length);
          used += length;
          text += length;

@@ -1,13 +1,24 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "util/macros.h"
 
+/* Direction overrides and line separators, with which a name could pass for another. */
+static inline bool
+gt_reorders_text(unsigned character)
+{
+   return character == 0x61c || character == 0x200e || character == 0x200f ||
+          (character >= 0x2028 && character <= 0x202e) ||
+          (character >= 0x2066 && character <= 0x2069);
+}
+
 /*
  * Copies text for a terminal. What the locale cannot print (control
- * characters, invalid sequences) becomes \xNN. Cuts the text to fit.
+ * characters, invalid sequences) becomes \xNN, and so does what reorders text.
+ * Cuts the text to fit.
  */
 void gt_text_escape(char *out, size_t size, const char *text);
 

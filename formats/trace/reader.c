@@ -29,8 +29,9 @@ struct sequence {
 struct read_track {
    struct gt_read_track description;
    bool is_thread, is_counter, is_open;
-   uint64_t first_caused, last_caused;
-   uint64_t name_id, began, number;
+   uint64_t name_id;
+   struct gt_read_span span;
+   char present_mode[32];
    char name[];
 };
 
@@ -46,13 +47,42 @@ struct trace_reader {
    bool failed;
 };
 
+/* An earlier gputap cut text wherever it reached its limit, of which this was the lowest. */
+#define SHORTEST_CUT_TEXT 127
+
+/* Replaces half a UTF-8 character at the end with an ellipsis. */
+static void
+mark_broken_end(char text[GT_READ_MAX_TEXT], size_t size)
+{
+   const size_t last = gt_text_prefix(text, size - 1);
+   const unsigned char lead = text[last];
+   const size_t needed = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 1;
+   static const char mark[] = "\u2026";
+
+   if (size - last < needed)
+      memcpy(text + gt_text_prefix(text, MIN2(last, GT_READ_MAX_TEXT - sizeof(mark))), mark,
+             sizeof(mark));
+}
+
 static const char *
 copy_text(char out[GT_READ_MAX_TEXT], struct pb_message bytes)
 {
-   const size_t size = MIN2(pb_size(bytes), GT_READ_MAX_TEXT - 1);
+   const size_t size = pb_size(bytes);
+
+   if (size >= GT_READ_MAX_TEXT) {
+      char *whole = strndup((const char *)bytes.at, size);
+
+      need_memory(whole);
+      gt_text_fit(out, GT_READ_MAX_TEXT, whole);
+      free(whole);
+      return out;
+   }
+
    if (size)
       memcpy(out, bytes.at, size);
    out[size] = '\0';
+   if (size >= SHORTEST_CUT_TEXT && strlen(out) == size)
+      mark_broken_end(out, size);
    return out;
 }
 
@@ -340,6 +370,18 @@ annotation(struct pb_message event, const char *key)
    return (struct pb_message){0};
 }
 
+static uint64_t
+number_in(struct pb_message event, const char *key)
+{
+   return pb_find(annotation(event, key), PB_ANNOTATION_UINT).number;
+}
+
+static const char *
+text_in(struct pb_message event, const char *key, char out[GT_READ_MAX_TEXT])
+{
+   return copy_text(out, pb_find(annotation(event, key), PB_ANNOTATION_STRING).bytes);
+}
+
 bool
 gt_read_has(const struct gt_read_instant *instant, const char *key)
 {
@@ -349,13 +391,13 @@ gt_read_has(const struct gt_read_instant *instant, const char *key)
 uint64_t
 gt_read_number(const struct gt_read_instant *instant, const char *key)
 {
-   return pb_find(annotation(instant->encoded, key), PB_ANNOTATION_UINT).number;
+   return number_in(instant->encoded, key);
 }
 
 const char *
 gt_read_text(const struct gt_read_instant *instant, const char *key, char out[GT_READ_MAX_TEXT])
 {
-   return copy_text(out, pb_find(annotation(instant->encoded, key), PB_ANNOTATION_STRING).bytes);
+   return text_in(instant->encoded, key, out);
 }
 
 static void
@@ -397,32 +439,43 @@ end_span(struct trace_reader *reader, struct sequence *sequence, struct read_tra
    void (*visit)(void *, const struct gt_read_span *) =
       track->is_thread ? reader->visitor->call : reader->visitor->frame;
 
-   if (visit && track->is_open && time >= track->began) {
-      const struct gt_read_span span = {
-         .process = &sequence->process,
-         .track = &track->description,
-         .name = interned(&sequence->names, track->name_id),
-         .start = track->began,
-         .duration = time - track->began,
-         .number = track->number,
-         .first_caused = track->first_caused,
-         .last_caused = track->last_caused,
-      };
-      visit(reader->data, &span);
+   if (visit && track->is_open && time >= track->span.start) {
+      track->span.process = &sequence->process;
+      track->span.name = interned(&sequence->names, track->name_id);
+      track->span.duration = time - track->span.start;
+      visit(reader->data, &track->span);
    }
    track->is_open = false;
 }
 
 /* A call's ids are consecutive. */
 static void
-read_caused(struct read_track *track, struct pb_message correlation)
+read_caused(struct gt_read_span *call, struct pb_message correlation)
 {
    for (struct pb_field field; pb_next(&correlation, &field);) {
       if (field.id == PB_CORRELATION_SUBMITTED) {
-         track->first_caused = track->first_caused ? track->first_caused : field.number;
-         track->last_caused = field.number;
+         call->first_caused = call->first_caused ? call->first_caused : field.number;
+         call->last_caused = field.number;
       }
    }
+}
+
+static void
+read_span_annotations(struct read_track *track, struct pb_message event)
+{
+   struct gt_read_span *span = &track->span;
+   char mode[GT_READ_MAX_TEXT];
+
+   if (track->is_thread) {
+      span->submission = number_in(event, "submission");
+      return;
+   }
+
+   span->number = number_in(event, "number");
+   span->swapchain = number_in(event, "swapchain");
+   if (gt_text_fit(track->present_mode, sizeof(track->present_mode),
+                   text_in(event, "present_mode", mode)))
+      span->present_mode = track->present_mode;
 }
 
 static void
@@ -431,6 +484,7 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
 {
    uint64_t type = 0, name_id = 0, uuid = sequence->default_track;
    struct pb_message rest = event, correlation = {0};
+   bool is_annotated = false;
 
    for (struct pb_field field; pb_next(&rest, &field);) {
       if (field.id == PB_EVENT_TYPE)
@@ -441,6 +495,8 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
          uuid = field.number;
       else if (field.id == PB_EVENT_CORRELATION)
          correlation = field.bytes;
+      else if (field.id == PB_EVENT_ANNOTATION)
+         is_annotated = true;
    }
 
    struct read_track *track = gt_map_get(&reader->tracks, uuid);
@@ -459,11 +515,10 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
    } else if (track && type == PB_TYPE_BEGIN) {
       track->is_open = true;
       track->name_id = name_id;
-      track->began = time;
-      track->first_caused = track->last_caused = 0;
-      if (!track->is_thread)
-         track->number = pb_find(annotation(event, "number"), PB_ANNOTATION_UINT).number;
-      read_caused(track, correlation);
+      track->span = (struct gt_read_span){.track = &track->description, .start = time};
+      read_caused(&track->span, correlation);
+      if (is_annotated)
+         read_span_annotations(track, event);
    }
 }
 

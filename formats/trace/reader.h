@@ -11,7 +11,7 @@
 
 #include "formats/trace/packets.h"
 
-/* Longer text is cut. With its terminator. */
+/* Longer text is cut, as by gt_text_fit(). With its terminator. */
 #define GT_READ_MAX_TEXT 1025
 
 /* Only an export of several machines' traces tells them apart. */
@@ -70,10 +70,15 @@ struct gt_read_span {
    const struct gt_read_track *track;
    const char *name;
    uint64_t start, duration;
-   uint64_t number; /* of a frame */
 
-   /* The ids of the slices that a call caused, or 0. */
+   /* Of a frame. An earlier gputap wrote only the number, and the others are then 0 and NULL. */
+   uint64_t number;
+   uint32_t swapchain;
+   const char *present_mode;
+
+   /* Of a call: the ids of the slices that it caused, and their `submission`; or 0. */
    uint64_t first_caused, last_caused;
+   uint32_t submission;
 };
 
 /* A counter has this value until its next one. */

@@ -286,7 +286,6 @@ def test_past_a_limit_comes_a_quick_answer(machine, kind, status, message):
     ("--sort cost game", "the first has count, total, mean"),
     ("--reverse game", "needs --sort"),
     ("--csv --table kernels game", "it has work, queues, frames"),
-    ("--table devices game", "only for --json and --csv"),
     ("--from soon game", "--from soon: expected a time"),
     ("--from 2s --to 1s game", "--to must be later"),
     ("--waves game", "unknown option --waves"),

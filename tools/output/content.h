@@ -15,17 +15,37 @@ struct fact {
 struct row_of_values {
    struct value *values;
    uint32_t added; /* its place before any sorting */
+   bool is_aside;
 };
+
+/* The values last only for the call. */
+typedef void row_visitor(void *data, const struct table *table, const struct value *values);
 
 struct table {
    char *key, *title;
-   const struct column *columns;
+   struct column *columns;
    unsigned column_count;
    GT_ARRAY(struct row_of_values) rows;
 
    struct table *continuation;
-   bool continues;
+   bool continues, is_leading;
+
+   struct table_stream stream; /* all zeroes if the rows are held */
+   uint64_t dropped_rows;      /* that a stream made, and that are not among those held */
+
+   /* While the stream runs. */
+   row_visitor *visit;
+   void *visit_data;
+   uint64_t rows_to_visit;
 };
+
+/* Visits the first rows of a table and of each continuation, for scripts. False after a message. */
+bool table_visit_rows(struct table *table, uint32_t max_rows, row_visitor *visit, void *data);
+
+/* Holds a copy of the values, also while a stream runs. */
+void table_hold_row(struct table *table, const struct value *values);
+void table_drop_rows_after(struct table *table, uint32_t count);
+void table_drop_stream(struct table *table);
 
 struct point {
    double x, y;
@@ -74,9 +94,21 @@ struct figure {
 struct figure figure_for_people(enum value_type type, struct value value);
 struct figure figure_for_scripts(enum value_type type, struct value value);
 
+static inline struct figure
+figure_of_ns(uint64_t ns)
+{
+   return figure_for_people(VALUE_NS, NUMBER_VALUE(ns));
+}
+
+static inline struct figure
+figure_of_bytes(uint64_t bytes)
+{
+   return figure_for_people(VALUE_BYTES, NUMBER_VALUE(bytes));
+}
+
 /*
- * An allocated copy that is valid UTF-8 in any locale. Other bytes, and control
- * characters, become \xNN.
+ * An allocated copy that is valid UTF-8 in any locale. Other bytes, control
+ * characters and direction overrides become \xNN.
  */
 char *text_as_utf8(const char *text, bool keep_ascii_controls);
 

@@ -33,10 +33,18 @@ table_print_csv_header(const struct table *table, FILE *out)
    fputc('\n', out);
 }
 
+struct csv_output {
+   FILE *out;
+   const char *file;
+};
+
 static void
-print_row(FILE *out, const struct table *table, const char *file, const struct value *values)
+print_row(void *data, const struct table *table, const struct value *values)
 {
-   print_text(out, file);
+   const struct csv_output *output = data;
+   FILE *out = output->out;
+
+   print_text(out, output->file);
    for (unsigned i = 0; i < table->column_count; i++) {
       const struct column *column = &table->columns[i];
       if (!column->key)
@@ -51,11 +59,8 @@ print_row(FILE *out, const struct table *table, const char *file, const struct v
    fputc('\n', out);
 }
 
-void
-table_print_csv(const struct table *table, const char *file, FILE *out, uint32_t max_rows)
+bool
+table_print_csv(struct table *table, const char *file, FILE *out, uint32_t max_rows)
 {
-   for (; table; table = table->continuation) {
-      for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++)
-         print_row(out, table, file, table->rows.items[i].values);
-   }
+   return table_visit_rows(table, max_rows, print_row, &(struct csv_output){out, file});
 }

@@ -8,6 +8,8 @@
 #include "output/views.h"
 #include "tool.h"
 
+#define MAX_STREAMED_COLUMNS 32
+
 static char *
 copy(const char *text)
 {
@@ -15,11 +17,17 @@ copy(const char *text)
 }
 
 /* No format has a way to write NaN, so that is "not known" too. */
+static bool
+is_known(enum value_type type, struct value value)
+{
+   return value.known &&
+          (type == VALUE_TEXT ? !!value.text : !is_real(type) || isfinite(value.real));
+}
+
 static struct value
 copy_value(enum value_type type, struct value value)
 {
-   if (!value.known || (type == VALUE_TEXT && !value.text) ||
-       (is_real(type) && !isfinite(value.real)))
+   if (!is_known(type, value))
       return NO_VALUE;
    return type == VALUE_TEXT ? TEXT_VALUE(copy(value.text)) : value;
 }
@@ -73,7 +81,10 @@ document_add_table(struct document *document, const char *key, const char *title
                    const struct column *columns, unsigned column_count)
 {
    struct table *table = allocate(sizeof(*table));
-   *table = (struct table){copy(key), copy(title), columns, column_count};
+   const size_t size = column_count * sizeof(*columns);
+
+   *table =
+      (struct table){copy(key), copy(title), memcpy(allocate(size), columns, size), column_count};
 
    struct table *last = document->parts.count ? gt_array_last(&document->parts)->table : NULL;
    if (last && strcmp(last->key, key) == 0) {
@@ -86,14 +97,91 @@ document_add_table(struct document *document, const char *key, const char *title
 }
 
 void
-table_add_row(struct table *table, const struct value *values)
+table_hold_row(struct table *table, const struct value *values)
 {
    const struct row_of_values row = {allocate(table->column_count * sizeof(*values)),
-                                     table->rows.count};
+                                     table->rows.count + table->dropped_rows};
 
    for (unsigned i = 0; i < table->column_count; i++)
       row.values[i] = copy_value(table->columns[i].type, values[i]);
    need_memory(gt_array_push(&table->rows, row));
+}
+
+void
+table_add_row(struct table *table, const struct value *values)
+{
+   if (!table->visit) {
+      table_hold_row(table, values);
+   } else if (table->rows_to_visit) {
+      struct value checked[MAX_STREAMED_COLUMNS];
+
+      for (unsigned i = 0; i < table->column_count; i++)
+         checked[i] = is_known(table->columns[i].type, values[i]) ? values[i] : NO_VALUE;
+      table->rows_to_visit--;
+      table->visit(table->visit_data, table, checked);
+   }
+}
+
+void
+table_add_aside(struct table *table, const struct value *values)
+{
+   table_hold_row(table, values);
+   gt_array_last(&table->rows)->is_aside = true;
+}
+
+void
+table_drop_rows_after(struct table *table, uint32_t count)
+{
+   for (; table->rows.count > count; table->rows.count--, table->dropped_rows++) {
+      struct value *values = gt_array_last(&table->rows)->values;
+
+      for (unsigned i = 0; i < table->column_count; i++)
+         finish_value(table->columns[i].type, values[i]);
+      free(values);
+   }
+}
+
+void
+table_set_leading(struct table *table)
+{
+   table->is_leading = true;
+}
+
+void
+table_set_stream(struct table *table, struct table_stream stream)
+{
+   assert(table->column_count <= MAX_STREAMED_COLUMNS);
+   table->stream = stream;
+}
+
+void
+table_drop_stream(struct table *table)
+{
+   if (table->stream.add_rows)
+      table->stream.destroy(table->stream.data);
+   table->stream = (struct table_stream){0};
+   table->visit = NULL;
+}
+
+bool
+table_visit_rows(struct table *table, uint32_t max_rows, row_visitor *visit, void *data)
+{
+   if (table->stream.add_rows) {
+      table->visit = visit;
+      table->visit_data = data;
+      table->rows_to_visit = max_rows == ALL_ROWS ? UINT64_MAX : max_rows;
+      return table->stream.add_rows(table->stream.data, table);
+   }
+
+   for (; table; table = table->continuation) {
+      uint32_t count = 0;
+
+      gt_array_foreach(row, &table->rows) {
+         if (!row->is_aside && count++ < max_rows)
+            visit(data, table, row->values);
+      }
+   }
+   return true;
 }
 
 bool
@@ -112,23 +200,26 @@ struct table *
 document_find_table(const struct document *document, const char *key)
 {
    char *keys = copy("");
+   struct table *leading = NULL;
 
    gt_array_foreach(part, &document->parts) {
       if (!part->table || part->table->continues)
          continue;
-      if (!key || strcasecmp(part->table->key, key) == 0) {
+      if (!key && part->table->is_leading) {
+         leading = part->table;
+      } else if (!key || strcasecmp(part->table->key, key) == 0) {
          free(keys);
          return part->table;
       }
       append(&keys, ", ", "%s", part->table->key);
    }
 
-   if (*keys)
+   if (key && *keys)
       gt_message("%s has no table %s; it has %s", document->file, key, keys);
-   else
+   else if (!leading)
       gt_message("%s has no tables", document->file);
    free(keys);
-   return NULL;
+   return leading;
 }
 
 struct plot *
@@ -183,12 +274,10 @@ fact_destroy(struct fact *fact)
 static void
 table_destroy(struct table *table)
 {
-   gt_array_foreach(row, &table->rows) {
-      for (unsigned i = 0; i < table->column_count; i++)
-         finish_value(table->columns[i].type, row->values[i]);
-      free(row->values);
-   }
+   table_drop_stream(table);
+   table_drop_rows_after(table, 0);
    gt_array_finish(&table->rows);
+   free(table->columns);
    free(table->key);
    free(table->title);
    free(table);

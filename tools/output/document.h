@@ -3,8 +3,8 @@
 /*
  * A report before it has a format: facts, tables, plots and caveats, in the
  * order in which they were added. Text, JSON, CSV and HTML are views of it, and
- * do all the escaping. A document copies the text of its values; columns must
- * outlive it.
+ * do all the escaping. A document copies its columns and the text of its values;
+ * the texts of a table's columns must outlive it.
  */
 #pragma once
 
@@ -17,6 +17,7 @@ enum value_type {
    VALUE_TEXT,
    VALUE_COUNT,
    VALUE_NS,
+   VALUE_MOMENT, /* nanoseconds from the start; rounded down, so that --from finds it again */
    VALUE_BYTES,
    VALUE_ADDRESS, /* hexadecimal, and a string in JSON */
    VALUE_FLAG,
@@ -47,6 +48,7 @@ struct value {
 #define NUMBER_VALUE(x) ((struct value){.known = true, .number = (x)})
 #define REAL_VALUE(x) ((struct value){.known = true, .real = (x)})
 #define NO_VALUE ((struct value){0})
+#define IF(condition, value) ((condition) ? (value) : NO_VALUE)
 
 struct document;
 struct plot;
@@ -66,8 +68,36 @@ void document_add_alarm(struct document *document, const char *key, const char *
 struct table *document_add_table(struct document *document, const char *key, const char *title,
                                  const struct column *columns, unsigned column_count);
 
+#define ADD_TABLE(document, key, title, columns)                                                   \
+   document_add_table(document, key, title, columns, ARRAY_SIZE(columns))
+
 /* Takes one value for each column. */
 void table_add_row(struct table *table, const struct value *values);
+
+/* The same for a row that only people see, since scripts would take it for one of the others. */
+void table_add_aside(struct table *table, const struct value *values);
+
+/*
+ * Makes it a table that people read before the facts, as prose: of each row its first value, and
+ * below that the others that have a title. --csv does not mean it by default.
+ */
+void table_set_leading(struct table *table);
+
+/* The maker of rows that are too many to hold. */
+struct table_stream {
+   /* Calls table_add_row() while a view prints. False after a message. */
+   bool (*add_rows)(void *data, struct table *table);
+   void (*destroy)(void *data);
+   void *data;
+};
+
+void table_set_stream(struct table *table, struct table_stream stream);
+
+static inline struct value
+share_of(uint64_t part, uint64_t whole)
+{
+   return whole ? REAL_VALUE((double)part / (double)whole) : NO_VALUE;
+}
 
 /* Only HTML shows plots, before the tables. The caller keeps a series to a few thousand points. */
 struct plot *document_add_plot(struct document *document, const char *title, struct column x,

@@ -22,7 +22,7 @@ static const char *const type_names[] = {
    [VALUE_TEXT] = "text",     [VALUE_COUNT] = "count",     [VALUE_NS] = "ns",
    [VALUE_BYTES] = "bytes",   [VALUE_ADDRESS] = "address", [VALUE_FLAG] = "flag",
    [VALUE_REAL] = "real",     [VALUE_SHARE] = "share",     [VALUE_CHANGE] = "change",
-   [VALUE_MARGIN] = "margin", [VALUE_BYTE_RATE] = "rate",
+   [VALUE_MARGIN] = "margin", [VALUE_BYTE_RATE] = "rate",  [VALUE_MOMENT] = "ns",
 };
 
 /* The text is safe in an element, and in an attribute with double quotes. */

@@ -60,23 +60,37 @@ json_of_row(const struct table *table, const struct value *values)
    return row;
 }
 
+struct json_list {
+   FILE *out;
+   bool has_rows;
+};
+
 static void
-print_table(FILE *out, const struct table *table, uint32_t max_rows)
+print_row(void *data, const struct table *table, const struct value *values)
 {
-   bool any = false;
+   struct json_list *list = data;
+
+   print(list->out, list->has_rows ? ",\n    " : "\n    ", json_of_row(table, values));
+   list->has_rows = true;
+}
+
+static bool
+print_table(FILE *out, struct table *table, uint32_t max_rows)
+{
+   struct json_list list = {out};
 
    print(out, ",\n  ", json_of_text(table->key));
    fputs(": [", out);
-   for (; table; table = table->continuation) {
-      for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++, any = true)
-         print(out, any ? ",\n    " : "\n    ", json_of_row(table, table->rows.items[i].values));
-   }
-   fputs(any ? "\n  ]" : "]", out);
+   const bool is_whole = table_visit_rows(table, max_rows, print_row, &list);
+   fputs(list.has_rows ? "\n  ]" : "]", out);
+   return is_whole;
 }
 
-void
+bool
 document_print_json(const struct document *document, FILE *out, uint32_t max_rows)
 {
+   bool is_whole = true;
+
    print(out, "{\n  \"file\": ", json_of_text(document->file));
    print(out, ",\n  \"kind\": ", json_of_text(document->kind));
 
@@ -85,7 +99,7 @@ document_print_json(const struct document *document, FILE *out, uint32_t max_row
          print(out, ",\n  ", json_of_text(part->fact->column.key));
          print(out, ": ", json_of(part->fact->column.type, part->fact->value));
       } else if (part->table && !part->table->continues) {
-         print_table(out, part->table, max_rows);
+         is_whole &= print_table(out, part->table, max_rows);
       }
    }
 
@@ -93,4 +107,5 @@ document_print_json(const struct document *document, FILE *out, uint32_t max_row
    for (uint32_t i = 0; i < document->caveats.count; i++)
       print(out, i ? ",\n    " : "\n    ", json_of_text(document->caveats.items[i]));
    fputs(document->caveats.count ? "\n  ]\n}" : "]\n}", out);
+   return is_whole;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "output/printer.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "output/content.h"
@@ -126,8 +127,9 @@ print_csv(const struct printer *printer)
    if (first)
       table_print_csv_header(first, stdout);
    gt_array_foreach(document, &printer->documents) {
-      table_print_csv(document_find_table(*document, NULL), (*document)->file, stdout,
-                      max_rows(printer));
+      if (!table_print_csv(document_find_table(*document, NULL), (*document)->file, stdout,
+                           max_rows(printer)))
+         return false;
 
       /* A table has no place for them. */
       gt_array_foreach(caveat, &(*document)->caveats)
@@ -136,15 +138,18 @@ print_csv(const struct printer *printer)
    return true;
 }
 
-static void
+static bool
 print_json(const struct printer *printer, bool is_list)
 {
+   bool is_whole = true;
+
    fputs(is_list ? "[" : "", stdout);
    for (uint32_t i = 0; i < printer->documents.count; i++) {
       fputs(i ? ",\n" : "", stdout);
-      document_print_json(printer->documents.items[i], stdout, max_rows(printer));
+      is_whole &= document_print_json(printer->documents.items[i], stdout, max_rows(printer));
    }
    fputs(is_list ? "]\n" : printer->documents.count ? "\n" : "", stdout);
+   return is_whole;
 }
 
 static bool
@@ -160,24 +165,46 @@ write_page(const struct printer *printer, char *const *inputs, int input_count)
 }
 
 static bool
-keep_table(const struct printer *printer, struct document *document)
+is_for_people(const struct printer *printer)
 {
-   if (!document_keep_table(document, printer->table))
-      return false;
+   return printer->view == VIEW_TEXT || printer->view == VIEW_HTML;
+}
 
-   if (printer->view == VIEW_JSON || printer->view == VIEW_CSV ||
-       document_find_table(document, NULL)->title)
-      return true;
-   gt_message("the table %s is only for --json and --csv", printer->table);
-   return false;
+/* A table that is otherwise left to scripts is shown to people who ask for it. */
+static void
+give_titles(struct table *table)
+{
+   for (; table; table = table->continuation) {
+      bool has_titles = false;
+
+      for (unsigned i = 0; i < table->column_count; i++)
+         has_titles |= table->columns[i].title != NULL;
+      for (unsigned i = 0; i < table->column_count && !has_titles; i++)
+         table->columns[i].title = table->columns[i].key;
+      if (!table->title)
+         table->title = format("%c%s", toupper(*table->key), table->key + 1);
+   }
+}
+
+static bool
+prepare(const struct printer *printer, struct document *document)
+{
+   if (printer->table && !document_keep_table(document, printer->table))
+      return false;
+   if (printer->table && is_for_people(printer))
+      give_titles(document_find_table(document, NULL));
+
+   if ((printer->sort || is_for_people(printer)) &&
+       !document_hold_streams(document, max_rows(printer), printer->sort, printer->reverse))
+      return false;
+   return !printer->sort || document_sort(document, printer->sort, printer->reverse);
 }
 
 bool
 printer_print(struct printer *printer, bool is_list, char *const *inputs, int input_count)
 {
    gt_array_foreach(document, &printer->documents) {
-      if ((printer->table && !keep_table(printer, *document)) ||
-          (printer->sort && !document_sort(*document, printer->sort, printer->reverse)))
+      if (!prepare(printer, *document))
          return false;
    }
 
@@ -185,10 +212,10 @@ printer_print(struct printer *printer, bool is_list, char *const *inputs, int in
       return write_page(printer, inputs, input_count);
    if (printer->view == VIEW_CSV)
       return print_csv(printer);
-
    if (printer->view == VIEW_JSON)
-      print_json(printer, is_list);
-   for (uint32_t i = 0; printer->view == VIEW_TEXT && i < printer->documents.count; i++) {
+      return print_json(printer, is_list);
+
+   for (uint32_t i = 0; i < printer->documents.count; i++) {
       fputs(i ? "\n" : "", stdout);
       document_print_text(printer->documents.items[i], stdout, max_rows(printer));
    }

@@ -5,6 +5,9 @@
 #include "output/views.h"
 #include "tool.h"
 
+/* Of a stream, at about 400 bytes each. */
+#define MAX_HELD_ROWS 50000u
+
 struct order {
    unsigned column;
    enum value_type type;
@@ -61,6 +64,61 @@ sort_table(struct table *table, const char *name, bool reverse)
    return false;
 }
 
+struct row_holder {
+   struct table *table;
+   uint32_t max_rows;
+   const char *column; /* or NULL */
+   bool reverse;
+};
+
+static void
+keep_first_rows(const struct row_holder *holder)
+{
+   if (holder->column)
+      sort_table(holder->table, holder->column, holder->reverse);
+   table_drop_rows_after(holder->table, holder->max_rows);
+}
+
+static void
+hold_row(void *data, const struct table *table, const struct value *values)
+{
+   const struct row_holder *holder = data;
+
+   if (!holder->column && table->rows.count == holder->max_rows) {
+      holder->table->dropped_rows++;
+      return;
+   }
+
+   table_hold_row(holder->table, values);
+   if (table->rows.count > holder->max_rows + holder->max_rows / 4)
+      keep_first_rows(holder);
+}
+
+bool
+document_hold_streams(struct document *document, uint32_t max_rows, const char *column,
+                      bool reverse)
+{
+   gt_array_foreach(part, &document->parts) {
+      struct table *table = part->table;
+      if (!table || !table->stream.add_rows)
+         continue;
+
+      struct row_holder holder = {table, MIN2(max_rows, MAX_HELD_ROWS), column, reverse};
+      if (!table_visit_rows(table, ALL_ROWS, hold_row, &holder))
+         return false;
+
+      table_drop_stream(table);
+      keep_first_rows(&holder);
+      if (table->dropped_rows && max_rows > MAX_HELD_ROWS) {
+         gt_message("%s has more than %u rows of %s; ask for fewer with --top or a filter, or for "
+                    "--csv or --json without --sort",
+                    document->file, MAX_HELD_ROWS, table->key);
+         return false;
+      }
+   }
+   return true;
+}
+
 bool
 document_sort(struct document *document, const char *column, bool reverse)
 {
@@ -70,7 +128,7 @@ document_sort(struct document *document, const char *column, bool reverse)
    gt_array_foreach(part, &document->parts) {
       if (part->table) {
          found |= sort_table(part->table, column, reverse);
-         first = first ? first : part->table;
+         first = first || part->table->is_leading ? first : part->table;
       }
    }
    if (found)

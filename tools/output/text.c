@@ -10,6 +10,8 @@
 /* A longer text pushes the rest of its own row aside, and not that of every row. */
 #define MAX_PADDED_WIDTH 60
 
+#define PROSE_WIDTH 100
+
 #define BOLD "1"
 #define FAINT "2"
 #define YELLOW "33"
@@ -175,10 +177,65 @@ print_table(const struct text_page *page, const struct table *table)
       print_row(page, table, widths, table->rows.items[i].values);
       fputc('\n', page->out);
    }
-   if (row_count < table->rows.count)
+   if (table->dropped_rows)
+      fprintf(page->out, "  and %ju more, which --csv lists\n", (uintmax_t)table->dropped_rows);
+   else if (row_count < table->rows.count)
       fprintf(page->out, "  and %u more: see 'gputap %s --top all'\n",
               table->rows.count - row_count, page->subcommand);
    free(widths);
+}
+
+/* Prose */
+
+/* Breaks lines between words. The caller has already printed up to the indent. */
+static void
+print_paragraph(const struct text_page *page, const char *style, int indent, const char *text)
+{
+   char *safe = text_for_terminal(text), *rest = safe;
+   int column = indent;
+
+   set_style(page, style);
+   for (char *word; (word = strsep(&rest, " "));) {
+      if (word != safe && column + 1 + width_of(word) > PROSE_WIDTH)
+         column = fprintf(page->out, "\n%*s", indent, "") - 1;
+      else if (word != safe)
+         column += fprintf(page->out, " ");
+      fputs(word, page->out);
+      column += width_of(word);
+   }
+   set_style(page, NULL);
+   fputc('\n', page->out);
+   free(safe);
+}
+
+static void
+print_leading_table(const struct text_page *page, const struct table *table)
+{
+   const int indent = strlen("  100.0%  ");
+
+   print_styled(page, BOLD, table->title);
+   fputc('\n', page->out);
+
+   gt_array_foreach(row, &table->rows) {
+      char *first = text_of(table->columns->type, *row->values);
+      unsigned paragraphs = 0;
+
+      for (unsigned i = 1; i < table->column_count; i++) {
+         if (table->columns[i].title && row->values[i].known) {
+            assert(table->columns[i].type == VALUE_TEXT);
+            fprintf(page->out, "%*s  ", indent - 2, paragraphs ? "" : first);
+            print_paragraph(page, paragraphs++ ? FAINT : NULL, indent, row->values[i].text);
+         }
+      }
+      free(first);
+   }
+   fputc('\n', page->out);
+}
+
+static bool
+has_rows_to_show(const struct table *table)
+{
+   return table && table->title && table->rows.count;
 }
 
 void
@@ -195,6 +252,11 @@ document_print_text(const struct document *document, FILE *out, uint32_t max_row
          fact_width = MAX2(fact_width, width_of(part->fact->column.title));
    }
 
+   gt_array_foreach(part, &document->parts) {
+      if (has_rows_to_show(part->table) && part->table->is_leading)
+         print_leading_table(&page, part->table);
+   }
+
    print_styled(&page, BOLD, document->file);
    fputc('\n', out);
 
@@ -204,7 +266,7 @@ document_print_text(const struct document *document, FILE *out, uint32_t max_row
             fputc('\n', out);
          print_fact(&page, part->fact, fact_width);
          follows_table = false;
-      } else if (part->table && part->table->title && part->table->rows.count) {
+      } else if (has_rows_to_show(part->table) && !part->table->is_leading) {
          print_table(&page, part->table);
          follows_table = true;
       }

@@ -26,10 +26,22 @@ scaled(uint64_t number, double step, const char *const *units)
    return FIGURE("%.*f %s", unit ? 2 : 0, value, units[unit]);
 }
 
+static const char *const time_units[] = {"ns", "us", "ms", "s", NULL};
+
+/* Two decimals of a second would not tell frames apart. */
+static struct figure
+moment(uint64_t ns)
+{
+   if (ns >= 1000000000)
+      return FIGURE("%" PRIu64 ".%05" PRIu64 " s", ns / 1000000000, ns % 1000000000 / 10000);
+
+   const uint64_t step = ns >= 1000000 ? 10000 : ns >= 1000 ? 10 : 1;
+   return scaled(ns / step * step, 1000, time_units);
+}
+
 struct figure
 figure_for_people(enum value_type type, struct value value)
 {
-   static const char *const times[] = {"ns", "us", "ms", "s", NULL};
    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
    static const char *const rates[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL};
 
@@ -38,7 +50,9 @@ figure_for_people(enum value_type type, struct value value)
 
    switch (type) {
    case VALUE_NS:
-      return scaled(value.number, 1000, times);
+      return scaled(value.number, 1000, time_units);
+   case VALUE_MOMENT:
+      return moment(value.number);
    case VALUE_BYTES:
       return scaled(value.number, 1024, sizes);
    case VALUE_BYTE_RATE:
@@ -96,7 +110,7 @@ text_as_utf8(const char *text, bool keep_ascii_controls)
       const bool is_control =
          character < 0x20 ? !keep_ascii_controls : character >= 0x7f && character < 0xa0;
 
-      if (length <= 4 && character <= 0x10ffff && !is_control) {
+      if (length <= 4 && character <= 0x10ffff && !is_control && !gt_reorders_text(character)) {
          out = mempcpy(out, text, length);
          text += length;
       } else {

@@ -11,7 +11,9 @@
 
 /* Each prints at most `max_rows` of a table. */
 void document_print_text(const struct document *document, FILE *out, uint32_t max_rows);
-void document_print_json(const struct document *document, FILE *out, uint32_t max_rows);
+
+/* False, after a message, if a table's stream failed. */
+bool document_print_json(const struct document *document, FILE *out, uint32_t max_rows);
 
 /* A page that needs no other file. */
 void documents_print_html(struct document *const *documents, unsigned count, FILE *out,
@@ -23,7 +25,14 @@ void documents_print_html(struct document *const *documents, unsigned count, FIL
  */
 bool document_sort(struct document *document, const char *column, bool reverse);
 
-/* The table with this key, or the first for NULL. NULL, after a message, if there is none. */
+/*
+ * Turns each stream into the first rows that it makes; if `column` is not NULL, the first in that
+ * order. Text, HTML and sorting need this. False after a message.
+ */
+bool document_hold_streams(struct document *document, uint32_t max_rows, const char *column,
+                           bool reverse);
+
+/* The table with this key, or the default for NULL. NULL, after a message, if there is none. */
 struct table *document_find_table(const struct document *document, const char *key);
 
 /* Drops the other tables and the plots. False, after a message, if there is none of this key. */
@@ -31,4 +40,4 @@ bool document_keep_table(struct document *document, const char *key);
 
 /* The first column is `file`. */
 void table_print_csv_header(const struct table *table, FILE *out);
-void table_print_csv(const struct table *table, const char *file, FILE *out, uint32_t max_rows);
+bool table_print_csv(struct table *table, const char *file, FILE *out, uint32_t max_rows);

@@ -6,12 +6,8 @@
 #include "output/document.h"
 #include "thread_trace/thread_trace.h"
 
-#define IF(condition, value) ((condition) ? (value) : NO_VALUE)
 #define TEXT_IF_ANY(text) IF((text) && *(text), TEXT_VALUE(text))
 #define FLAG_VALUE(x) NUMBER_VALUE(!!(x))
-
-#define ADD_TABLE(document, key, title, columns)                                                   \
-   document_add_table(document, key, title, columns, ARRAY_SIZE(columns))
 
 static inline struct value
 ns_value(const struct thread_trace *trace, int64_t from, int64_t to)

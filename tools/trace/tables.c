@@ -6,15 +6,6 @@
 #include "analysis/match.h"
 #include "tool.h"
 
-#define ADD_TABLE(document, key, title, columns)                                                   \
-   document_add_table(document, key, title, columns, ARRAY_SIZE(columns))
-
-static struct value
-share_of(uint64_t part, uint64_t whole)
-{
-   return whole ? REAL_VALUE((double)part / (double)whole) : NO_VALUE;
-}
-
 /* clang-format off */
 #define TIME_COLUMNS(p99_title)                                                                    \
    {"count", "count", VALUE_COUNT},                                                                \
@@ -279,13 +270,13 @@ describe_episodes(struct document *document, const struct episodes *episodes)
 {
    static const struct column frame_columns[] = {
       {"number", "frame", VALUE_COUNT},
-      {"start_ns", "at", VALUE_NS},
+      {"start_ns", "at", VALUE_MOMENT},
       {"duration_ns", "length", VALUE_NS},
       {"gpu_busy_ns", "GPU busy", VALUE_NS},
       EPISODE_COLUMNS,
    };
    static const struct column gap_columns[] = {
-      {"start_ns", "at", VALUE_NS},
+      {"start_ns", "at", VALUE_MOMENT},
       {"duration_ns", "length", VALUE_NS},
       {"queued_ns", "queued", VALUE_NS},
       {"next", "then ran", VALUE_TEXT},
