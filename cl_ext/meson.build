@@ -4,7 +4,7 @@ inc_cl_extension = include_directories('include')
 opencl_layer = shared_library(
   'gputap_cl',
   files(
-    'core/by_name.c', 'core/handles.c', 'core/layer.c',
+    'core/by_name.c', 'core/events.c', 'core/kernels.c', 'core/layer.c',
     'timing/busy_queues.c', 'timing/clock.c', 'timing/device.c', 'timing/harvest.c',
     'timing/measure.c', 'timing/queue.c', 'timing/slices.c', 'timing/stall.c',
     'hooks/command_buffer.c', 'hooks/contexts.c', 'hooks/enqueue.c', 'hooks/enqueue_extensions.c',

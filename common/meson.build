@@ -46,11 +46,11 @@ if with_layers
     link_with: shared_library(
       'gputap',
       files(
-        'trace/collector.c', 'trace/copy.c', 'trace/file.c', 'trace/flight.c',
-        'trace/gpu_events.c', 'trace/helper.c',
-        'trace/host_events.c', 'trace/ids.c', 'trace/life.c', 'trace/loss.c',
-        'trace/memory.c', 'trace/name.c',
-        'trace/notes.c', 'trace/recorder.c', 'trace/records.c', 'trace/sequence.c',
+        'sensors/nvml.c', 'sensors/sensors.c', 'trace/callstack.c', 'trace/collector.c',
+        'trace/copy.c', 'trace/file.c', 'trace/flight.c', 'trace/gpu_events.c', 'trace/helper.c',
+        'trace/host_events.c', 'trace/ids.c', 'trace/life.c', 'trace/loss.c', 'trace/memory.c',
+        'trace/name.c', 'trace/notes.c', 'trace/origins.c', 'trace/recorder.c', 'trace/records.c',
+        'trace/sensors.c', 'trace/sequence.c', 'trace/shader.c', 'trace/shader_files.c',
         'trace/sibling.c', 'trace/snapshot.c', 'trace/sources.c', 'trace/thread.c',
         'trace/window.c', 'trace/writer.c',
       ),

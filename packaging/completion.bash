@@ -11,7 +11,8 @@ _gputap() {
    local hints='--gfx --npu --npu-events --npu-clock'
    local recording='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
                     --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet
-                    --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit'
+                    --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit
+                --stacks --shaders --counters'
    local -A flags=(
       [record]=$recording
       [top]="$recording --batch"
@@ -24,7 +25,7 @@ _gputap() {
    )
    # Every option that takes a value: FILE, its choices, or nothing if it is free text.
    local -A values=(
-      [-o]=FILE [--output]=FILE [--while-file]=FILE [--html]=FILE [--genxml]=FILE
+      [-o]=FILE [--output]=FILE [--while-file]=FILE [--shaders]=FILE [--html]=FILE [--genxml]=FILE
       [--detail]='submit pass draw'
       [--cl-profiling]='native host'
       [--sqtt]='frame= submit= label= file='

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
+#include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "layers.h"
@@ -139,6 +141,19 @@ set_trigger_file(const char *variable, const char *absolute, bool is_list)
    free(trigger);
 }
 
+static bool
+create_shader_folder(const char *path)
+{
+   char *inside = format("%s/.", path);
+   const bool is_usable =
+      !*path || ((mkdir(path, 0777) == 0 || errno == EEXIST) && access(inside, W_OK) == 0);
+
+   if (!is_usable)
+      gt_message("--shaders %s: %m", path);
+   free(inside);
+   return is_usable;
+}
+
 static void
 explain_no_trace(const struct record_run *run)
 {
@@ -266,6 +281,8 @@ run_record(int argc, char **argv)
    if (*run.options.snapshot_on.file)
       set_trigger_file("GPUTAP_SNAPSHOT_ON", run.options.snapshot_on.file, true);
 
+   if (!create_shader_folder(run.options.shader_folder))
+      return EXIT_UNUSABLE;
    if (!layers_enable() || !output_follow_links(run.options.output) ||
        !(run.folder = parts_create(run.options.output)))
       return EXIT_OWN_FAILURE;

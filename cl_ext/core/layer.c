@@ -4,6 +4,7 @@
 #include <string.h>
 
 cl_icd_dispatch below;
+bool takes_callstacks;
 
 cl_int
 answer(const void *data, size_t size, size_t room, void *value, size_t *size_out)

@@ -29,6 +29,9 @@
 /* The next layer, or the runtime. Immutable once the loader has set it. */
 extern cl_icd_dispatch below;
 
+/* --stacks, kept here because every enqueue asks. */
+extern bool takes_callstacks;
+
 /* Answers a clGet*Info query. */
 cl_int answer(const void *data, size_t size, size_t room, void *value, size_t *size_out);
 

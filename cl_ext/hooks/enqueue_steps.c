@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 
 /* What every enqueue does before and after the runtime's call. */
-#include "core/handles.h"
+#include "core/events.h"
+#include "core/kernels.h"
 #include "hooks/enqueue.h"
 #include "timing/harvest.h"
+#include "trace/callstack.h"
 
 /* Before the runtime's call: a program may have the new event overwrite one in its list. */
 static __attribute__((noinline)) void
@@ -55,6 +57,8 @@ enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, struct gt_name *
    command->status = CL_QUEUED;
    command->wait_count = 0;
    command->size = (struct command_size){0};
+   command->callstack =
+      unlikely(takes_callstacks) && gt_window_is_near() ? gt_callstack_take() : NULL;
 
    enqueue->call.begin = gt_now();
    enqueue->in_window = gt_window_is_open(enqueue->call.begin);

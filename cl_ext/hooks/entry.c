@@ -57,6 +57,7 @@ init(const void *loader, cl_uint count, const cl_icd_dispatch *target, cl_uint *
    hooks = below;
    if (gt_trace_start()) {
       keep_loaded(loader);
+      takes_callstacks = gt_trace_options()->stacks;
       contexts_install(&hooks);
       enqueue_install(&hooks);
       events_install(&hooks);

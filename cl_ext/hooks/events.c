@@ -3,7 +3,7 @@
 /* What the program asks of events, and the ways in which it learns that one is complete. */
 #include <string.h>
 
-#include "core/handles.h"
+#include "core/events.h"
 #include "hooks/hooks.h"
 #include "timing/harvest.h"
 

@@ -48,6 +48,7 @@ struct opencl_command {
    struct queue_track *track;
    struct queue_label *label;
    struct gt_name *name;
+   struct gt_callstack *callstack;
    uint64_t id;
    uint8_t stage, outcome;
    bool is_harvested; /* in `pending`, where it has left a hole */

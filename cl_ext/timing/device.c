@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "trace/sensors.h"
 #include "util/map.h"
 
 static struct gt_map devices;
@@ -47,6 +48,35 @@ identity_of(cl_device_id handle)
    return index;
 }
 
+/* From cl_khr_pci_bus_info, or the extensions with which NVIDIA and AMD came before it. */
+static void
+find_pci_address(cl_device_id handle, char out[16])
+{
+   enum {
+      BUS_NV = 0x4008,
+      SLOT_NV = 0x4009,
+      DOMAIN_NV = 0x400a,
+      TOPOLOGY_AMD = 0x4037
+   };
+   cl_device_pci_bus_info_khr pci = {0};
+   cl_uchar topology[24];
+   cl_uint slot;
+
+   if (!below.clGetDeviceInfo(handle, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(pci), &pci, NULL)) {
+      /* Nothing to convert. */
+   } else if (!below.clGetDeviceInfo(handle, BUS_NV, sizeof(cl_uint), &pci.pci_bus, NULL) &&
+              !below.clGetDeviceInfo(handle, SLOT_NV, sizeof(slot), &slot, NULL)) {
+      below.clGetDeviceInfo(handle, DOMAIN_NV, sizeof(cl_uint), &pci.pci_domain, NULL);
+      pci.pci_device = slot >> 3;
+      pci.pci_function = slot & 7;
+   } else if (!below.clGetDeviceInfo(handle, TOPOLOGY_AMD, sizeof(topology), topology, NULL)) {
+      pci = (cl_device_pci_bus_info_khr){0, topology[21], topology[22], topology[23]};
+   } else {
+      return;
+   }
+   gt_format_pci_address(out, pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function);
+}
+
 static struct opencl_device *
 device_create(cl_device_id handle, cl_context context)
 {
@@ -72,6 +102,9 @@ device_create(cl_device_id handle, cl_context context)
       free(device);
       return NULL;
    }
+   if (gt_trace_options()->counters)
+      find_pci_address(handle, gpu->pci_address);
+   gt_sensors_watch(gpu);
    gt_trace_outlive_driver();
    return device;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "timing/slices.h"
 
-#include "core/handles.h"
+#include "core/events.h"
 #include "timing/launch.h"
 
 #define CONVERSION_BATCH 64
@@ -54,6 +54,7 @@ write_command(const struct opencl_command *command, const struct host_times *tim
       .waited_for = command_waits(command),
       .wait_count = command->wait_count,
       .fields = fields,
+      .callstack = command->callstack,
    };
 
    if (times) {

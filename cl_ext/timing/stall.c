@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "timing/stall.h"
 
-#include "core/handles.h"
+#include "core/events.h"
 #include "timing/busy_queues.h"
 #include "timing/launch.h"
 #include "util/patience.h"

@@ -8,6 +8,7 @@
 #include "trace/helper.h"
 #include "trace/loss.h"
 #include "trace/recorder.h"
+#include "trace/shader_files.h"
 #include "trace/sibling.h"
 #include "trace/snapshot.h"
 #include "trace/sources.h"
@@ -33,6 +34,7 @@ static void run(struct gt_helper *helper);
 
 static struct collector {
    _Atomic(struct gt_file *) file; /* NULL while there is no trace */
+   const struct gt_options *options;
    atomic_bool is_stopped, is_stuck;
 
    pthread_mutex_t life_lock;
@@ -184,6 +186,14 @@ gt_source_remove(struct gt_source *source)
    gt_trace_flush();
 }
 
+/* With no lock held. */
+static void
+save_files(bool is_last)
+{
+   gt_shader_files_save(collector.options->shader_folder);
+   gt_snapshots_poll(is_last);
+}
+
 /* The thread */
 
 void
@@ -268,8 +278,8 @@ run(struct gt_helper *helper)
       const bool is_unused = !collector.users;
       pthread_mutex_lock(&collector.gather_lock);
       if (!collector.is_stopped) {
-         gt_snapshots_poll(is_unused);
          collector.gathering_since = gt_now();
+         save_files(is_unused);
          gt_sources_visit(gather_source, GT_POLL_RUNNING);
          collector.gathering_since = 0;
       }
@@ -287,6 +297,7 @@ run(struct gt_helper *helper)
          end_writing();
       }
    }
+   gt_shader_files_save(collector.options->shader_folder);
 }
 
 void
@@ -366,6 +377,8 @@ gt_collector_finish(void)
    gt_collector_stop();
    gt_sources_visit(gather_source, GT_POLL_LAST);
    flush_at_exit(GT_POLL_LAST);
+   if (!collector.is_stuck)
+      save_files(true);
 
    if (!gt_siblings_wait(EXIT_PATIENCE)) {
       gt_message(GT_NO_CAPTURE "a write does not return, so its file is cut short");
@@ -373,8 +386,6 @@ gt_collector_finish(void)
    }
    if (gt_losses_pending())
       flush_at_exit(GT_POLL_WRITING);
-   if (!collector.is_stuck)
-      gt_snapshots_poll(true);
 }
 
 void
@@ -407,6 +418,7 @@ void
 gt_collector_init(struct gt_file *file, const struct gt_options *options)
 {
    collector.helper = (struct gt_helper){"gputap", run};
+   collector.options = options;
    sem_init(&collector.wake, 0, 0);
    gt_writer_init(file, options);
    file->when_idle = write_in_collectors_place;

@@ -122,6 +122,13 @@ describe_queue(struct gt_queue *queue)
    intern(PB_INTERNED_SPECIFICATION, queue->id, name, 0);
 }
 
+uint32_t
+gt_write_gpu(struct gt_gpu *gpu)
+{
+   describe_gpu(gpu);
+   return gpu->id;
+}
+
 void
 gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns)
 {
@@ -180,6 +187,7 @@ encode_likeness(struct likeness *likeness, const struct gt_slice *slice, uint32_
    const struct gt_queue *queue = slice->queue;
    uint8_t *at = likeness->bytes;
 
+   gt_write_shader(slice->name);
    pb_uint(&at, PB_STAGE_QUEUE, queue->id);
    pb_uint(&at, PB_STAGE_STAGE, slice->stage + 1);
    pb_uint(&at, PB_STAGE_CONTEXT, queue->gpu->context);
@@ -275,6 +283,7 @@ gt_write_slice(const struct gt_slice *slice)
 
    const uint64_t id = slice->id ? slice->id : unused_id();
    const struct likeness *likeness = likeness_of(slice);
+   const uint32_t stack = callstack_id(slice->callstack);
 
    struct pb_packet packet = open_timed_packet(slice->start, PB_PACKET_RENDER_STAGE);
    pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
@@ -290,5 +299,7 @@ gt_write_slice(const struct gt_slice *slice)
       pb_uint(&packet.at, PB_STAGE_WAITED, slice->waited_for[i]);
    for (uint32_t i = 0; i < MIN2(slice->field_count, GT_MAX_FIELDS); i++)
       put_extra(&packet, &slice->fields[i]);
+   if (unlikely(stack))
+      put_extra(&packet, &(struct gt_field){GT_EXTRA_STACK, .number = stack});
    close_packet(&packet);
 }

@@ -13,6 +13,7 @@
 #include "trace/name.h"
 #include "trace/notes.h"
 #include "trace/recorder.h"
+#include "trace/shader.h"
 #include "trace/sibling.h"
 #include "trace/snapshot.h"
 #include "trace/thread.h"
@@ -114,6 +115,8 @@ start(void)
    gt_notes_init();
    gt_snapshots_init(&trace.options, &trace.file);
    gt_collector_init(&trace.file, &trace.options);
+   gt_shaders_init(&trace.options);
+   gt_callstacks_init(&trace.options);
    gt_trace_outlive_driver();
    return true;
 }

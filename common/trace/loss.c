@@ -31,6 +31,7 @@ const struct gt_loss_reason gt_loss_reasons[GT_LOSS_COUNT] = {
    [GT_LOSS_NO_PROFILING] = {"no-profiling", "commands for which the runtime gives no times"},
    [GT_LOSS_FAILED_COMMAND] = {"failed", "commands that ended in an error"},
    [GT_LOSS_UNWRITABLE] = {"unwritable", "events after the file could take no more"},
+   [GT_LOSS_SHADER_FILE] = {"shader-file", "files of shader code that could not be written"},
    [GT_LOSS_CAPTURE] = {"capture", "thread traces whose files could not be written"},
 };
 

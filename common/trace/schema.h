@@ -60,6 +60,9 @@ gt_flight_state_name(enum gt_flight_state state)
 #define GT_EVENT_FLIGHT "gputap.flight"
 #define GT_EVENT_LOSS "gputap.loss"
 #define GT_EVENT_MACHINE "gputap.machine"
+#define GT_EVENT_MODULE "gputap.module"
+#define GT_EVENT_SHADER "gputap.shader"
+#define GT_EVENT_STACK "gputap.stack"
 #define GT_EVENT_NOTE "gputap.note"
 #define GT_EVENT_FRAME "frame"
 #define GT_TRACK_FRAMES "frames"
@@ -72,6 +75,11 @@ gt_flight_state_name(enum gt_flight_state state)
 #define GT_EXTRA_UNFINISHED "unfinished"
 #define GT_EXTRA_UNTIMED "untimed"
 #define GT_EXTRA_BYTES "bytes"
+#define GT_EXTRA_STACK "stack"
+#define GT_EXTRA_CALLER "caller"
+#define GT_EXTRA_INVOCATIONS "invocations"
+#define GT_EXTRA_VERTICES "vertex_invocations"
+#define GT_EXTRA_FRAGMENTS "fragment_invocations"
 
 /* The reason for a loss that the program could avoid, by using another queue. */
 #define GT_REASON_NO_TIMESTAMPS "no-timestamps"

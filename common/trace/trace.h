@@ -78,11 +78,12 @@ GT_EXPORT bool gt_trace_write_sibling(const char *suffix, char path[PATH_MAX], c
 /* Lives as long as the process: either static, or from gt_name_get(). */
 struct gt_name {
    const char *text;
+   const struct gt_shader *shader; /* that it stands for, or NULL; see shader.h */
 
    /* The writer's. */
    uint32_t segment, id, track;
    uint8_t described;
-   bool is_lasting, counts_bytes;
+   bool is_lasting, is_saved, counts_bytes;
    struct gt_name *next_lasting;
    uint64_t value, value_time; /* of a counter */
 };
@@ -182,6 +183,7 @@ enum gt_loss {
    GT_LOSS_FAILED_COMMAND,
    GT_LOSS_UNWRITABLE,
    GT_LOSS_CAPTURE,
+   GT_LOSS_SHADER_FILE,
    GT_LOSS_COUNT,
 };
 
@@ -242,7 +244,8 @@ struct gt_gpu {
    enum gt_api api;
    char name[256];
    char driver[256];
-   uint64_t identity; /* tells two devices of one name apart, the same in every process */
+   char pci_address[16]; /* as sysfs has it, or "" */
+   uint64_t identity;    /* tells two devices of one name apart, the same in every process */
 
    /* The writer's. */
    uint32_t segment, id, context;
@@ -290,9 +293,13 @@ struct gt_slice {
 
    const struct gt_field *fields;
    uint32_t field_count;
+   struct gt_callstack *callstack; /* or NULL */
 };
 
 GT_EXPORT void gt_write_slice(const struct gt_slice *slice);
+
+/* For a shader that has run inside a slice of another name. Accepts NULL. */
+GT_EXPORT void gt_write_shader(struct gt_name *name);
 
 /* How the device's times were put on the trace's clock. Written only when it is news. */
 GT_EXPORT void gt_write_clock(struct gt_gpu *gpu, const char *method, uint64_t error_ns);

@@ -59,5 +59,8 @@ void gt_write_note(struct gt_name *note, uint64_t time);
 void gt_write_instant(struct gt_name *name, uint64_t time, const struct gt_field *fields,
                       unsigned field_count);
 
+/* Returns its number in the trace. Needs room. */
+uint32_t gt_write_gpu(struct gt_gpu *gpu);
+
 /* Those that were counted since the last call. */
 void gt_write_losses(void);

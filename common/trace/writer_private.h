@@ -3,6 +3,7 @@
 /* What the writer's files share. writer.c is at the bottom, and sequence.c on top. */
 #pragma once
 
+#include "trace/callstack.h"
 #include "trace/packet.h"
 #include "trace/recorder.h"
 #include "trace/writer.h"
@@ -51,6 +52,7 @@ enum {
    AS_KERNEL = 1 << 1,
    AS_TRACK = 1 << 2,
    AS_NOTE = 1 << 3,
+   AS_SHADER = 1 << 4,
 };
 
 /* Empties the buffers for a new file. */
@@ -140,6 +142,17 @@ adopt(struct gt_name *name)
    }
    name->segment = writer.segment;
    name->described = 0;
+}
+
+void describe_callstack(struct gt_callstack *stack);
+
+/* 0 for NULL. */
+static inline uint32_t
+callstack_id(struct gt_callstack *stack)
+{
+   if (stack && stack->segment != writer.segment)
+      describe_callstack(stack);
+   return stack ? stack->id : 0;
 }
 
 void describe_name(struct gt_name *name);

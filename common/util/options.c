@@ -220,10 +220,33 @@ parse_hang_after(struct gt_options *options, const char *value)
 }
 
 static bool
+parse_flag(const char *value, bool *flag)
+{
+   return parse_switch(value, "0", "1", flag) || parse_switch(value, "off", "on", flag);
+}
+
+static bool
+parse_stacks(struct gt_options *options, const char *value)
+{
+   return parse_flag(value, &options->stacks);
+}
+
+static bool
+parse_shaders(struct gt_options *options, const char *value)
+{
+   return gt_path_absolute(options->shader_folder, value);
+}
+
+static bool
+parse_counters(struct gt_options *options, const char *value)
+{
+   return parse_flag(value, &options->counters);
+}
+
+static bool
 parse_kill_on_hang(struct gt_options *options, const char *value)
 {
-   return parse_switch(value, "0", "1", &options->kills_on_hang) ||
-          parse_switch(value, "off", "on", &options->kills_on_hang);
+   return parse_flag(value, &options->kills_on_hang);
 }
 
 static bool
@@ -445,6 +468,29 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .expected = "a file name",
       .is_path = true,
       .parse = parse_while_file,
+   },
+   {
+      .flag = "stacks",
+      .variable = "GPUTAP_STACKS",
+      .help = "record where in the program each piece of work was issued",
+      .expected = "1 or 0",
+      .parse = parse_stacks,
+   },
+   {
+      .flag = "shaders",
+      .variable = "GPUTAP_SHADERS",
+      .placeholder = "DIR",
+      .help = "save the code of what ran in this folder, and ask the driver about it",
+      .expected = "the name of a folder",
+      .is_path = true,
+      .parse = parse_shaders,
+   },
+   {
+      .flag = "counters",
+      .variable = "GPUTAP_COUNTERS",
+      .help = "count shader invocations, and sample the GPU's clock, power and temperature",
+      .expected = "1 or 0",
+      .parse = parse_counters,
    },
    {
       .flag = "hang-after",

@@ -62,6 +62,9 @@ struct gt_options {
    bool takes_snapshots;
    uint64_t snapshot_limit;
 
+   bool stacks, counters;
+   char shader_folder[PATH_MAX];
+
    bool cl_host_times;
 
    enum gt_sqtt_trigger sqtt;
@@ -73,6 +76,13 @@ struct gt_options {
    bool sqtt_without_instructions;
    bool sqtt_code_inside; /* shader code may be copied while a capture runs */
 };
+
+/* Asking the driver about a shader can cost a compile. */
+static inline bool
+gt_wants_statistics(const struct gt_options *options)
+{
+   return options->counters || *options->shader_folder;
+}
 
 struct gt_option {
    const char *flag;
@@ -88,7 +98,7 @@ struct gt_option {
    bool (*parse)(struct gt_options *options, const char *value);
 };
 
-#define GT_OPTION_COUNT 17
+#define GT_OPTION_COUNT 20
 extern const struct gt_option gt_option_table[GT_OPTION_COUNT];
 
 /*

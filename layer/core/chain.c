@@ -116,3 +116,14 @@ loader_info(const void *chain, VkStructureType type, VkLayerFunction function)
    }
    return NULL;
 }
+
+VkFlags64
+pipeline_flags(const void *create_info)
+{
+   /* All kinds begin alike. */
+   const VkComputePipelineCreateInfo *info = create_info;
+   const VkPipelineCreateFlags2CreateInfoKHR *wide =
+      chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+
+   return wide ? wide->flags : info->flags;
+}

@@ -26,3 +26,6 @@ bool names_hold(const char *const *names, uint32_t count, const char *name);
 
 /* A copy of a list of names with room for more, or NULL. The caller frees it. */
 const char **names_extend(const char *const *names, uint32_t count, uint32_t more);
+
+/* The flags that count, of any kind of pipeline's create info. */
+VkFlags64 pipeline_flags(const void *create_info);

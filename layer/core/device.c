@@ -2,6 +2,8 @@
 #include "core/device.h"
 
 #include "core/driver.h"
+#include "core/executables.h"
+#include "trace/sensors.h"
 
 static struct gt_map by_key;
 
@@ -126,6 +128,19 @@ enables_dynamic_rendering(const VkDeviceCreateInfo *info)
    return (core && core->dynamicRendering) || (single && single->dynamicRendering);
 }
 
+static void
+find_pci_address(struct vulkan_device *device)
+{
+   VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+
+   if (gt_trace_options()->counters &&
+       physical_device_query(device->instance, device->physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME,
+                             &pci))
+      gt_format_pci_address(device->gpu.pci_address, pci.pciDomain, pci.pciBus, pci.pciDevice,
+                            pci.pciFunction);
+}
+
 bool
 device_describe(struct vulkan_device *device, const VkDeviceCreateInfo *info)
 {
@@ -134,7 +149,13 @@ device_describe(struct vulkan_device *device, const VkDeviceCreateInfo *info)
    device->detail = gt_trace_options()->detail;
    device->lists_draws = draws_are_listed(gt_trace_options());
    device->may_suspend = enables_dynamic_rendering(info);
+   device->has_mesh_shaders =
+      names_hold(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                 "VK_EXT_mesh_shader") ||
+      names_hold(info->ppEnabledExtensionNames, info->enabledExtensionCount, "VK_NV_mesh_shader");
+   device->added_pipeline_flags = executables_wanted_flags(device);
    driver_identify(device);
+   find_pci_address(device);
 
    gt_debug("%s: a Vulkan device on %s, with %s layer below ours", device->gpu.name,
             device->gpu.driver, device->has_layer_below ? "another" : "no");

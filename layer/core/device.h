@@ -57,10 +57,13 @@ struct vulkan_device {
 
    enum gt_detail detail;
    bool lists_draws; /* they get entries, whether or not they are timed */
+   bool has_mesh_shaders;
    bool may_suspend; /* dynamic rendering is enabled */
 
    const struct instrument *instruments[INSTRUMENT_COUNT]; /* NULL for those that take no part */
+   const struct instrument *taking_part[INSTRUMENT_COUNT + 1]; /* the others, and then NULL */
    void *state[INSTRUMENT_COUNT];
+   VkPipelineCreateFlags added_pipeline_flags; /* so that the driver tells us about them */
 
    /* If an instrument has put functions of its own into `vk`: what was there before. */
    const struct device_table *below;
@@ -86,7 +89,8 @@ static inline bool
 draws_are_listed(const struct gt_options *options)
 {
    return options->detail == GT_DETAIL_DRAW ||
-          (options->detail == GT_DETAIL_PASS && options->hang_after_ns);
+          (options->detail == GT_DETAIL_PASS &&
+           (options->hang_after_ns || gt_wants_statistics(options)));
 }
 
 /* Makes device_of() find it. False if memory is short: that then takes too long to trace it. */

@@ -160,6 +160,28 @@ add_fault_feature(struct extras_request *request)
    return true;
 }
 
+static bool
+add_statistics_feature(struct extras_request *request, const struct vulkan_instance *instance,
+                       VkPhysicalDevice physical)
+{
+   const VkPhysicalDeviceFeatures2 *given =
+      chain_find(request->info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+   VkPhysicalDeviceFeatures offered;
+
+   instance->vk.GetPhysicalDeviceFeatures(physical, &offered);
+   if (!offered.pipelineStatisticsQuery)
+      return false;
+   if (given)
+      return switch_on(request, given, &given->features.pipelineStatisticsQuery,
+                       &request->features_storage);
+
+   if (request->info.pEnabledFeatures)
+      request->features = *request->info.pEnabledFeatures;
+   request->features.pipelineStatisticsQuery = VK_TRUE;
+   request->info.pEnabledFeatures = &request->features;
+   return true;
+}
+
 uint32_t
 queues_taken(const VkDeviceCreateInfo *info, uint32_t family)
 {
@@ -257,9 +279,11 @@ extras_request_init(struct extras_request *request, const struct vulkan_instance
    usable[EXTRA_BUFFER_MARKER] = (wanted >> EXTRA_BUFFER_MARKER & 1) &&
                                  add_extension(request, instance, physical, EXTRA_BUFFER_MARKER);
    usable[EXTRA_PIPELINE_EXECUTABLES] =
-      (wanted >> EXTRA_PIPELINE_EXECUTABLES & 1) && usable[EXTRA_BUFFER_MARKER] &&
+      (wanted >> EXTRA_PIPELINE_EXECUTABLES & 1) &&
       add_extension(request, instance, physical, EXTRA_PIPELINE_EXECUTABLES) &&
       add_executables_feature(request);
+   request->extras.has_pipeline_statistics =
+      (wanted & WANTS_PIPELINE_STATISTICS) && add_statistics_feature(request, instance, physical);
 }
 
 void
@@ -269,6 +293,7 @@ extras_request_finish(struct extras_request *request)
    gt_array_finish(&request->storage);
    gt_array_finish(&request->executables_storage);
    gt_array_finish(&request->fault_storage);
+   gt_array_finish(&request->features_storage);
 }
 
 void

@@ -19,9 +19,12 @@ enum extra {
 
    /* Optional. */
    EXTRA_BUFFER_MARKER,
-   EXTRA_PIPELINE_EXECUTABLES, /* only with the buffer marker */
+   EXTRA_PIPELINE_EXECUTABLES,
    EXTRA_COUNT,
 };
+
+/* Beside the bits of those: a feature that needs no extension. */
+#define WANTS_PIPELINE_STATISTICS (1u << EXTRA_COUNT)
 
 struct extras {
    /*
@@ -30,6 +33,7 @@ struct extras {
     */
    bool is_captured;
 
+   bool has_pipeline_statistics;
    bool usable[EXTRA_COUNT];
    bool added[EXTRA_COUNT]; /* the program did not ask for the extension */
 
@@ -44,10 +48,11 @@ struct extras_request {
    bool has_failed; /* to add one that the device has */
 
    const char **names;
-   chain_storage storage, executables_storage, fault_storage;
+   chain_storage storage, executables_storage, fault_storage, features_storage;
    VkDeviceQueueCreateInfo queues[MAX_QUEUE_INFOS];
    float priorities[MAX_QUEUE_INFOS][MAX_FAMILY_QUEUES];
    VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
+   VkPhysicalDeviceFeatures features;
    VkPhysicalDeviceFaultFeaturesEXT fault;
    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables;
 };

@@ -24,6 +24,8 @@ struct vulkan_queue;
 enum instrument_id {
    INSTRUMENT_TIMESTAMPS,
    INSTRUMENT_HANG_MARKS,
+   INSTRUMENT_COUNTERS,
+   INSTRUMENT_STACKS,
    INSTRUMENT_THREAD_TRACE,
    INSTRUMENT_COUNT,
 };
@@ -48,6 +50,10 @@ struct instrument {
    void (*buffer_begun)(struct command_buffer *buffer, VkCommandBufferUsageFlags usage);
    void (*buffer_opened)(struct command_buffer *buffer);  /* the first place for a command */
    void (*buffer_closing)(struct command_buffer *buffer); /* what may be a primary's last */
+   void (*buffer_ended)(struct command_buffer *buffer);
+
+   /* Ahead of what no query may span: a subpass's or a buffer's end, secondaries, another query. */
+   void (*before_boundary)(struct command_buffer *buffer);
 
    /* Where a command, pass or label begins, and where it ends. */
    void (*before_command)(struct command_buffer *buffer, struct entry *entry);
@@ -80,9 +86,8 @@ struct instrument {
 
 #define instruments_call(device, callback, ...)                                                    \
    do {                                                                                            \
-      for (unsigned id_ = 0; id_ < INSTRUMENT_COUNT; id_++) {                                      \
-         const struct instrument *row_ = (device)->instruments[id_];                               \
-         if (row_ && row_->callback)                                                               \
-            row_->callback(__VA_ARGS__);                                                           \
+      for (const struct instrument *const *row_ = (device)->taking_part; *row_; row_++) {          \
+         if ((*row_)->callback)                                                                    \
+            (*row_)->callback(__VA_ARGS__);                                                        \
       }                                                                                            \
    } while (0)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 layer_sources += files(
-  'chain.c', 'device.c', 'display.c', 'driver.c', 'extras.c', 'fault.c', 'instance.c', 'memory.c',
-  'naming.c', 'objects.c', 'resources.c', 'shader.c', 'tables.c',
+  'chain.c', 'device.c', 'display.c', 'driver.c', 'executables.c', 'extras.c', 'fault.c',
+  'instance.c', 'memory.c', 'naming.c', 'objects.c', 'resources.c', 'shader.c', 'tables.c',
 )
 shader_source = files('shader.c')
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/executables.h"
 #include "core/shader.h"
 #include "util/hash.h"
 
@@ -25,21 +26,50 @@ rank_of(VkShaderStageFlagBits stage)
 static void
 add_shaders(struct sum *sum, struct shaders part)
 {
-   const uint64_t hash = sum->shaders.hash + part.hash;
+   struct shaders *whole = &sum->shaders;
+   const struct shaders other = part.rank > whole->rank ? *whole : part;
 
-   if (part.rank > sum->shaders.rank)
-      sum->shaders = part;
-   sum->shaders.hash = hash;
+   if (part.rank > whole->rank)
+      *whole = part;
+   whole->hash += other.hash;
+   whole->variant_hash += other.variant_hash;
+
+   for (uint32_t i = 0; i < other.code_count && whole->code_count < MAX_KEPT_STAGES; i++) {
+      whole->code_stages[whole->code_count] = other.code_stages[i];
+      whole->code[whole->code_count++] = other.code[i];
+   }
 }
 
-static struct shaders
-one_shader(VkShaderStageFlagBits stage, uint64_t code_hash, const char *entry_point)
+struct shaders
+shaders_of_code(const void *code, size_t size)
 {
-   return (struct shaders){
-      .hash = gt_hash(code_hash, entry_point, strlen(entry_point)),
-      .rank = rank_of(stage),
-      .entry_point = gt_name_get(entry_point),
+   const char *source = spirv_source_file(code, size / sizeof(uint32_t));
+   struct shaders module = {
+      .hash = gt_hash(GT_HASH_START, code, size),
+      .source = source ? gt_name_get(source) : NULL,
+      .code_at = gt_callstack_of_data(code),
+      .code = {gt_code_keep(code, size)},
    };
+
+   module.code_count = module.code[0] != NULL;
+   return module;
+}
+
+/* `specialization` may be NULL. */
+static struct shaders
+one_shader(struct shaders module, VkShaderStageFlagBits stage, const char *entry_point,
+           const VkSpecializationInfo *specialization)
+{
+   char variant[1024];
+
+   specialization_format(specialization, variant, sizeof(variant));
+   module.hash = gt_hash(module.hash, entry_point, strlen(entry_point));
+   module.variant_hash = gt_hash(stage, variant, strlen(variant));
+   module.variant = *variant ? gt_name_get_given(variant) : NULL;
+   module.rank = rank_of(stage);
+   module.stage = module.code_stages[0] = stage;
+   module.entry_point = gt_name_get(entry_point);
+   return module;
 }
 
 static void
@@ -58,25 +88,25 @@ add_stage(struct sum *sum, const VkPipelineShaderStageCreateInfo *stage)
       object_find(objects, OBJECT_SHADER_MODULE, (uint64_t)stage->module);
    const uint32_t *words = NULL;
    size_t word_count = 0;
-   uint64_t hash = GT_HASH_START;
+   struct shaders code = {GT_HASH_START};
 
    if (!module && identifier && identifier->identifierSize) {
-      hash = gt_hash(hash, identifier->pIdentifier, identifier->identifierSize);
-      module = object_find(objects, OBJECT_STAND_IN, hash);
+      code.hash = gt_hash(code.hash, identifier->pIdentifier, identifier->identifierSize);
+      module = object_find(objects, OBJECT_STAND_IN, code.hash);
    } else if (!module && inlined) {
-      hash = gt_hash(hash, inlined->pCode, inlined->codeSize);
+      code = shaders_of_code(inlined->pCode, inlined->codeSize);
       words = inlined->pCode;
       word_count = inlined->codeSize / sizeof(*words);
    }
 
    if (module) {
-      hash = module->shaders.hash;
+      code = module->shaders;
       words = module->words;
       word_count = module->word_count;
       sum->has_code = true;
    }
 
-   struct shaders shader = one_shader(stage->stage, hash, stage->pName);
+   struct shaders shader = one_shader(code, stage->stage, stage->pName, stage->pSpecializationInfo);
    spirv_workgroup_size(words, word_count, stage->pName, stage->pSpecializationInfo,
                         shader.workgroup);
    shader.debug_name = named && named->pObjectName && *named->pObjectName
@@ -113,13 +143,11 @@ has_own_shaders(const VkGraphicsPipelineCreateInfo *info,
 {
    const VkGraphicsPipelineLibraryCreateInfoEXT *part =
       chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
-   const VkPipelineCreateFlags2CreateInfoKHR *wide =
-      chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
 
    if (part)
       return part->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
                             VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT);
-   return !((wide ? wide->flags : info->flags) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
+   return !(pipeline_flags(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
           !(libraries && libraries->libraryCount);
 }
 
@@ -198,32 +226,78 @@ shaders_of_pipeline(struct vulkan_device *device, const void *create_info)
 struct shaders
 shaders_of_object(struct vulkan_device *device, const VkShaderCreateInfoEXT *info)
 {
-   const uint64_t hash = gt_hash(GT_HASH_START, info->pCode, info->codeSize);
-
    if (info->codeType != VK_SHADER_CODE_TYPE_SPIRV_EXT) {
+      const uint64_t hash = gt_hash(GT_HASH_START, info->pCode, info->codeSize);
       const struct object *original = object_find(&device->objects, OBJECT_STAND_IN, hash);
-      return original ? shaders_inherited(original) : one_shader(info->stage, hash, "binary");
+      return original ? shaders_inherited(original)
+                      : one_shader((struct shaders){hash}, info->stage, "binary", NULL);
    }
 
-   struct shaders shader = one_shader(info->stage, hash, info->pName);
+   struct shaders shader = one_shader(shaders_of_code(info->pCode, info->codeSize), info->stage,
+                                      info->pName, info->pSpecializationInfo);
    spirv_workgroup_size(info->pCode, info->codeSize / sizeof(uint32_t), info->pName,
                         info->pSpecializationInfo, shader.workgroup);
    return shader;
 }
 
+static const char *
+text_of(const struct gt_name *name)
+{
+   return name ? name->text : NULL;
+}
+
+static const struct gt_shader *
+describe(struct vulkan_device *device, uint64_t handle, const struct shaders *shaders,
+         const struct shader_origin *origin)
+{
+   struct gt_shader_file files[GT_MAX_SHADER_FILES];
+   char statistics[STATISTICS_SIZE] = "", extension[24];
+   const uint64_t key =
+      gt_hash(shaders->hash, &shaders->variant_hash, sizeof(shaders->variant_hash));
+
+   if (gt_shader_find(key))
+      return gt_shader_find(key);
+
+   struct gt_shader shader = {
+      .key = key,
+      .stage = shader_stage_of(shaders->stage)->name,
+      .entry_point = text_of(shaders->entry_point),
+      .source = text_of(shaders->source),
+      .variant = text_of(shaders->variant),
+      .statistics = statistics,
+      .compile_ns = origin->compile_ns,
+      .created_at = gt_callstack_of_caller(origin->caller),
+      .code_at = shaders->code_at,
+      .files = files,
+   };
+   memcpy(shader.workgroup, shaders->workgroup, sizeof(shader.workgroup));
+
+   for (uint32_t i = 0; i < shaders->code_count; i++) {
+      snprintf(extension, sizeof(extension), "%s.spv",
+               shader_stage_of(shaders->code_stages[i])->extension);
+      gt_shader_add_file(&shader, shaders->code[i], extension);
+   }
+   executables_describe(device, (VkPipeline)handle, origin->added_flags, shaders->stage, &shader,
+                        statistics);
+   return gt_shader_add(&shader);
+}
+
 void
 naming_add(struct vulkan_device *device, enum object_kind kind, uint64_t handle,
-           const struct shaders *shaders)
+           const struct shaders *shaders, const struct shader_origin *origin)
 {
    struct object *object = handle ? object_add(&device->objects, kind, handle, 0) : NULL;
    if (!object)
       return;
 
    char name[256];
-   snprintf(name, sizeof(name), "%.200s#%08x",
-            shaders->entry_point ? shaders->entry_point->text : "linked",
+   const size_t length =
+      gt_text_fit(name, 201, shaders->entry_point ? shaders->entry_point->text : "linked");
+   snprintf(name + length, sizeof(name) - length, "#%08x",
             (uint32_t)(shaders->hash ^ shaders->hash >> 32));
 
    object->shaders = *shaders;
-   object->default_name = shaders->debug_name ? shaders->debug_name : gt_name_get(name);
+   object->described = origin->is_library ? NULL : describe(device, handle, shaders, origin);
+   object->default_name = gt_name_for_shader(
+      shaders->debug_name ? shaders->debug_name : gt_name_get(name), object->described);
 }

@@ -8,6 +8,7 @@
 
 #include "core/dispatch.h"
 #include "trace/memory.h"
+#include "trace/shader.h"
 #include "util/map.h"
 
 enum object_kind {
@@ -23,29 +24,42 @@ enum object_kind {
    OBJECT_IMAGE,
    OBJECT_BUFFER,
    OBJECT_SWAPCHAIN,
-   OBJECT_STAND_IN, /* by a hash, and for as long as the device; see hooks/stand_ins.c */
+   OBJECT_HARMLESS_QUERY_POOL, /* of any kind but pipeline statistics */
+   OBJECT_STAND_IN,            /* by a hash, and for as long as the device; see hooks/stand_ins.c */
    OBJECT_KIND_COUNT,
 };
 
-/* The shaders of a module, a shader object or a pipeline, summed up. Their order does not matter.
- */
+#define MAX_KEPT_STAGES 5
+
+/* The shaders of a module, a shader object or a pipeline, summed up in any order. */
 struct shaders {
    uint64_t hash;
+   uint64_t variant_hash; /* of their specialisation */
    uint32_t workgroup[3]; /* zeroes if unknown */
 
-   /* Of the stage that says most about the work. Either may be NULL. */
+   /* Of the stage that says most about the work. Any pointer may be NULL. */
    uint32_t rank;
-   struct gt_name *entry_point, *debug_name;
+   VkShaderStageFlags stage;
+   struct gt_name *entry_point, *debug_name, *variant, *source;
+   struct gt_callstack *code_at;
+
+   /* For --shaders. A module has one, of no stage. */
+   uint32_t code_count;
+   VkShaderStageFlags code_stages[MAX_KEPT_STAGES];
+   const struct gt_code *code[MAX_KEPT_STAGES];
 };
 
 struct object {
    _Atomic(struct gt_name *) debug_name; /* may be NULL */
    struct gt_name *default_name;         /* while it is */
 
-   struct shaders shaders;
    _Atomic(struct object *) stand_in; /* a module's, which shares its debug name */
 
    union {
+      struct { /* a module, a shader, a pipeline or a stand-in */
+         struct shaders shaders;
+         const struct gt_shader *described; /* or NULL */
+      };
       struct { /* a semaphore or an event */
          uint64_t created;
          bool is_timeline;

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/shader.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define HEADER_WORDS 5
 #define ANY UINT32_MAX
 
 enum {
+   OP_SOURCE = 3,
+   OP_STRING = 7,
    OP_ENTRY_POINT = 15,
    OP_EXECUTION_MODE = 16,
    OP_CONSTANT = 43,
@@ -138,4 +142,72 @@ spirv_workgroup_size(const uint32_t *code, size_t word_count, const char *entry_
 
    for (unsigned i = 0; i < 3 && (ids || literals); i++)
       size[i] = ids ? constant_value(module, ids[3 + i], specialization) : literals[3 + i];
+}
+
+/* NULL unless it ends within the instruction. */
+static const char *
+text_of(const uint32_t *string)
+{
+   const char *text = string ? (const char *)&string[2] : NULL;
+   return text && *text && memchr(text, '\0', (length_of(string) - 2) * sizeof(*string)) ? text
+                                                                                         : NULL;
+}
+
+const char *
+spirv_source_file(const uint32_t *code, size_t word_count)
+{
+   const struct module module = {code, code + word_count};
+   if (word_count <= HEADER_WORDS)
+      return NULL;
+
+   const uint32_t *source = FIND(module, OP_SOURCE, 4, ANY, ANY, ANY);
+   if (source)
+      return text_of(FIND(module, OP_STRING, 3, source[3], ANY, ANY));
+
+   /* Non-semantic debug information has no such link ahead of the types, but names its file first.
+    */
+   const char *first = text_of(FIND(module, OP_STRING, 3, ANY, ANY, ANY));
+   return first && strchr(first, '.') && !strpbrk(first, " %\n") ? first : NULL;
+}
+
+void
+specialization_format(const VkSpecializationInfo *specialization, char *out, size_t size)
+{
+   size_t length = 0;
+
+   *out = '\0';
+   for (uint32_t i = 0; specialization && i < specialization->mapEntryCount && length < size; i++) {
+      const VkSpecializationMapEntry *entry = &specialization->pMapEntries[i];
+      uint64_t value = 0;
+
+      if (entry->size && entry->size <= sizeof(value))
+         memcpy(&value, (const char *)specialization->pData + entry->offset, entry->size);
+      length +=
+         snprintf(out + length, size - length, value >> 28 ? "%s%u=%#" PRIx64 : "%s%u=%" PRIu64,
+                  length ? " " : "", entry->constantID, value);
+   }
+}
+
+const struct shader_stage *
+shader_stage_of(VkShaderStageFlags stages)
+{
+   static const struct shader_stage known[] = {
+      {VK_SHADER_STAGE_COMPUTE_BIT, "compute", "comp"},
+      {VK_SHADER_STAGE_RAYGEN_BIT_KHR, "ray generation", "rgen"},
+      {VK_SHADER_STAGE_FRAGMENT_BIT, "fragment", "frag"},
+      {VK_SHADER_STAGE_MESH_BIT_EXT, "mesh", "mesh"},
+      {VK_SHADER_STAGE_TASK_BIT_EXT, "task", "task"},
+      {VK_SHADER_STAGE_GEOMETRY_BIT, "geometry", "geom"},
+      {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, "tessellation evaluation", "tese"},
+      {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, "tessellation control", "tesc"},
+      {VK_SHADER_STAGE_VERTEX_BIT, "vertex", "vert"},
+      {VK_SHADER_STAGE_MISS_BIT_KHR, "miss", "rmiss"},
+      {VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, "closest hit", "rchit"},
+      {0, "other", "other"},
+   };
+   const struct shader_stage *stage = known;
+
+   while (stage->bit && !(stage->bit & stages))
+      stage++;
+   return stage;
 }

@@ -11,7 +11,7 @@ from registry import (BIND_POINTS, PASS_ENDS, STAGES, Command, by_every_name, de
                       read_commands, write, written_by_hand)
 
 # Untimed commands that may count towards the next timed one. Any other could take long.
-BRIEF = (r"Cmd(ResetEvent|(Begin|End)(Query|ConditionalRendering|TransformFeedback)"
+BRIEF = (r"Cmd(ResetEvent|(Begin|End)(ConditionalRendering|TransformFeedback)"
          r"|Write(Timestamp|BufferMarker))")
 
 # Older registries call these actions, but they may stand before a resumed pass.

@@ -30,8 +30,10 @@ hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *
       buffer->recording->has_simultaneous_flag &&
       !((info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) && buffer->is_primary);
 
-   if (!buffer->is_primary)
+   if (!buffer->is_primary) {
+      buffer->at.has_program_statistics = info->pInheritanceInfo->pipelineStatistics;
       command_may_follow_pass(buffer);
+   }
    instruments_call(buffer->device, buffer_begun, buffer, info->flags);
 
    if (!buffer->is_primary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT))
@@ -46,9 +48,12 @@ hook_EndCommandBuffer(VkCommandBuffer handle)
 {
    struct command_buffer *buffer = command_buffer_of(handle);
 
+   command_before_boundary(buffer);
    command_untimed(buffer, GAP_EMPTY);
    if (buffer->recording && buffer->is_primary && !buffer->recording->ends_suspended)
       instruments_call(buffer->device, buffer_closing, buffer);
+   if (buffer->recording)
+      instruments_call(buffer->device, buffer_ended, buffer);
    return buffer->device->vk.EndCommandBuffer(handle);
 }
 
@@ -155,6 +160,7 @@ hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandB
 {
    struct command_buffer *buffer = command_buffer_of(handle);
 
+   command_before_boundary(buffer);
    for (uint32_t i = 0; buffer->recording && i < count; i++) {
       struct recording *secondary = command_buffer_of(secondaries[i])->recording;
       if (secondary)

@@ -11,6 +11,7 @@
 #include "timing/calibration.h"
 #include "timing/collect.h"
 #include "timing/harvest.h"
+#include "trace/sensors.h"
 
 struct device_with_parts {
    struct vulkan_device device;
@@ -80,6 +81,7 @@ start_tracing(struct vulkan_device *device, const VkDeviceCreateInfo *info)
    instruments_start(device, info);
 
    driver_admit_stalls(device);
+   gt_sensors_watch(&device->gpu);
    collect_start(device);
 }
 

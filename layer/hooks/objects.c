@@ -16,7 +16,9 @@ name_object(struct vulkan_device *device, enum object_kind kind, uint64_t handle
    if (!object && name)
       object = object_add(&device->objects, kind, handle, 0);
    if (object)
-      object->debug_name = name;
+      object->debug_name = kind == OBJECT_PIPELINE || kind == OBJECT_SHADER
+                              ? gt_name_for_shader(name, object->described)
+                              : name;
    if (object && object->stand_in)
       object->stand_in->debug_name = name;
    if (object && (kind == OBJECT_MEMORY || kind == OBJECT_IMAGE || kind == OBJECT_BUFFER))
@@ -174,6 +176,12 @@ hook_DestroySwapchainKHR(VkDevice handle, VkSwapchainKHR object,
                          const VkAllocationCallbacks *allocator)
 {
    FORGET_AND_DESTROY(OBJECT_SWAPCHAIN, DestroySwapchainKHR);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+hook_DestroyQueryPool(VkDevice handle, VkQueryPool object, const VkAllocationCallbacks *allocator)
+{
+   FORGET_AND_DESTROY(OBJECT_HARMLESS_QUERY_POOL, DestroyQueryPool);
 }
 
 VKAPI_ATTR void VKAPI_CALL

@@ -65,7 +65,7 @@ hook_GetShaderModuleCreateInfoIdentifierEXT(VkDevice handle, const VkShaderModul
                                             VkShaderModuleIdentifierEXT *identifier)
 {
    struct vulkan_device *device = device_of(handle);
-   const struct shaders code = {gt_hash(GT_HASH_START, info->pCode, info->codeSize)};
+   const struct shaders code = shaders_of_code(info->pCode, info->codeSize);
 
    device->vk.GetShaderModuleCreateInfoIdentifierEXT(handle, info, identifier);
    add_stand_in(device, hash_of(identifier), code, info->pCode,

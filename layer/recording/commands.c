@@ -29,6 +29,7 @@ command_add_entry(struct command_buffer *buffer, enum entry_kind kind)
       return NULL;
    }
    entry->kind = kind;
+   entry->callstack = NULL;
    return entry;
 }
 
@@ -50,6 +51,13 @@ command_untimed(struct command_buffer *buffer, enum gap gap)
 
    command_open(buffer);
    buffer->at.gap = MAX2(buffer->at.gap, gap);
+}
+
+void
+command_before_boundary(struct command_buffer *buffer)
+{
+   if (buffer->recording)
+      instruments_call(buffer->device, before_boundary, buffer);
 }
 
 void

@@ -27,6 +27,9 @@ command_set_grid(struct entry *entry, uint32_t x, uint32_t y, uint32_t z)
 /* Before any other action or synchronisation. */
 void command_untimed(struct command_buffer *buffer, enum gap gap);
 
+/* Ahead of what none of our queries may span. */
+void command_before_boundary(struct command_buffer *buffer);
+
 /* `text` may be NULL. */
 void command_begin_label(struct command_buffer *buffer, const char *text);
 void command_end_label(struct command_buffer *buffer);

@@ -17,6 +17,7 @@ pass_enter_numbered_subpass(struct command_buffer *buffer, uint32_t subpass,
    const struct object *pass = buffer->at.render_pass;
    const bool known = pass && subpass < pass->word_count;
 
+   command_before_boundary(buffer);
    buffer->at.subpass = subpass;
    pass_enter_subpass(buffer, known ? pass->words[subpass] : 0,
                       !known || contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS);
@@ -70,6 +71,8 @@ pass_begin(struct command_buffer *buffer, struct gt_name *name, VkExtent2D area)
 void
 pass_before_end(struct command_buffer *buffer)
 {
+   command_before_boundary(buffer);
+
    /* If the buffer ends while the pass is suspended, this was its last legal place. */
    if (buffer->recording && buffer->at.will_suspend && buffer->is_primary)
       instruments_call(buffer->device, buffer_closing, buffer);

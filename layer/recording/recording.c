@@ -79,7 +79,8 @@ add_block(struct recording *recording, uint32_t views)
 {
    struct query_block *block =
       gt_array_reserve(&recording->blocks, 1)
-         ? query_store_lend(recording->pool->device, recording->blocks.count, views)
+         ? query_store_lend(recording->pool->device,
+                            query_class_for_stamps(recording->blocks.count, views))
          : NULL;
 
    if (block)
@@ -101,7 +102,7 @@ open_range(struct recording *recording, uint32_t views)
 
    block = recording->open_block;
    recording->open_range = &recording->ranges.items[recording->ranges.count++];
-   *recording->open_range = (struct query_range){block->pool, block->next, 0};
+   *recording->open_range = (struct query_range){block->pool, block->next, 0, 1};
    recording->room = block->end - block->next;
    return true;
 }

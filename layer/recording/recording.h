@@ -50,6 +50,7 @@ struct entry {
    bool has_grid;
    uint32_t stamp;
    struct gt_name *name;
+   struct gt_callstack *callstack; /* of a command or a pass; or NULL */
 
    union {
       struct {
@@ -59,6 +60,7 @@ struct entry {
             uint32_t workgroup[3];
             uint64_t bytes; /* a transfer's, or 0 */
          };
+         uint32_t count; /* see timing/counters.h */
       } command;
       struct {
          VkExtent2D area;
@@ -69,10 +71,10 @@ struct entry {
    };
 };
 
-/* Consecutive queries that each get a value. Their results follow one another. */
+/* Consecutive queries that each get `width` values. Their results follow one another. */
 struct query_range {
    VkQueryPool pool;
-   uint32_t first, count;
+   uint32_t first, count, width;
 };
 
 struct recording {
@@ -96,8 +98,8 @@ struct recording {
 
    GT_ARRAY(struct query_block *) blocks;
    GT_ARRAY(struct query_range) ranges;
-   uint32_t stamp_count;
-   uint32_t room; /* queries by which the last range can still grow */
+   uint32_t stamp_count; /* results: once it has ended, those of any counters too */
+   uint32_t room;        /* queries by which the last range can still grow */
    struct query_block *open_block;
    struct query_range *open_range;
 
@@ -157,9 +159,10 @@ struct position {
    bool in_pass;
    bool continues_pass; /* a secondary inside its primary's pass */
    bool will_suspend;
-   bool barred;      /* no timestamp is legal here */
-   bool stamps_lag;  /* see commands.c */
-   bool dma_is_busy; /* see hooks/transfers.c */
+   bool has_program_statistics; /* such a query of the program's is active */
+   bool barred;                 /* no timestamp is legal here */
+   bool stamps_lag;             /* see commands.c */
+   bool dma_is_busy;            /* see hooks/transfers.c */
    enum gap gap;
    uint32_t latest_stamp; /* unless the gap is GAP_WORK */
    uint32_t views;        /* queries that a timestamp takes */

@@ -185,56 +185,6 @@ mark_DestroyPipeline(VkDevice handle, VkPipeline pipeline, const VkAllocationCal
    sqtt->unmarked.DestroyPipeline(handle, pipeline, allocator);
 }
 
-/*
- * RADV gives its statistics for any pipeline, and asking for them beforehand
- * costs every cached shader. But a validating layer below us would insist.
- * Returns an allocated copy of create infos that ask, or NULL.
- */
-static void *
-ask_for_statistics(const struct vulkan_device *device, const void *infos, uint32_t count,
-                   size_t stride)
-{
-   char *copy = device->has_layer_below && device->extras.usable[EXTRA_PIPELINE_EXECUTABLES]
-                   ? malloc(count * stride)
-                   : NULL;
-   if (!copy)
-      return NULL;
-
-   /* Both kinds of create info begin alike. */
-   memcpy(copy, infos, count * stride);
-   for (uint32_t i = 0; i < count; i++) {
-      VkPipelineCreateFlags *flags =
-         (void *)(copy + i * stride + offsetof(VkComputePipelineCreateInfo, flags));
-      if (!(*flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT))
-         *flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
-   }
-   return copy;
-}
-
-#define CREATE_WITH_STATISTICS(create)                                                             \
-   const struct vulkan_device *device = device_of(handle);                                         \
-   void *asking = ask_for_statistics(device, infos, count, sizeof(*infos));                        \
-   const VkResult result =                                                                         \
-      device->below->create(handle, cache, count, asking ? asking : infos, allocator, pipelines);  \
-   free(asking);                                                                                   \
-   return result
-
-VKAPI_ATTR VkResult VKAPI_CALL
-mark_CreateComputePipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
-                            const VkComputePipelineCreateInfo *infos,
-                            const VkAllocationCallbacks *allocator, VkPipeline *pipelines)
-{
-   CREATE_WITH_STATISTICS(CreateComputePipelines);
-}
-
-VKAPI_ATTR VkResult VKAPI_CALL
-mark_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
-                             const VkGraphicsPipelineCreateInfo *infos,
-                             const VkAllocationCallbacks *allocator, VkPipeline *pipelines)
-{
-   CREATE_WITH_STATISTICS(CreateGraphicsPipelines);
-}
-
 /* Addresses */
 
 static bool

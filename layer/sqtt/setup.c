@@ -154,6 +154,11 @@ create(struct vulkan_device *device, const VkDeviceCreateInfo *info)
    gt_debug("%s: raw packets time whole command buffers only, since timestamps would drain the GPU",
             device->gpu.name);
    device->detail = GT_DETAIL_SUBMIT;
+
+   /* RADV gives statistics unasked, which spares its cache. A validating layer would insist. */
+   if (device->has_layer_below && device->extras.usable[EXTRA_PIPELINE_EXECUTABLES])
+      device->added_pipeline_flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
+
    for (uint32_t i = 0; i < device->queue_count; i++)
       device->queues[i].readback.allocate_raw = allocate_raw;
 

@@ -106,11 +106,12 @@ read_on_host(struct vulkan_device *device, const struct recording *recording, ui
    results += recording->stamp_count;
    for (uint32_t i = recording->ranges.count; result == VK_SUCCESS && i-- > 0;) {
       const struct query_range *range = &recording->ranges.items[i];
+      const size_t stride = range->width * sizeof(*results);
 
-      results -= range->count;
+      results -= (size_t)range->count * range->width;
       result = device->vk.GetQueryPoolResults(device->handle, range->pool, range->first,
-                                              range->count, range->count * sizeof(*results),
-                                              results, sizeof(*results), VK_QUERY_RESULT_64_BIT);
+                                              range->count, range->count * stride, results, stride,
+                                              VK_QUERY_RESULT_64_BIT);
    }
    return result;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "timing/counters.h"
 #include "timing/harvest.h"
 #include "util/patience.h"
 
@@ -19,6 +20,9 @@ read_stamps(const struct execution *execution, uint64_t *pairs)
       uint64_t *at = pairs + 2 * (size_t)run->first_result;
 
       gt_array_foreach(range, &run->recording->ranges) {
+         if (at == pairs + 2 * (size_t)(run->first_result + counters_first_result(run->recording)))
+            break;
+
          const VkResult result = device->vk.GetQueryPoolResults(
             device->handle, range->pool, range->first, range->count, range->count * stride, at,
             stride, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);

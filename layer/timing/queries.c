@@ -75,8 +75,9 @@ static void
 copy_results(struct planner *planner, const struct recording *recording, uint32_t result)
 {
    gt_array_foreach(range, &recording->ranges) {
-      add_step(planner, (struct step){range->pool, STEP_COPY, range->first, range->count, result});
-      result += range->count;
+      add_step(planner, (struct step){range->pool, STEP_COPY, range->first, range->count, result,
+                                      range->width});
+      result += range->count * range->width;
    }
 }
 
@@ -163,7 +164,7 @@ record_step(const struct device_table *vk, VkCommandBuffer commands,
    case STEP_COPY:
       vk->CmdCopyQueryPoolResults(commands, step->pool, step->first, step->count, copy->buffer,
                                   copy->offset + (1 + step->result) * sizeof(uint64_t),
-                                  sizeof(uint64_t),
+                                  step->width * sizeof(uint64_t),
                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
       break;
    case STEP_MARK_WHOLE:

@@ -27,6 +27,7 @@ enum step_kind {
 struct step {
    VkQueryPool pool;
    uint32_t kind, first, count, result;
+   uint64_t width; /* of each query that is copied */
 };
 
 struct script {

@@ -198,13 +198,29 @@ emit_unfinished_labels(const struct replay *replay, const struct label_stack *st
 
 /* Entries */
 
+/* Returns how many fields it has filled in. A draw's figures go to its pass. */
+static GT_COLD uint32_t
+replay_counters(const struct replay *replay, const struct run *run, const struct entry *entry,
+                struct gt_field *fields)
+{
+   const struct execution *execution = replay->execution;
+   struct invocation_counts own = {0};
+
+   counters_add(
+      entry->stage == GT_STAGE_DRAW ? &replay->timeline->pass_counts : &own, run->recording, entry,
+      execution->results && execution->reading != READ_RAW ? execution->results + run->first_result
+                                                           : NULL);
+   return counters_as_fields(&own, fields);
+}
+
 static void
 replay_command(const struct replay *replay, const struct run *run, const struct entry *entry)
 {
    struct gt_slice slice = slice_of(replay, entry->stage, entry->name);
-   struct gt_field fields[2];
+   struct gt_field fields[5];
 
    slice.fields = fields;
+   slice.callstack = entry->callstack;
    slice.grid = entry->has_grid ? entry->command.grid : NULL;
    if (entry->stage != GT_STAGE_TRANSFER)
       slice.workgroup = entry->command.workgroup[0] ? entry->command.workgroup : NULL;
@@ -214,6 +230,11 @@ replay_command(const struct replay *replay, const struct run *run, const struct 
 
    if (entry->approximate)
       fields[slice.field_count++] = (struct gt_field){GT_EXTRA_APPROXIMATE, .number = 1};
+
+   if (unlikely(has_counters(run->recording)))
+      slice.field_count += replay_counters(replay, run, entry, fields + slice.field_count);
+   if (unlikely(entry->stamp == STAMP_UNWANTED) && replay->execution->in_window)
+      gt_write_shader(entry->name);
 
    const struct moment start = moment_of(replay, run, entry->stamp);
    emit(&slice, start, moment_of(replay, run, entry->command.end_stamp));
@@ -240,8 +261,14 @@ end_pass(const struct replay *replay, struct moment end)
    const struct entry *pass = &timeline->pass;
    struct gt_slice slice = slice_of(replay, GT_STAGE_PASS, pass->name);
    char text[PASS_NAME_SIZE];
+   struct gt_field fields[3];
 
    slice.text = pass_name(pass, text);
+   slice.callstack = pass->callstack;
+   slice.fields = fields;
+   slice.field_count = counters_as_fields(&timeline->pass_counts, fields);
+   if (end.state == MOMENT_TIMED)
+      gt_write_shader(pass->pass.pipeline);
    emit(&slice, timeline->pass_start, end);
    timeline->pass_start = lost(GT_LOSS_MEMORY);
 }
@@ -259,6 +286,7 @@ replay_entries(struct replay *replay, const struct run *run)
          break;
       case ENTRY_PASS_BEGIN:
          timeline->pass = *entry;
+         timeline->pass_counts = (struct invocation_counts){0};
          timeline->pass_start = moment_of(replay, run, entry->stamp);
          break;
       case ENTRY_PASS_END:

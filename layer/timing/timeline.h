@@ -8,6 +8,7 @@
 #pragma once
 
 #include "clock/map.h"
+#include "timing/counters.h"
 #include "timing/execution.h"
 
 /* One end of a slice. */
@@ -45,6 +46,7 @@ struct timeline {
 
    struct entry pass;
    struct moment pass_start;
+   struct invocation_counts pass_counts;
 };
 
 void timeline_replay(struct timeline *timeline, struct gt_clock_map *clock,

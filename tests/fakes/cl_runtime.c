@@ -438,6 +438,12 @@ context_info(void *context, cl_context_info name, INFO)
                                      : CL_INVALID_VALUE;
 }
 
+static cl_int
+refuse(void)
+{
+   return CL_INVALID_VALUE;
+}
+
 #define SET(name, function) dispatch.name = (__typeof__(dispatch.name))(void (*)(void))(function)
 
 static cl_int
@@ -453,6 +459,8 @@ platform_ids(cl_uint room, void **platforms, cl_uint *count)
    SET(clGetContextInfo, context_info);
    SET(clCreateBuffer, create_from_data);
    SET(clCreateProgramWithSource, create_from_data);
+   SET(clGetProgramInfo, refuse);
+   SET(clGetKernelWorkGroupInfo, refuse);
    SET(clCreateKernel, create_kernel);
    SET(clGetKernelInfo, kernel_info);
    SET(clBuildProgram, succeed);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "core/handles.h"
-
-#include <stdlib.h>
+#include "core/events.h"
 
 #include "util/map.h"
 
@@ -65,32 +63,4 @@ cl_event
 user_event_if_unset(uint64_t id)
 {
    return gt_map_get(&unset_events, id & ~USER_EVENT_ID);
-}
-
-static struct gt_map names;
-
-struct gt_name *
-kernel_name(cl_kernel kernel)
-{
-   return gt_map_get(&names, (uintptr_t)kernel);
-}
-
-cl_kernel
-kernel_learn_name(cl_kernel kernel)
-{
-   size_t size = 0;
-   if (!kernel)
-      return NULL;
-
-   below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-   char *text = calloc(1, size + 1);
-   struct gt_name *name =
-      text && below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, text, NULL) == CL_SUCCESS
-         ? gt_name_get(text)
-         : NULL;
-
-   if (!name || !gt_map_put(&names, (uintptr_t)kernel, name))
-      gt_map_remove(&names, (uintptr_t)kernel);
-   free(text);
-   return kernel;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /*
- * What we know of the program's events and kernels. Their releases are not
+ * What we know of the program's events. Their releases are not
  * intercepted, so an entry stays until its handle is given out again. Thread safe.
  */
 #pragma once
@@ -23,9 +23,3 @@ uint64_t user_event_find_id(cl_event event);
 
 /* The handle of such an event, for as long as it has not been set. */
 cl_event user_event_if_unset(uint64_t id);
-
-/* NULL if it is not known. */
-struct gt_name *kernel_name(cl_kernel kernel);
-
-/* For a new kernel, which it returns. */
-cl_kernel kernel_learn_name(cl_kernel kernel);
