@@ -6,6 +6,8 @@
 #include "hooks/hooks.h"
 #include "timing/harvest.h"
 
+#define MAX_PROPERTIES 32
+
 static struct opencl_queue *
 track_queue(cl_command_queue handle, cl_context context, cl_device_id device,
             cl_command_queue_properties asked, bool added_profiling)
@@ -65,9 +67,11 @@ create_through(__typeof__(below.clCreateCommandQueueWithProperties) create, cl_c
 
    /* The host cannot enqueue on a device's own queue. */
    cl_command_queue handle = NULL;
-   if (count < MAX_PROPERTIES && !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE))) {
+   cl_queue_properties *copy = asked ? calloc(count + 1, sizeof(*copy)) : NULL;
+   if (count < MAX_PROPERTIES && (copy || !asked) &&
+       !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE))) {
       for (unsigned i = 0; i < count; i++)
-         given[i] = asked[i];
+         given[i] = copy[i] = asked[i];
       given[MIN2(flags_at, count)] = CL_QUEUE_PROPERTIES;
       given[MIN2(flags_at, count) + 1] = flags | CL_QUEUE_PROFILING_ENABLE;
       handle = create(context, device, given, error);
@@ -77,11 +81,12 @@ create_through(__typeof__(below.clCreateCommandQueueWithProperties) create, cl_c
    if (queue) {
       queue->properties_differ = true;
       queue->property_count = asked ? count + 1 : 0;
-      for (unsigned i = 0; i < queue->property_count; i++)
-         queue->properties[i] = asked[i];
+      free(queue->properties);
+      queue->properties = copy;
       return handle;
    }
 
+   free(copy);
    handle = create(context, device, asked, error);
    if (handle)
       track_queue(handle, context, device, flags, false);

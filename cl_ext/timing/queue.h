@@ -6,8 +6,6 @@
 #include "timing/command.h"
 #include "util/fifo.h"
 
-#define MAX_PROPERTIES 32
-
 /*
  * Its buffers are freed once the program has released it and all is written. The rest stays,
  * because events may outlive it, until a new queue with the same handle takes it over.
@@ -21,7 +19,7 @@ struct opencl_queue {
    atomic_bool program_profiles;
    bool properties_differ; /* the runtime was given others than these */
    unsigned property_count;
-   cl_queue_properties properties[MAX_PROPERTIES];
+   cl_queue_properties *properties;
 
    /* Only threads that share this queue meet here. */
    atomic_bool enqueue_lock;

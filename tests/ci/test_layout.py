@@ -49,7 +49,7 @@ def test_a_sound_tree_passes(check):
 
 @pytest.mark.parametrize("name, text, fault", [
     ("layer/core/up.c", "void up(void) { arm(); }", "layer/sqtt/arm.c: arm"),
-    ("layer/sqtt/aside.c", "void aside(void) { stamp(); }", "layer/timing/stamp.c: stamp"),
+    ("layer/timing/up.c", "void up(void) { arm(); }", "layer/sqtt/arm.c: arm"),
     ("cl_ext/hooks/across.c", "void across(void) { draw(); }", "layer/hooks/draw.c: draw"),
     ("formats/up.c", "void up(void) { report(); }", "tools/report.c: report"),
     ("tools/across.c", '#include "core/device.h"', "layer/core/device.h: #include"),

@@ -36,6 +36,7 @@ class Trace:
         self.slices, self.calls, self.frames, self.clocks, self.notes = [], [], [], [], []
         self.losses, self.counters = Counter(), defaultdict(list)
         self.processes, self.gpus, self.machines, self.flights = [], {}, [], []
+        self.instants = defaultdict(list)
         self.segments = Counter()  # Of each sequence.
         self.spans = []  # Slices on the tracks that `export` adds, with their `track` and `path`.
         self._tracks, self._sequences, self._open, self._ever = {}, {}, {}, {}
@@ -123,6 +124,8 @@ class Trace:
             self.machines.append(fields)
         elif name == "gputap.flight":
             self.flights.append(fields)
+        elif name in ("gputap.allocations", "gputap.module", "gputap.shader", "gputap.stack"):
+            self.instants[name.removeprefix("gputap.")].append(fields)
         elif name == "gputap.note":
             self.notes.append(fields["text"])
         else:
