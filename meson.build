@@ -45,6 +45,8 @@ dep_math = cc.find_library('m')
 dep_libdrm = with_layers or with_amd ? dependency('libdrm') : declare_dependency()
 if with_command
   dep_zlib = dependency('zlib')
+  dep_dw = dependency('libdw')
+  dep_cxx_runtime = cc.find_library('stdc++') # for its demangler
   dep_expat = dependency('expat')
   dep_json = dependency('json-c')
   dep_curses = dependency('ncursesw')

@@ -28,6 +28,7 @@ subdir('export')
 subdir('output')
 subdir('record')
 subdir('top')
+subdir('symbols')
 subdir('trace')
 subdir('decode')
 subdir('ethosu')
@@ -37,7 +38,7 @@ else
   command_sources += files('without_amd.c')
 endif
 
-command_dependencies = [dep_curses, dep_formats, dep_json]
+command_dependencies = [dep_cxx_runtime, dep_dw, dep_curses, dep_formats, dep_json]
 dep_command = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: command_dependencies,

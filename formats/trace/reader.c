@@ -14,6 +14,13 @@
 
 struct interned_entry {
    enum gt_stage stage; /* the one that has this name, if any */
+   const struct read_variant *variant;
+   char text[];
+};
+
+/* Two builds of a shader share a name, but not its id. */
+struct read_variant {
+   char shader_id[16];
    char text[];
 };
 
@@ -21,7 +28,7 @@ struct interned_entry {
 struct sequence {
    struct gt_read_process process;
    char *process_name;
-   struct gt_map names, specifications;
+   struct gt_map names, specifications, variants;
    uint64_t default_track;
 };
 
@@ -120,6 +127,7 @@ sequence_destroy(void *data)
    struct sequence *sequence = data;
    gt_map_finish(&sequence->names, free);
    gt_map_finish(&sequence->specifications, free);
+   gt_map_finish(&sequence->variants, free);
    free(sequence->process_name);
    free(sequence);
 }
@@ -304,6 +312,21 @@ read_common_extra(struct gt_read_slice *slice, struct pb_message extra)
    slice->untimed |= pb_is_text(key, GT_EXTRA_UNTIMED);
    if (pb_is_text(key, GT_EXTRA_BYTES))
       slice->bytes = strtoull(copy_text(text, pb_find(extra, PB_EXTRA_VALUE).bytes), NULL, 10);
+   if (pb_is_text(key, GT_EXTRA_STACK))
+      slice->stack = strtoul(copy_text(text, pb_find(extra, PB_EXTRA_VALUE).bytes), NULL, 10);
+   slice->has_invocations |=
+      pb_is_text(key, GT_EXTRA_INVOCATIONS) || pb_is_text(key, GT_EXTRA_FRAGMENTS);
+}
+
+static void
+name_slice(struct gt_read_slice *slice, const struct interned_entry *name)
+{
+   if (name)
+      slice->name = name->text;
+   if (name && name->variant) {
+      slice->shader_id = name->variant->shader_id;
+      slice->variant = name->variant->text;
+   }
 }
 
 static void
@@ -315,6 +338,8 @@ read_slice(struct trace_reader *reader, struct sequence *sequence, uint64_t time
       .stage = GT_STAGE_OTHER,
       .name = "",
       .queue = "",
+      .shader_id = "",
+      .variant = "",
       .start = time,
       .encoded = message,
    };
@@ -340,7 +365,7 @@ read_slice(struct trace_reader *reader, struct sequence *sequence, uint64_t time
          slice.submission = field.number;
          break;
       case PB_STAGE_NAME_ID:
-         slice.name = interned(&sequence->names, field.number);
+         name_slice(&slice, gt_map_get(&sequence->names, field.number));
          break;
       case PB_STAGE_NAME:
          slice.name = copy_text(text, field.bytes);
@@ -398,6 +423,26 @@ const char *
 gt_read_text(const struct gt_read_instant *instant, const char *key, char out[GT_READ_MAX_TEXT])
 {
    return text_in(instant->encoded, key, out);
+}
+
+static void
+read_variant(struct trace_reader *reader, struct sequence *sequence, struct pb_message event)
+{
+   const uint64_t id = pb_find(annotation(event, "name_id"), PB_ANNOTATION_UINT).number;
+   struct interned_entry *name = gt_map_get(&sequence->names, id);
+   char text[GT_READ_MAX_TEXT];
+
+   if (!name || name->variant)
+      return;
+
+   const size_t size = strlen(text_in(event, "variant", text)) + 1;
+   struct read_variant *variant =
+      remember(reader, &sequence->variants, id, sizeof(*variant) + size);
+   if (variant) {
+      memcpy(variant->text, text, size);
+      gt_text_fit(variant->shader_id, sizeof(variant->shader_id), text_in(event, "id", text));
+   }
+   name->variant = variant;
 }
 
 static void
@@ -502,6 +547,9 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
    struct read_track *track = gt_map_get(&reader->tracks, uuid);
    if (type == PB_TYPE_INSTANT) {
       const char *name = interned(&sequence->names, name_id);
+
+      if (strcmp(name, GT_EVENT_SHADER) == 0)
+         read_variant(reader, sequence, event);
       read_instant(reader,
                    &(struct gt_read_instant){&sequence->process, name, time, event, packet});
    } else if (track && track->is_counter) {

@@ -37,6 +37,11 @@ struct gt_read_slice {
    uint64_t bytes;
    uint32_t submission; /* 0: none */
    bool approximate, unfinished, untimed;
+   bool has_invocations; /* among its extra data */
+   uint32_t stack;       /* 0: none */
+
+   /* Which build of its shader ran, and that one's specialisation or options; or "". */
+   const char *shader_id, *variant;
 
    struct pb_message encoded, encoded_launch;
 };

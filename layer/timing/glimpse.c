@@ -92,7 +92,7 @@ is_blocked_by(struct vulkan_queue *queue, const struct semaphore_use *use, uint6
    const struct object *object = object_find(&device->objects, OBJECT_SEMAPHORE, use->handle);
    char name[128], *out = queue->glimpse.awaited;
    const size_t size = sizeof(queue->glimpse.awaited);
-   uint64_t value;
+   uint64_t value = 0;
 
    if (use->is_signal || !object || object->created > submitted)
       return false;

@@ -10,6 +10,7 @@
 #include "output/sieve.h"
 #include "output/timeline_private.h"
 #include "record/gaps.h"
+#include "symbols/annotator.h"
 #include "tool.h"
 #include "trace/encode.h"
 
@@ -79,6 +80,7 @@ struct merged_machine {
 };
 
 struct merge {
+   struct annotator *annotator;
    struct output_timeline *timeline;
    struct timeline_placement *placement; /* or NULL */
    struct sieve sieve;
@@ -220,6 +222,7 @@ copy_packet(void *data, struct pb_message packet, uint64_t time)
 
    enter_machine(merge, pb_find(packet, PB_PACKET_MACHINE).number);
    merge->time = time;
+   packet = annotator_take(merge->annotator, packet);
 
    need_memory(gt_array_reserve(&merge->buffer, MAX_GROWTH * pb_size(packet) + MACHINE_FIELD_SIZE));
    uint8_t *out = merge->buffer.items;
@@ -363,6 +366,7 @@ timeline_merge(struct output_timeline *timeline, const struct input *input,
    struct merge merge = {
       .timeline = timeline,
       .placement = placement,
+      .annotator = annotator_create(input->path),
       .sieve = {.keep = copy_packet, .data = &merge},
       .sequence_base = timeline->last_sequence,
       .track_base = timeline->last_track,
@@ -380,6 +384,7 @@ timeline_merge(struct output_timeline *timeline, const struct input *input,
    else if (is_read && (result.cut || result.damaged))
       admit_damage(timeline, input->path, result.damaged);
 
+   annotator_destroy(merge.annotator);
    tally_finish(&merge.machines, finish_machine);
    gt_array_finish(&merge.buffer);
    return is_read && !merge.too_large;

@@ -9,11 +9,13 @@
 
 #include "formats/trace/packets.h"
 #include "record/parts.h"
+#include "symbols/annotator.h"
 #include "tool.h"
 #include "trace/encode.h"
 
 struct join {
    FILE *file;
+   struct annotator *annotator;
    uint64_t from;
    bool is_live; /* the parts are still being written */
    bool has_clock_snapshot, is_in_old_segment;
@@ -47,6 +49,7 @@ append_packet(void *data, struct pb_message packet)
    join->has_clock_snapshot |= snapshot.id != 0;
 
    uint8_t header[16], *end = header;
+   packet = annotator_take(join->annotator, packet);
    pb_varint(&end, PB_TRACE_PACKET << 3 | PB_WIRE_BYTES);
    pb_varint(&end, pb_size(packet));
    fwrite_unlocked(header, 1, end - header, join->file);
@@ -137,6 +140,7 @@ write_joined(struct join *join, const char *folder)
    if (join->file && stat(join->output, &earlier) == 0)
       fchmod(fileno(join->file), earlier.st_mode & ACCESSPERMS);
 
+   join->annotator = annotator_create(folder);
    bool done = join->file && append_parts(join, folder);
    if (join->file)
       done &= fclose(join->file) == 0;
@@ -145,6 +149,7 @@ write_joined(struct join *join, const char *folder)
    const int error = errno;
    if (!done)
       unlink(joined);
+   annotator_destroy(join->annotator);
    gaps_finish(&join->gaps);
    free(joined);
    errno = error;

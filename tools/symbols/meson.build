@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+command_sources += files('annotator.c', 'callstacks.c', 'symbols.c')
