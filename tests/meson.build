@@ -42,6 +42,13 @@ executable('cl_cases', 'apps/cl_cases.c', 'apps/cl_extension_cases.c', dependenc
 executable('both_apis', 'apps/both_apis.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('life', 'apps/life.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('hangs', 'apps/hangs.c', dependencies: [dep_vk_app, dep_cl_app])
+count_debug = custom_target(
+  input: 'apps/count.comp',
+  output: 'count_debug.h',
+  command: [find_program('glslangValidator'), '--quiet', '-V', '-g', '--vn', 'count_debug', '-o', '@OUTPUT@', '@INPUT@'],
+)
+executable('origins', 'apps/origins.c', count_debug, dependencies: [dep_vk_app, dep_cl_app])
+executable('windows', 'apps/windows.c', dependencies: [dep_vk_app, dependency('xcb')])
 executable('history', 'apps/history.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('cl_reopen', 'apps/cl_reopen.c', dependencies: dep_opencl_headers)
 executable('cl_load', 'apps/cl_load.c', dependencies: dep_cl_app)
@@ -69,6 +76,7 @@ fakes = {
   'drm_clock': files('fakes/drm_clock.c'),
   'cl_runtime': files('fakes/cl_runtime.c'),
   'faults': files('fakes/faults.c'),
+  'nvml': files('fakes/nvml.c'),
 }
 foreach name, sources : fakes
   shared_library(

@@ -10,12 +10,14 @@ const VkShaderModuleCreateInfo counter_code = MODULE(count_comp);
 static void
 create_instance(struct app *app, struct app_options options)
 {
-   const char *const extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+   const char *const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
+                                     VK_KHR_SURFACE_EXTENSION_NAME, "VK_KHR_xcb_surface"};
    const VkApplicationInfo application = {
       TYPE(APPLICATION_INFO), .apiVersion = VK_MAKE_API_VERSION(0, 1, options.minor, 0)};
    const VkInstanceCreateInfo info = {TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
-                                      .enabledExtensionCount = !options.no_extensions,
-                                      .ppEnabledExtensionNames = &extension};
+                                      .enabledExtensionCount =
+                                         options.has_windows ? 3 : !options.no_extensions,
+                                      .ppEnabledExtensionNames = extensions};
 
    OK(vkCreateInstance(&info, NULL, &app->instance));
    EXPECT(vkEnumeratePhysicalDevices(app->instance, &(uint32_t){1}, &app->physical) >= 0 &&

@@ -22,6 +22,7 @@ struct app_options {
    unsigned minor; /* of the API version. From 3 on, the features that the cases use are on. */
    bool no_extensions;
    bool all_queues;
+   bool has_windows;
    VkDeviceQueueCreateFlags queue_flags;
    const char *extensions[4]; /* of the device */
    const void *device_chain;  /* instead of the usual features */

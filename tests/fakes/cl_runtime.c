@@ -361,6 +361,10 @@ device_info(void *handle, cl_device_info name, INFO)
       return VALUE(void *, &platform);
    case CL_DEVICE_PROFILING_TIMER_RESOLUTION:
       return VALUE(size_t, 80);
+   case 0x4008: /* NVIDIA's bus, and its device and function in one */
+      return VALUE(cl_uint, 0x2b);
+   case 0x4009:
+      return VALUE(cl_uint, 3 << 3 | 1);
    default:
       return CL_INVALID_VALUE;
    }
