@@ -7,7 +7,11 @@ from support.machine import checked_builds, every_build
 from support.vulkan_cases import complaints
 
 MIB = 1 << 20
-PIXELS = 64 * 64
+
+
+def fragments(draws):
+    """lavapipe shades whole blocks along the edge at which it clips the triangle."""
+    return pytest.approx(draws * 64 * 64, rel=0.1)
 
 
 def record(machine, case, *flags):
@@ -31,7 +35,7 @@ def test_invocations_of_each_dispatch_and_pass(machine):
     assert counts(trace.of("dispatch")) == [{"invocations": 5 * 2 * width}
                                             for width in (4, 8, 32, 1, 1)]
     assert counts(trace.of("pass")) == [{"vertex_invocations": 6,
-                                         "fragment_invocations": 2 * PIXELS}]
+                                         "fragment_invocations": fragments(2)}]
     assert not trace.of("draw")
 
 
@@ -42,7 +46,7 @@ def test_the_programs_own_statistics_come_first(machine):
     assert traced.stdout == bare.stdout and "answers 24 3" in bare.stdout
     assert counts(traced.trace.of("dispatch")) == [{}, {"invocations": 40}]
     assert counts(traced.trace.of("pass")) == [
-        {}, {"vertex_invocations": 3, "fragment_invocations": PIXELS}]
+        {}, {"vertex_invocations": 3, "fragment_invocations": fragments(1)}]
     assert any("the program's own statistics" in note for note in traced.trace.notes)
 
 

@@ -25,7 +25,8 @@ def sample(machine, files, api="opencl", address=SCRIPTED, flags=("--counters",)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else f"{content}\n".encode())
     if api == "opencl":
-        machine.env |= {"OCL_ICD_VENDORS": machine.app("libfake_cl_runtime.so"), "FAKE_CL": "pocl"}
+        machine.env |= {"OCL_ICD_VENDORS": machine.app("libfake_cl_runtime.so"), "FAKE_CL": "neo",
+                        "FAKE_COUNTER": "19200000 0 0"}
 
     command = script([machine.gputap, "record", *flags, "--", machine.app("life"), api, "start",
                       "work=1", "sleep=350", f"system={beside}", "sleep=350", "finish"])

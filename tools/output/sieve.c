@@ -163,7 +163,9 @@ static bool
 holds_for_whole_run(const char *name)
 {
    return !strcmp(name, GT_EVENT_CLOCK) || !strcmp(name, GT_EVENT_NOTE) ||
-          !strcmp(name, GT_EVENT_LOSS) || !strcmp(name, GT_EVENT_MACHINE);
+          !strcmp(name, GT_EVENT_LOSS) || !strcmp(name, GT_EVENT_MACHINE) ||
+          !strcmp(name, GT_EVENT_SHADER) || !strcmp(name, GT_EVENT_STACK) ||
+          !strcmp(name, GT_EVENT_MODULE);
 }
 
 void
