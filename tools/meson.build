@@ -38,7 +38,7 @@ else
   command_sources += files('without_amd.c')
 endif
 
-command_dependencies = [dep_cxx_runtime, dep_dw, dep_curses, dep_formats, dep_json]
+command_dependencies = [dep_cxx_runtime, dep_dw, dep_curses, dep_formats, dep_json, dep_resolv]
 dep_command = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: command_dependencies,

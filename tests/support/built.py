@@ -62,9 +62,10 @@ class Process:
         self.event(track, BEGIN, start, name, {}, correlation={"submitted": caused})
         self.event(track, END, start + length, None, {})
 
-    def frame(self, number, start, length):
-        track = self.track("frames", name=b"frames", parent=self.own_track)
-        self.event(track, BEGIN, start, "frame", {"number": number})
+    def frame(self, number, start, length, **fields):
+        track = self.track(("frames", fields.get("swapchain")), name=b"frames",
+                           parent=self.own_track)
+        self.event(track, BEGIN, start, "frame", {"number": number, **fields})
         self.event(track, END, start + length, None, {})
 
     def slice(self, name, start, length, stage="dispatch", queue="graphics", grid=None, **extras):

@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'busy.c', 'compare.c', 'costs.c', 'distribution.c', 'match.c', 'noise.c', 'tally.c',
+  'budget.c', 'busy.c', 'compare.c', 'costs.c', 'distribution.c', 'match.c', 'noise.c', 'tally.c',
 )

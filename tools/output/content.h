@@ -61,6 +61,7 @@ struct plot {
    struct column x, y;
    GT_ARRAY(struct series) series;
    enum plot_style style;
+   struct lanes *lanes; /* or NULL */
 };
 
 /* Has one of the three. */

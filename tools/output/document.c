@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "output/content.h"
+#include "output/lanes.h"
 #include "output/views.h"
 #include "tool.h"
 
@@ -238,6 +239,12 @@ plot_set_style(struct plot *plot, enum plot_style style)
 }
 
 void
+plot_take_lanes(struct plot *plot, struct lanes *lanes)
+{
+   plot->lanes = lanes;
+}
+
+void
 plot_add_series(struct plot *plot, const char *name)
 {
    need_memory(gt_array_push(&plot->series, (struct series){copy(name)}));
@@ -291,6 +298,7 @@ plot_destroy(struct plot *plot)
       gt_array_finish(&series->points);
    }
    gt_array_finish(&plot->series);
+   lanes_destroy(plot->lanes);
    finish_column(plot->x);
    finish_column(plot->y);
    free(plot->title);

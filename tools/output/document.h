@@ -51,6 +51,7 @@ struct value {
 #define IF(condition, value) ((condition) ? (value) : NO_VALUE)
 
 struct document;
+struct lanes;
 struct plot;
 struct table;
 
@@ -106,14 +107,14 @@ void plot_add_series(struct plot *plot, const char *name);
 void plot_add_point(struct plot *plot, double x, double y); /* to the last series */
 
 enum plot_style {
-   PLOT_LINES, /* the default */
-
-   /* The series of these have the same x, each the start of a step. */
-   PLOT_STACKED,
-   PLOT_LANES, /* a strip for each series, with y from 0 to 1 */
+   PLOT_LINES,   /* the default */
+   PLOT_STACKED, /* the series have the same x, each the start of a step */
 };
 
 void plot_set_style(struct plot *plot, enum plot_style style);
+
+/* Makes the plot the map of a timeline that shows these lanes, which must be closed. */
+void plot_take_lanes(struct plot *plot, struct lanes *lanes);
 
 /* Something that was lost or is approximate. A report ends with these. */
 void document_add_caveat(struct document *document, const char *format, ...) GT_PRINTF(2, 3);

@@ -2,20 +2,23 @@
 
 /*
  * Facts and tables are plain HTML, so they also show where scripts are banned, as
- * in some CI viewers. page.js sorts the tables and draws the plots.
+ * in some CI viewers. The scripts in page/ sort the tables, and draw the plots
+ * and the timeline.
  */
+#include <inttypes.h>
 #include <string.h>
 
 #include "output/content.h"
+#include "output/lanes.h"
 #include "output/views.h"
 #include "tool.h"
 
 static const char style[] = {
-#include "page.css.inc"
+#include "output/page/page.css.inc"
    , '\0'};
 
 static const char script[] = {
-#include "page.js.inc"
+#include "output/page/page.js.inc"
    , '\0'};
 
 static const char *const type_names[] = {
@@ -53,13 +56,27 @@ print_value(FILE *out, const char *before, enum value_type type, struct value va
 }
 
 static void
+print_alarms(FILE *out, const struct document *document)
+{
+   gt_array_foreach(part, &document->parts) {
+      const struct fact *fact = part->fact;
+
+      if (fact && fact->is_alarm && fact->value.known) {
+         print_text(out, "<p class=\"alarm\" role=\"alert\"><strong>", fact->column.title,
+                    "</strong> ");
+         print_text(out, "<span>", fact->value.text, "</span></p>\n");
+      }
+   }
+}
+
+static void
 print_facts(FILE *out, const struct document *document)
 {
    fputs("<dl>\n", out);
    gt_array_foreach(part, &document->parts) {
       const struct fact *fact = part->fact;
 
-      if (fact && fact->column.title && fact->value.known) {
+      if (fact && !fact->is_alarm && fact->column.title && fact->value.known) {
          print_text(out, "<dt>", fact->column.title, "</dt>");
          print_value(out, "<dd>", fact->column.type, fact->value, "</dd>\n");
       }
@@ -91,12 +108,37 @@ print_cell(FILE *out, const struct column *column, const struct value *value)
    print_value(out, ">", column->type, *value, "</td>");
 }
 
+/* NULL unless the row knows it. */
+static const struct value *
+find_value(const struct table *table, const struct value *values, const char *key)
+{
+   for (unsigned i = 0; values && i < table->column_count; i++) {
+      if (table->columns[i].key && strcmp(table->columns[i].key, key) == 0 && values[i].known)
+         return &values[i];
+   }
+   return NULL;
+}
+
+/* A row with a place becomes a link into the timeline. */
+static void
+open_row(FILE *out, const struct table *table, const struct value *values)
+{
+   const struct value *start = find_value(table, values, "start_ns");
+   const struct value *duration = find_value(table, values, "duration_ns");
+
+   if (start && duration)
+      fprintf(out, "<tr data-start=\"%" PRIu64 "\" data-duration=\"%" PRIu64 "\">", start->number,
+              duration->number);
+   else
+      fputs("<tr>", out);
+}
+
 /* The header for NULL values. */
 static void
 print_row(FILE *out, const struct table *table, const unsigned *order, unsigned count,
           const struct value *values)
 {
-   fputs("<tr>", out);
+   open_row(out, table, values);
    for (unsigned i = 0; i < count; i++)
       print_cell(out, &table->columns[order[i]], values ? &values[order[i]] : NULL);
    fputs("</tr>\n", out);
@@ -135,8 +177,36 @@ print_table(FILE *out, const struct table *table, uint32_t max_rows)
    if (table->rows.count > max_rows)
       fprintf(out, "<p class=\"more\">and %u more, which --top all includes</p>\n",
               table->rows.count - max_rows);
+   if (table->dropped_rows)
+      fprintf(out, "<p class=\"more\">and %" PRIu64 " more, which --csv lists</p>\n",
+              table->dropped_rows);
    fputs("</section>\n", out);
    free(order);
+}
+
+static void
+print_leading_table(FILE *out, const struct table *table)
+{
+   print_text(out, "<section class=\"leading\"><h2>", table->title, "</h2>\n");
+   print_text(out, "<table data-key=\"", table->key, "\"><tbody>\n");
+
+   gt_array_foreach(row, &table->rows) {
+      open_row(out, table, row->values);
+      print_cell(out, table->columns, row->values);
+      fputs("<td>", out);
+      for (unsigned i = 1; i < table->column_count; i++) {
+         if (table->columns[i].title && row->values[i].known)
+            print_value(out, "<p>", table->columns[i].type, row->values[i], "</p>");
+      }
+      fputs("</td></tr>\n", out);
+   }
+   fputs("</tbody></table></section>\n", out);
+}
+
+static bool
+has_rows(const struct table *table)
+{
+   return table && table->title && table->rows.count;
 }
 
 /* Plots */
@@ -157,10 +227,10 @@ print_plot(FILE *out, const struct plot *plot)
    static const char *const styles[] = {
       [PLOT_LINES] = "lines",
       [PLOT_STACKED] = "stacked",
-      [PLOT_LANES] = "lanes",
    };
 
-   print_text(out, "<section class=\"plot\"><h2>", plot->title, "</h2>\n");
+   fprintf(out, "<section class=\"%s\">", plot->lanes ? "plot timeline" : "plot");
+   print_text(out, "<h2>", plot->title, "</h2>\n");
    fprintf(out, "<figure data-style=\"%s\" data-x-type=\"%s\" data-y-type=\"%s\"",
            styles[plot->style], type_names[plot->x.type], type_names[plot->y.type]);
    print_text(out, " data-x-title=\"", plot->x.title, "\"");
@@ -175,7 +245,10 @@ print_plot(FILE *out, const struct plot *plot)
          fprintf(out, "%.15g,%.6g ", point->x, point->y);
       print_text(out, "\">", series->name, "</li>\n");
    }
-   fputs("</ul></figure></section>\n", out);
+   fputs("</ul></figure>\n", out);
+   if (plot->lanes)
+      lanes_print_html(plot->lanes, out);
+   fputs("</section>\n", out);
 }
 
 static void
@@ -183,14 +256,19 @@ print_document(FILE *out, const struct document *document, uint32_t max_rows)
 {
    print_text(out, "<article>\n<header><h1>", document->file, "</h1>");
    print_text(out, "<span class=\"kind\">gputap ", document->kind, "</span></header>\n");
+   print_alarms(out, document);
    print_facts(out, document);
 
    gt_array_foreach(part, &document->parts) {
-      if (part->plot && has_points(part->plot))
+      if (has_rows(part->table) && part->table->is_leading)
+         print_leading_table(out, part->table);
+   }
+   gt_array_foreach(part, &document->parts) {
+      if (part->plot && (part->plot->lanes || has_points(part->plot)))
          print_plot(out, part->plot);
    }
    gt_array_foreach(part, &document->parts) {
-      if (part->table && part->table->title && part->table->rows.count)
+      if (has_rows(part->table) && !part->table->is_leading)
          print_table(out, part->table, max_rows);
    }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The plots of a trace, from the second pass over it. Each has a fixed number of points. */
+/* The costliest work over a trace's whole time, in a fixed number of points: the timeline's map. */
 #pragma once
 
 #include "output/document.h"
@@ -10,10 +10,8 @@ struct overview;
 
 struct overview *overview_create(const struct summary *summary);
 
-/* These three accept NULL. */
+/* Accepts NULL. */
 void overview_add_slice(struct overview *overview, const struct gt_read_slice *slice);
-void overview_add_call(struct overview *overview, const struct gt_read_span *call);
-void overview_add_frame(struct overview *overview, const struct gt_read_span *frame);
 
-void overview_plot(const struct overview *overview, struct document *document);
+struct plot *overview_plot(const struct overview *overview, struct document *document);
 void overview_destroy(struct overview *overview);

@@ -8,6 +8,7 @@
 #include "trace/measure.h"
 #include "trace/overview.h"
 #include "trace/tables.h"
+#include "trace/tracks.h"
 
 static bool
 recognises(const struct input *input, const struct source_options *options)
@@ -38,13 +39,6 @@ revisit_call(void *data, const struct gt_read_span *call)
    struct second_pass *pass = data;
 
    episodes_add_call(&pass->episodes, call);
-   overview_add_call(pass->overview, call);
-}
-
-static void
-revisit_frame(void *data, const struct gt_read_span *frame)
-{
-   overview_add_frame(((struct second_pass *)data)->overview, frame);
 }
 
 static int
@@ -53,7 +47,6 @@ report(const struct input *input, const struct source_options *options, struct d
    static const struct gt_trace_visitor visitor = {
       .slice = revisit_slice,
       .call = revisit_call,
-      .frame = revisit_frame,
    };
    struct summary summary;
 
@@ -64,10 +57,10 @@ report(const struct input *input, const struct source_options *options, struct d
    struct second_pass pass = {.overview = options->plots ? overview_create(&summary) : NULL};
    episodes_init(&pass.episodes, &summary);
 
-   const bool read = gt_trace_read_from(input, &visitor, &pass, &(struct gt_packets_result){0});
+   bool read = gt_trace_read_from(input, &visitor, &pass, &(struct gt_packets_result){0});
    describe_run(document, &summary);
-   if (pass.overview)
-      overview_plot(pass.overview, document);
+   if (read && pass.overview)
+      read = describe_tracks(document, overview_plot(pass.overview, document), input, &summary);
    describe_work(document, &summary);
    describe_unfinished(document, &summary);
    describe_queues(document, &summary);
