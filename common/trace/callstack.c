@@ -90,7 +90,7 @@ keep_module(const struct gt_module *found)
 /* Callstacks */
 
 static GT_COLD struct gt_callstack *
-add(uint64_t hash, void *const *addresses, unsigned depth, bool needs_module)
+add(uint64_t hash, void *const *addresses, unsigned depth)
 {
    struct module_search searches[MAX_DEPTH];
 
@@ -99,8 +99,7 @@ add(uint64_t hash, void *const *addresses, unsigned depth, bool needs_module)
       searches[i] = (struct module_search){(uintptr_t)addresses[i] - 1};
       dl_iterate_phdr(look_in_file, &searches[i]);
    }
-   if ((needs_module && !searches->found.path) ||
-       !gt_lock_within(&callstacks.lock, GT_LOCK_PATIENCE))
+   if (!gt_lock_within(&callstacks.lock, GT_LOCK_PATIENCE))
       return NULL;
 
    struct gt_callstack *stack = gt_map_get(&callstacks.by_hash, hash);
@@ -127,7 +126,7 @@ add(uint64_t hash, void *const *addresses, unsigned depth, bool needs_module)
 }
 
 static struct gt_callstack *
-find(void *const *addresses, unsigned depth, bool needs_module)
+find(void *const *addresses, unsigned depth)
 {
    uint64_t hash = depth;
 
@@ -141,7 +140,7 @@ find(void *const *addresses, unsigned depth, bool needs_module)
       return stack;
 
    const int program_errno = errno;
-   stack = add(hash | 1, addresses, depth, needs_module);
+   stack = add(hash | 1, addresses, depth);
    errno = program_errno;
    return stack;
 }
@@ -152,20 +151,13 @@ gt_callstack_take(void)
    void *addresses[1 + MAX_DEPTH];
    const int depth = backtrace(addresses, ARRAY_SIZE(addresses));
 
-   return depth > 1 ? find(addresses + 1, depth - 1, false) : NULL;
+   return depth > 1 ? find(addresses + 1, depth - 1) : NULL;
 }
 
 struct gt_callstack *
 gt_callstack_of_caller(const void *return_address)
 {
-   return callstacks.takes_all ? gt_callstack_take()
-                               : find((void *[]){(void *)return_address}, 1, true);
-}
-
-struct gt_callstack *
-gt_callstack_of_data(const void *data)
-{
-   return find((void *[]){(char *)data + 1}, 1, true);
+   return callstacks.takes_all ? gt_callstack_take() : find((void *[]){(void *)return_address}, 1);
 }
 
 void

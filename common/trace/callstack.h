@@ -29,15 +29,12 @@ struct gt_callstack {
    } places[];                  /* the innermost first */
 };
 
-/* All three return NULL when there is no room for more. */
+/* Both return NULL when there is no room for more. */
 
 /* This thread's stack. It costs microseconds. */
 GT_EXPORT struct gt_callstack *gt_callstack_take(void);
 
 /* The same under --stacks, and otherwise just this return address. */
 GT_EXPORT struct gt_callstack *gt_callstack_of_caller(const void *return_address);
-
-/* As if it were a return address, one byte on. NULL unless the data is in the program's files. */
-GT_EXPORT struct gt_callstack *gt_callstack_of_data(const void *data);
 
 void gt_callstacks_init(const struct gt_options *options);

@@ -64,7 +64,7 @@ describe_shader(struct gt_name *name)
       {"statistics", .text = shader->statistics},
       {"compile_ns", .number = shader->compile_ns},
       {"created_at", .number = callstack_id(shader->created_at)},
-      {"code_at", .number = callstack_id(shader->code_at)},
+      {"fingerprint", .number = shader->fingerprint},
    };
    name->described |= AS_SHADER;
    gt_write_instant(GT_STATIC_NAME(GT_EVENT_SHADER), gt_now(), fields, ARRAY_SIZE(fields));

@@ -28,7 +28,8 @@ struct gt_shader {
    const char *statistics; /* the driver's, as "name=value; ..." */
    uint32_t workgroup[3];
    uint64_t compile_ns;
-   struct gt_callstack *created_at, *code_at;
+   uint64_t fingerprint; /* of its SPIR-V; see util/fingerprint.h */
+   struct gt_callstack *created_at;
 
    struct gt_shader_file {
       const struct gt_code *code;

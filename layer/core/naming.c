@@ -6,7 +6,7 @@
 
 #include "core/executables.h"
 #include "core/shader.h"
-#include "util/hash.h"
+#include "util/fingerprint.h"
 
 /* The sum in progress. */
 struct sum {
@@ -47,7 +47,7 @@ shaders_of_code(const void *code, size_t size)
    struct shaders module = {
       .hash = gt_hash(GT_HASH_START, code, size),
       .source = source ? gt_name_get(source) : NULL,
-      .code_at = gt_callstack_of_data(code),
+      .fingerprint = gt_spirv_fingerprint(code, size),
       .code = {gt_code_keep(code, size)},
    };
 
@@ -267,7 +267,7 @@ describe(struct vulkan_device *device, uint64_t handle, const struct shaders *sh
       .statistics = statistics,
       .compile_ns = origin->compile_ns,
       .created_at = gt_callstack_of_caller(origin->caller),
-      .code_at = shaders->code_at,
+      .fingerprint = shaders->fingerprint,
       .files = files,
    };
    memcpy(shader.workgroup, shaders->workgroup, sizeof(shader.workgroup));

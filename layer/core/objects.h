@@ -41,7 +41,7 @@ struct shaders {
    uint32_t rank;
    VkShaderStageFlags stage;
    struct gt_name *entry_point, *debug_name, *variant, *source;
-   struct gt_callstack *code_at;
+   uint64_t fingerprint;
 
    /* For --shaders. A module has one, of no stage. */
    uint32_t code_count;

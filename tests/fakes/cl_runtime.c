@@ -443,6 +443,12 @@ context_info(void *context, cl_context_info name, INFO)
 }
 
 static cl_int
+queue_info(struct object *queue, cl_command_queue_info name, INFO)
+{
+   return name == CL_QUEUE_PROPERTIES ? VALUE(cl_bitfield, queue->flags) : CL_INVALID_VALUE;
+}
+
+static cl_int
 refuse(void)
 {
    return CL_INVALID_VALUE;
@@ -460,6 +466,7 @@ platform_ids(cl_uint room, void **platforms, cl_uint *count)
    SET(clCreateContext, create_context);
    SET(clCreateCommandQueue, create_queue);
    SET(clGetExtensionFunctionAddressForPlatform, find_function);
+   SET(clGetCommandQueueInfo, queue_info);
    SET(clGetContextInfo, context_info);
    SET(clCreateBuffer, create_from_data);
    SET(clCreateProgramWithSource, create_from_data);

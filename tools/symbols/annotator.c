@@ -27,27 +27,39 @@ add_pair(struct annotator *annotator, const unsigned fields[3], const char *key,
    pb_close(&annotator->added_end, pair);
 }
 
+static const unsigned annotation_fields[] = {PB_EVENT_ANNOTATION, PB_ANNOTATION_NAME,
+                                             PB_ANNOTATION_STRING};
+
 static void
-annotate_stack(void *data, const struct gt_read_instant *event)
+annotate_stack(struct annotator *annotator, const struct gt_read_instant *event)
 {
-   static const unsigned fields[] = {PB_EVENT_ANNOTATION, PB_ANNOTATION_NAME, PB_ANNOTATION_STRING};
-   struct annotator *annotator = data;
    char addresses[GT_READ_MAX_TEXT];
-
-   callstacks_add_event(&annotator->callstacks, event);
-   if (strcmp(event->name, GT_EVENT_STACK) != 0 || gt_read_has(event, "text"))
-      return;
-
    const uint32_t sequence = event->process->sequence, id = gt_read_number(event, "id");
    const struct named_stack *names = callstacks_find(&annotator->callstacks, sequence, id);
    char *text = callstacks_spell_out(&annotator->callstacks, sequence, id);
 
    annotator->has_deep_stacks |= strchr(gt_read_text(event, "addresses", addresses), ' ') != NULL;
    if (text)
-      add_pair(annotator, fields, "text", text);
+      add_pair(annotator, annotation_fields, "text", text);
    if (text && names && names->function)
-      add_pair(annotator, fields, "function", names->function);
+      add_pair(annotator, annotation_fields, "function", names->function);
    free(text);
+}
+
+static void
+annotate_instant(void *data, const struct gt_read_instant *event)
+{
+   struct annotator *annotator = data;
+
+   callstacks_add_event(&annotator->callstacks, event);
+   if (strcmp(event->name, GT_EVENT_STACK) == 0 && !gt_read_has(event, "text")) {
+      annotate_stack(annotator, event);
+   } else if (gt_read_has(event, "fingerprint") && !gt_read_has(event, "array")) {
+      char *name = callstacks_name_code(&annotator->callstacks, event);
+
+      add_pair(annotator, annotation_fields, "array", name ? name : "");
+      free(name);
+   }
 }
 
 static void
@@ -65,7 +77,7 @@ annotate_slice(void *data, const struct gt_read_slice *slice)
 struct annotator *
 annotator_create(const char *path)
 {
-   static const struct gt_trace_visitor visitor = {.instant = annotate_stack,
+   static const struct gt_trace_visitor visitor = {.instant = annotate_instant,
                                                    .slice = annotate_slice};
    struct annotator *annotator = allocate(sizeof(*annotator));
 

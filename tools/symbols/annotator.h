@@ -2,8 +2,8 @@
 
 /*
  * Adds names to packets on their way into a trace, while the program's files are still
- * as they were: a stack gets its `text` and `function`, and a slice its `caller`. So the
- * trace can be read anywhere, and Perfetto shows them too.
+ * as they were: a stack gets its `text` and `function`, a slice its `caller`, and a shader
+ * the `array` that its code is in. So the trace can be read anywhere, and Perfetto shows them too.
  */
 #pragma once
 

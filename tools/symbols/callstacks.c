@@ -189,6 +189,26 @@ callstacks_spell_out(struct callstacks *callstacks, uint32_t sequence, uint32_t 
    return spelling.text;
 }
 
+/* Among the files of the process that any stack so far has been in. */
+char *
+callstacks_name_code(struct callstacks *callstacks, const struct gt_read_instant *shader)
+{
+   char text[GT_READ_MAX_TEXT], *name = NULL;
+
+   if (gt_read_has(shader, "array"))
+      return *gt_read_text(shader, "array", text) ? format("%s", text) : NULL;
+
+   gt_array_foreach(row, &callstacks->modules.rows) {
+      const struct traced_module *module = *row;
+
+      if (!name && module->path && module->key.kind >> 32 == shader->process->sequence)
+         name = symbols_find_spirv(&callstacks->symbols, module->path,
+                                   module->build_id ? module->build_id : "",
+                                   gt_read_number(shader, "fingerprint"));
+   }
+   return name;
+}
+
 static void
 finish_module(void *row)
 {

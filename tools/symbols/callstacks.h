@@ -33,4 +33,7 @@ const struct named_stack *callstacks_find(struct callstacks *callstacks, uint32_
 /* The whole of one that has only addresses: a line for each place, allocated. Otherwise NULL. */
 char *callstacks_spell_out(struct callstacks *callstacks, uint32_t sequence, uint32_t id);
 
+/* The name of the array that holds a shader event's SPIR-V, allocated; or NULL. */
+char *callstacks_name_code(struct callstacks *callstacks, const struct gt_read_instant *shader);
+
 void callstacks_finish(struct callstacks *callstacks);

@@ -7,17 +7,26 @@
 #include <sys/stat.h>
 
 #include "tool.h"
+#include "util/fingerprint.h"
 
 /* The C++ runtime's. */
 char *__cxa_demangle(const char *name, char *out, size_t *size, int *status); /* NOLINT */
 
 #define MAX_OPEN_FILES 256
 
+struct spirv_array {
+   const char *symbol, *bytes;
+   uint32_t size, body_size;
+};
+
 struct symbol_file {
    struct row_key key;
    Dwfl *session;
    Dwfl_Module *module; /* NULL if it cannot be read */
    char build_id[41];
+
+   bool is_searched;
+   GT_ARRAY(struct spirv_array) arrays;
 };
 
 static void
@@ -38,6 +47,17 @@ open_file(struct symbol_file *file)
    const int size = file->module ? dwfl_module_build_id(file->module, &bits, &(GElf_Addr){0}) : 0;
    for (int i = 0; i < MIN2(size, 20); i++)
       snprintf(file->build_id + 2 * (size_t)i, 3, "%02x", bits[i]);
+}
+
+static struct symbol_file *
+find_file(struct symbols *symbols, const char *path, const char *build_id)
+{
+   struct symbol_file *file = symbols->files.rows.count < MAX_OPEN_FILES
+                                 ? tally_get(&symbols->files, 0, path, sizeof(*file))
+                                 : tally_find(&symbols->files, 0, path);
+   if (file && !file->session)
+      open_file(file);
+   return file && file->module && strcmp(file->build_id, build_id) == 0 ? file : NULL;
 }
 
 /* Cuts at the parenthesis that matches the last, so that a lambda keeps its outer function. */
@@ -141,12 +161,8 @@ void
 symbols_find(struct symbols *symbols, const char *path, const char *build_id, uint64_t address,
              source_places *places)
 {
-   struct symbol_file *file = symbols->files.rows.count < MAX_OPEN_FILES
-                                 ? tally_get(&symbols->files, 0, path, sizeof(*file))
-                                 : tally_find(&symbols->files, 0, path);
-   if (file && !file->session)
-      open_file(file);
-   if (!file || !file->module || strcmp(file->build_id, build_id) != 0)
+   const struct symbol_file *file = find_file(symbols, path, build_id);
+   if (!file)
       return;
 
    Dwarf_Addr bias;
@@ -171,6 +187,65 @@ symbols_find(struct symbols *symbols, const char *path, const char *build_id, ui
       add_place(places, readable_name(name), source, line);
 }
 
+/* In the file itself, since one of debug information has the symbols and not the data. */
+static const char *
+bytes_of(Dwfl_Module *module, GElf_Addr address, GElf_Xword size)
+{
+   GElf_Addr bias;
+   GElf_Phdr part;
+   size_t file_size = 0;
+   Elf *elf = dwfl_module_getelf(module, &bias);
+   const char *file = elf_rawfile(elf, &file_size);
+
+   for (int i = 0; file && gelf_getphdr(elf, i, &part); i++) {
+      const GElf_Addr inside = address - bias - part.p_vaddr;
+
+      if (part.p_type == PT_LOAD && part.p_offset <= file_size &&
+          part.p_filesz <= file_size - part.p_offset && inside < part.p_filesz &&
+          size <= part.p_filesz - inside)
+         return file + part.p_offset + inside;
+   }
+   return NULL;
+}
+
+static void
+list_spirv_arrays(struct symbol_file *file)
+{
+   for (int i = 0, count = dwfl_module_getsymtab(file->module); i < count; i++) {
+      GElf_Sym symbol;
+      GElf_Addr address;
+      const char *name =
+         dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL);
+      const char *bytes = name && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT
+                             ? bytes_of(file->module, address, symbol.st_size)
+                             : NULL;
+      const uint32_t body_size = bytes ? gt_spirv_body_size(bytes, symbol.st_size) : 0;
+
+      if (body_size)
+         need_memory(gt_array_push(&file->arrays,
+                                   (struct spirv_array){name, bytes, symbol.st_size, body_size}));
+   }
+   file->is_searched = true;
+}
+
+char *
+symbols_find_spirv(struct symbols *symbols, const char *path, const char *build_id,
+                   uint64_t fingerprint)
+{
+   struct symbol_file *file = fingerprint ? find_file(symbols, path, build_id) : NULL;
+   if (!file)
+      return NULL;
+
+   if (!file->is_searched)
+      list_spirv_arrays(file);
+   gt_array_foreach(array, &file->arrays) {
+      if (array->body_size == fingerprint >> 32 &&
+          gt_spirv_fingerprint(array->bytes, array->size) == fingerprint)
+         return readable_name(array->symbol);
+   }
+   return NULL;
+}
+
 void
 source_places_finish(source_places *places)
 {
@@ -184,7 +259,10 @@ source_places_finish(source_places *places)
 static void
 close_file(void *row)
 {
-   dwfl_end(((struct symbol_file *)row)->session);
+   struct symbol_file *file = row;
+
+   gt_array_finish(&file->arrays);
+   dwfl_end(file->session);
 }
 
 void

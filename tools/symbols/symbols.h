@@ -19,11 +19,15 @@ struct source_place {
 typedef GT_ARRAY(struct source_place) source_places;
 
 /*
- * Adds the function that holds this address, after any that were inlined there; or the
- * object, for data. Adds nothing if the file is gone or has another build id, which may be "".
+ * Adds the function that holds this address, after any that were inlined there.
+ * Adds nothing if the file is gone or has another build id, which may be "".
  */
 void symbols_find(struct symbols *symbols, const char *path, const char *build_id, uint64_t address,
                   source_places *places);
+
+/* The name of the array in the file that holds this SPIR-V, allocated; or NULL. */
+char *symbols_find_spirv(struct symbols *symbols, const char *path, const char *build_id,
+                         uint64_t fingerprint);
 
 void source_places_finish(source_places *places);
 void symbols_finish(struct symbols *symbols);

@@ -52,14 +52,13 @@ keep(struct shader_list *list, const char *text)
 
 /* Programs that embed their SPIR-V mostly name each array after its shader. */
 static const char *
-choose_hint(const struct shader_build *build, const struct named_stack *code,
-            const struct named_stack *creator)
+choose_hint(const struct shader_build *build, const char *array, const struct named_stack *creator)
 {
    const char *source = build->texts[SHADER_SOURCE];
 
    if (source)
       return strrchr(source, '\\') ? strrchr(source, '\\') + 1 : basename(source);
-   return code && code->function ? code->function : creator ? creator->function : NULL;
+   return array ? array : creator ? creator->function : NULL;
 }
 
 void
@@ -96,11 +95,11 @@ shader_list_add_event(struct shader_list *list, struct callstacks *callstacks,
    if (!find_shader_hash(name))
       return;
 
-   const struct named_stack *code =
-      callstacks_find(callstacks, sequence, gt_read_number(event, "code_at"));
+   char *array = callstacks_name_code(callstacks, event);
    struct shader_hint *hint = tally_get_within(&list->hints, 0, name, sizeof(*hint));
 
-   build->texts[SHADER_HINT] = keep(list, choose_hint(build, code, creator));
+   build->texts[SHADER_HINT] = keep(list, choose_hint(build, array, creator));
+   free(array);
    if (hint && !hint->text)
       hint->text = build->texts[SHADER_HINT];
 }
