@@ -68,8 +68,8 @@ drm_node = files('fakes/drm/node.c', 'fakes/drm/sync.c')
 fakes = {
   'amdgpu': files(
     'fakes/amdgpu/chips.c', 'fakes/amdgpu/device.c', 'fakes/amdgpu/jobs.c',
-    'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c', 'fakes/amdgpu/tokens.c',
-    'fakes/amdgpu/trace.c',
+    'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c', 'fakes/amdgpu/stall.c',
+    'fakes/amdgpu/tokens.c', 'fakes/amdgpu/trace.c',
   ) + drm_node,
   'i915': files('fakes/i915/kernel.c', 'fakes/i915/streamer.c') + drm_node,
   'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c', 'fakes/skew/pipeline.c'),
@@ -90,6 +90,8 @@ foreach name, sources : fakes
   )
 endforeach
 fs.copyfile('fakes/skew/VkLayer_skew.json.in', 'VkLayer_skew.json')
+
+shared_library('keep_loaded', 'support/keep_loaded.c', override_options: 'b_sanitize=none')
 
 # Every C file in unit/ and in fuzz/ is a program.
 foreach source : run_command('find', 'unit', '-name', '*.c', check: true).stdout().split()

@@ -3,6 +3,7 @@
 /* Work for thread traces. These run on RADV, whose second queue family is for compute. */
 #include <pthread.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "vk_app.h"
@@ -101,25 +102,78 @@ take_step(struct script *script, const char *word)
  * Follows SCRIPT, whose steps have | between them: a number of workgroups; g or
  * c for a queue; [NAME, ] and ^NAME for labels; {NAME and } for the queue's; a
  * comma to submit, or a semicolon to wait too; p for a new pipeline; $COMMAND;
- * K to be killed, and X to exit.
+ * K to be killed, and X to exit. Returns the pool that it made for the compute queue.
  */
-static void
-scripted(void)
+static VkCommandPool
+follow_script(void)
 {
    const char *text = getenv("SCRIPT");
    EXPECT(text);
    char *steps = strdup(text);
-
-   app_init(&app, (struct app_options){.all_queues = true});
    struct script script = {{app.pool, app_pool(&app, 1, 0)}};
 
    for (char *rest = steps; rest;)
       take_step(&script, strsep(&rest, "|"));
 
-   OK(vkDeviceWaitIdle(app.device));
-   vkDestroyCommandPool(app.device, script.pools[1], NULL);
-   app_finish(&app);
    free(steps);
+   return script.pools[1];
+}
+
+static void
+scripted(void)
+{
+   app_init(&app, (struct app_options){.all_queues = true});
+   VkCommandPool compute_pool = follow_script();
+
+   OK(vkDeviceWaitIdle(app.device));
+   vkDestroyCommandPool(app.device, compute_pool, NULL);
+   app_finish(&app);
+}
+
+static void *
+follow_script_stalled(void *socket)
+{
+   OK(pthread_setname_np(pthread_self(), "stalled"));
+   vkDestroyCommandPool(app.device, follow_script(), NULL);
+   OK(close(*(int *)socket));
+   return NULL;
+}
+
+/*
+ * One thread follows SCRIPT on the graphics queue, and the device stalls it in every submit and
+ * wait. A stall ends only when this thread has made a pipeline, and recorded and run work on the
+ * compute queue. Prints the letter of each stall.
+ */
+static void
+stalled(void)
+{
+   int sockets[2];
+   char text[16], letter;
+   pthread_t thread;
+
+   OK(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets));
+   snprintf(text, sizeof(text), "%d", sockets[1]);
+   OK(setenv("FAKE_AMDGPU_STALL", text, 1));
+
+   app_init(&app, (struct app_options){.all_queues = true});
+   VkCommandPool pool = app_pool(&app, 1, 0);
+   OK(pthread_create(&thread, NULL, follow_script_stalled, &sockets[1]));
+
+   for (uint32_t width = 5; read(sockets[0], &letter, 1) == 1; width++) {
+      vkDestroyPipeline(app.device, app_pipeline(&app, width), NULL);
+
+      VkCommandBuffer commands = begin_in(&app, pool, ONCE, NULL);
+      dispatch(&app, commands, 100, 0);
+      run_on(&app, app_queue(&app, 1, 0), NULL, 1, (VkCommandBuffer[]){end(commands)});
+
+      putchar(letter);
+      EXPECT(write(sockets[0], &letter, 1) == 1);
+   }
+
+   putchar('\n');
+   OK(pthread_join(thread, NULL));
+   vkDestroyCommandPool(app.device, pool, NULL);
+   app_finish(&app);
 }
 
 static void
@@ -291,11 +345,6 @@ performance_query(void)
 }
 
 const struct test_case vk_sqtt_cases[] = {
-   CASE(scripted),
-   CASE(every_marker),
-   CASE(every_stage),
-   CASE(marking_threads),
-   CASE(two_devices),
-   CASE(performance_query),
-   {0},
+   CASE(scripted),        CASE(stalled),     CASE(every_marker),      CASE(every_stage),
+   CASE(marking_threads), CASE(two_devices), CASE(performance_query), {0},
 };

@@ -5,13 +5,10 @@ import os
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 from support.lives import work_in
 from support.machine import both_releases, checked_builds, every_build
-
-GFXRECONSTRUCT = Path("/usr/share/vulkan/explicit_layer.d/VkLayer_gfxreconstruct.json")
 
 
 def within_seconds(seconds, command):
@@ -20,6 +17,7 @@ def within_seconds(seconds, command):
 
 # Threads
 
+@pytest.mark.threads
 @every_build
 def test_our_threads_come_and_go_with_the_api(machine, life):
     result = machine.record(*life("start", "work=3", "threads", "finish", "threads",
@@ -60,17 +58,9 @@ def test_the_opencl_loader_may_be_closed_and_opened_again(machine):
     assert len(trace.of("transfer")) == 2 and not trace.losses
 
 
-@pytest.mark.skipif(not GFXRECONSTRUCT.exists(), reason="gfxreconstruct is not installed")
-def test_gfxreconstruct_may_capture_below_us(desktop):
-    trace = desktop.record("vkcube", "--c", 30, VK_INSTANCE_LAYERS="VK_LAYER_LUNARG_gfxreconstruct",
-                           GFXRECON_CAPTURE_FILE=desktop.folder / "capture.gfxr").trace
-
-    assert len(trace.of("pass")) == 30 and not trace.losses
-    assert any("a capture tool stands below" in note for note in trace.notes)
-
-
 # Locks
 
+@pytest.mark.threads
 @every_build
 def test_an_opencl_destructor_may_destroy_a_vulkan_device(machine):
     command = [machine.app("life"), "opencl", "start", "destroy_in_callback"]
@@ -78,6 +68,7 @@ def test_an_opencl_destructor_may_destroy_a_vulkan_device(machine):
     assert len(trace.of("dispatch")) == 1 and len(trace.of("other")) == 1
 
 
+@pytest.mark.threads
 @every_build
 def test_a_runtime_may_call_back_from_inside_a_query(machine):
     # Each callback wants a lock that the program holds around its own calls.

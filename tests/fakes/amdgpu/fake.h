@@ -14,6 +14,8 @@
  *   FAKE_AMDGPU_QUIRK   pstate-held, pstate-shared, pstate-ignored, pstate-lapses,
  *                       vmid-held, preemption, wild-pointer, pointer-flags,
  *                       reject-start, reject-stop, slow or half-the-waves
+ *   FAKE_AMDGPU_STALL   the descriptor of a socket. Each submit and each wait of a thread named
+ *                       "stalled" sends an s or a w there, and goes on when a byte comes back
  *
  * One lock covers everything. A job lets go of it before it starts, and while a
  * large dispatch runs, which takes a microsecond for each workgroup.
@@ -104,6 +106,9 @@ void jobs_finish(void); /* as the kernel does when a process exits; takes the lo
 /* processor.c */
 bool processor_accepts(const struct job *job);
 void processor_run(const struct job *job);
+
+/* stall.c. It lets go of the lock meanwhile. */
+void stall_if_asked(unsigned long request, const void *argument);
 
 /* tokens.c */
 struct pipe {

@@ -327,6 +327,8 @@ describe_driver(struct drm_version *version)
 int
 kernel_ioctl(unsigned long request, void *argument)
 {
+   stall_if_asked(request, argument);
+
    if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_AMDGPU_INFO))
       return chip_answer(argument);
    if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_AMDGPU_GEM_VA))

@@ -219,6 +219,20 @@ BindBufferMemory(VkDevice device, VkBuffer buffer, VkDeviceMemory memory, VkDevi
 }
 
 static VkResult
+AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
+               const VkAllocationCallbacks *allocator, VkDeviceMemory *memory)
+{
+   const VkResult result = BELOW(device, AllocateMemory)(device, info, allocator, memory);
+
+   for (const VkImportMemoryHostPointerInfoEXT *item = info->pNext; item && result == VK_SUCCESS;
+        item = item->pNext) {
+      if (item->sType == VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT)
+         object_of((uint64_t)*memory)->mapped = item->pHostPointer;
+   }
+   return result;
+}
+
+static VkResult
 MapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
           VkMemoryMapFlags flags, void **data)
 {
@@ -583,6 +597,7 @@ const struct hook device_hooks[] = {
    HOOK(ResetQueryPool),
    HOOK(GetQueryPoolResults),
    HOOK(BindBufferMemory),
+   HOOK(AllocateMemory),
    HOOK(MapMemory),
    {"vkResetQueryPoolEXT", (PFN_vkVoidFunction)ResetQueryPool},
    HOOK(CreateCommandPool),

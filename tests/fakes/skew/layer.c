@@ -126,6 +126,10 @@ CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
       return VK_ERROR_INITIALIZATION_FAILED;
 
    check_newer_structure(info->pNext);
+   for (uint32_t i = 0; i < info->enabledExtensionCount && has_option("no-host-import"); i++) {
+      if (strstr(info->ppEnabledExtensionNames[i], "external_memory_host"))
+         fail("VK_EXT_external_memory_host is enabled, which the device lacks");
+   }
 
    /* lavapipe has neither the extension nor its feature, which a layer adds last. */
    const VkPhysicalDeviceFaultFeaturesEXT *fault = info->pNext;
@@ -222,7 +226,8 @@ EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
 
    for (uint32_t i = 0; i < total && !layer && (!properties || kept < *count); i++) {
       if ((has_option("no-calibration") && strstr(all[i].extensionName, "calibrated_timestamps")) ||
-          (has_option("no-host-reset") && strstr(all[i].extensionName, "host_query_reset")))
+          (has_option("no-host-reset") && strstr(all[i].extensionName, "host_query_reset")) ||
+          (has_option("no-host-import") && strstr(all[i].extensionName, "external_memory_host")))
          continue;
       if (has_option("khr-calibration") && strstr(all[i].extensionName, "_calibrated_timestamps"))
          memcpy(all[i].extensionName, "VK_KHR", strlen("VK_KHR"));

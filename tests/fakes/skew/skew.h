@@ -10,7 +10,7 @@
  *   and a compute queue with no timestamps.
  * - Some commands that lavapipe lacks.
  *
- * FAKE_SKEW lists more, with commas: no-calibration, no-host-reset,
+ * FAKE_SKEW lists more, with commas: no-calibration, no-host-reset, no-host-import,
  * refuse-extensions, lose-device (in the second submit that has a dispatch),
  * pose-as-radv (with command buffers that hold no PM4), pose-as-turnip,
  * wrong-calibration (a second off), late-wrong-calibration (after the wrap),
