@@ -15,11 +15,15 @@ STAGES = {"command buffer", "label", "pass", "draw", "dispatch", "kernel", "tran
 
 
 @functools.cache
-def trace_type():
+def message_type(file, name):
     descriptors = subprocess.check_output(
-        ["protoc", "-o/dev/stdout", "trace.proto"], cwd=Path(__file__).parent)
+        ["protoc", "-o/dev/stdout", file], cwd=Path(__file__).parent)
     files = descriptor_pb2.FileDescriptorSet.FromString(descriptors).file
-    return message_factory.GetMessages(files)["Trace"]
+    return message_factory.GetMessages(files)[name]
+
+
+def trace_type():
+    return message_type("trace.proto", "Trace")
 
 
 def text(data):
@@ -166,7 +170,8 @@ def in_sequence(slices):
 
 def assert_between_submit_and_wait(trace, slices, waits):
     """Each slice starts after the call that caused it, and ends before that thread's next wait."""
-    slack = max(clock.error_ns for clock in trace.clocks) * 2
+    # The error that the trace states may narrow the bound, but never widens it.
+    slack = min(max(clock.error_ns for clock in trace.clocks), 50_000)
     by_id, by_submission, next_wait = {}, {}, {}
 
     for call in reversed(trace.calls):
