@@ -18,7 +18,9 @@ from support.sqtt_reports import (columns, every_container, every_generation, ex
 # What others wrote
 
 @needs_shared
-@pytest.mark.parametrize("case", sorted(p.parent.name for p in SHARED.glob("data/sqtt/*/*.json")))
+@pytest.mark.parametrize("case", [
+    "gfx950-gemm", "gfx950-plus", "gfx1100-gemm", "gfx1100-gemm-3k", "gfx1100-plus", "gfx1100-sync",
+    "gfx1200-gemm-3k", "gfx1201-gemm", "gfx1201-plus", "gfx1201-sync"])
 def test_real_streams_match_amds_decoder(machine, case):
     folder = SHARED / "data/sqtt" / case
     expected = json.loads((folder / "expected.json").read_text())["streams"]
@@ -62,9 +64,11 @@ def test_real_gfx9_stream_without_its_prefix(machine):
 
 
 @needs_shared
-@pytest.mark.parametrize("name", sorted(p.name for p in SHARED.glob("data/radv-rgp/*.rgp")))
+@pytest.mark.parametrize("name", [
+    "polaris10-mesa25", "vega10-mesa25", "navi10-mesa25", "navi21-mesa25", "navi21-vkcube-mesa22",
+    "navi21-vkcube-mesa25", "navi31-mesa25", "gfx1150-mesa25", "gfx1201-mesa26"])
 def test_radvs_files_open_and_filler_is_undecodable(machine, name):
-    path = SHARED / "data/radv-rgp" / name
+    path = SHARED / f"data/radv-rgp/{name}.rgp"
     result = report(machine, path)
 
     assert result["waves"] == 0 and result["streams"] and says(result, "undecodable")
