@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The kernel readers on fake DRM devices, and the choice of method on a scripted runtime."""
 
+import statistics
 import time
 
 import pytest
@@ -11,6 +12,7 @@ pytestmark = checked_builds
 
 NODE = "/dev/dri/renderD129"
 KERNELS, KERNEL_NS = 120, 3_000_000
+READING_NS = 5000  # ample for reading two clocks, one after the other
 
 
 def set_counter(machine, hz, ticks):
@@ -77,18 +79,26 @@ def run_script(machine):
 
 
 def assert_true_times(result, left_out=()):
+    """Against the runtime's log. No bound comes from the error that the trace states."""
     enqueues = result.trace.called("clEnqueueNDRangeKernel")
     by_id = {s.id: s for s in result.trace.slices}
-    error = max(clock.error_ns for clock in result.trace.clocks)
+    allowed, misses = READING_NS, []
+
+    # QUEUED lies inside its enqueue, and that is all that a fit has to go by.
+    if any(clock.method == "fit to enqueues" for clock in result.trace.clocks):
+        allowed += statistics.median(enqueue.end - enqueue.start for enqueue in enqueues)
 
     assert len(enqueues) == len(result.truth) == KERNELS
-    for number, (enqueue, (start, _, rebased)) in enumerate(zip(enqueues, result.truth), 1):
+    for number, (enqueue, (start, end, rebased)) in enumerate(zip(enqueues, result.truth), 1):
         kernel = by_id[enqueue.caused[0]]
         if number not in left_out:
-            allowed = 20_000 + (enqueue.end - enqueue.start if rebased else 2 * error)
-            assert abs(kernel.start - start) <= allowed
-            assert abs(kernel.end - kernel.start - KERNEL_NS) <= allowed
+            misses.append(max(abs(kernel.start - start), abs(kernel.end - end)))
+            assert misses[-1] <= allowed + (enqueue.end - enqueue.start) * rebased
     assert in_sequence([s for s in result.trace.slices if "untimed" not in s.extras])
+
+    # The error is stated anew only when it has grown by a quarter, and a tick is up to 80 ns.
+    stated = max(clock.error_ns for clock in result.trace.clocks)
+    assert statistics.median(misses) <= 1.25 * stated + 80
 
 
 def run_across_a_wrap(run_script, script, hz, wrap, in_a_kernel=False, **options):
@@ -175,8 +185,11 @@ def test_a_clock_that_only_started_from_wall_time_is_found_out(run_script, ppm):
         assert abs(kernel.start - start) < 200_000
 
 
-def test_so_is_one_that_has_only_start_and_end(run_script):
-    trace = run_script("wall split", FAKE_CL_PPM=50_000).trace
+@pytest.mark.alone
+@pytest.mark.parametrize("ppm", [5000, -50_000])
+def test_so_is_one_that_has_only_start_and_end(run_script, ppm):
+    # A faster clock would make a kernel seem longer than the wait for it, and the fit refuses that.
+    trace = run_script("wall split", FAKE_CL_PPM=ppm).trace
     assert trace.clocks[-1].method == "fit to enqueues" and not trace.losses
 
 
