@@ -1,19 +1,21 @@
 # SPDX-License-Identifier: MIT
 """The fixtures that every subject shares."""
 
-import os
-import subprocess
-
 import pytest
 
 pytest.register_assert_rewrite("support")
+from support.display import desktop, display  # noqa: E402, F401
 from support.lives import faulty, life  # noqa: E402, F401
-from support.machine import BUILDS, DRIVERS, LAVAPIPE, ROOT, Machine  # noqa: E402
+from support.machine import BUILDS, DRIVERS, LAVAPIPE, ROOT, SUPPRESSED_LEAKS, Machine  # noqa: E402
+from support.perfetto import perfetto  # noqa: E402, F401
+from support.selection import (  # noqa: E402, F401
+    pytest_addoption, pytest_collection_modifyitems, pytest_unconfigure, turn)
 from support.vulkan_cases import run_vulkan  # noqa: E402, F401
 
 
 @pytest.fixture(scope="session")
 def base_environment(tmp_path_factory):
+    (ROOT / "build/cache").mkdir(exist_ok=True)
     home = tmp_path_factory.mktemp("home")
     return {
         "PATH": "/usr/bin:/bin",
@@ -22,8 +24,12 @@ def base_environment(tmp_path_factory):
         "XDG_RUNTIME_DIR": home,
         "VK_ICD_FILENAMES": DRIVERS / LAVAPIPE,
         "OCL_ICD_VENDORS": "pocl.icd",
-        # The drivers leak, and are not built with the sanitizers.
-        "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:use_sigaltstack=0",
+        # PoCL and Mesa keep compiled code here, for all workers and for later runs.
+        "XDG_CACHE_HOME": ROOT / "build/cache",
+        # The drivers are not built with the sanitizers. GCC 12's LeakSanitizer misjudges the size
+        # of a library's thread-local data, and crashes, unless it leaves that to the linker.
+        "ASAN_OPTIONS": "verify_asan_link_order=0:use_sigaltstack=0:intercept_tls_get_addr=0",
+        "LSAN_OPTIONS": f"suppressions={SUPPRESSED_LEAKS}:print_suppressions=0",
         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:die_after_fork=0:atexit_sleep_ms=0"
                         f":suppressions={ROOT}/tests/support/tsan.supp",
     }
@@ -37,29 +43,3 @@ def build(request):
 @pytest.fixture
 def machine(build, tmp_path, base_environment):
     return Machine(build, tmp_path, base_environment)
-
-
-@pytest.fixture(scope="session")
-def display():
-    reader, writer = os.pipe()
-    server = subprocess.Popen(
-        ["Xvfb", "-displayfd", str(writer), "-noreset", "-screen", "0", "800x600x24"],
-        pass_fds=[writer], stderr=subprocess.DEVNULL)
-    os.close(writer)
-    with os.fdopen(reader) as number:
-        yield ":" + number.readline().strip()
-    server.terminate()
-    server.wait()
-
-
-@pytest.fixture
-def desktop(machine, display):
-    machine.env["DISPLAY"] = display
-    return machine
-
-
-def pytest_unconfigure(config):
-    stats = config.pluginmanager.get_plugin("terminalreporter").stats
-    passed, failed, errors, skipped = (
-        len(stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped"))
-    print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" * bool(skipped)))

@@ -161,12 +161,15 @@ command_buffer(void)
       clGetExtensionFunctionAddressForPlatform(app.platform, "clFinalizeCommandBufferKHR");
    cl_int (*enqueue)(cl_uint, cl_command_queue *, void *, cl_uint, void *, void *) =
       clGetExtensionFunctionAddressForPlatform(app.platform, "clEnqueueCommandBufferKHR");
+   cl_int (*release)(void *) =
+      clGetExtensionFunctionAddressForPlatform(app.platform, "clReleaseCommandBufferKHR");
 
    void *buffer = create(1, &app.queue, NULL, NULL);
    OK(add_kernel(buffer, NULL, NULL, app.kernel, 1, NULL, &(size_t){3}, NULL, 0, NULL, NULL, NULL));
    OK(finalize(buffer));
    OK(enqueue(0, NULL, buffer, NO_EVENTS));
    OK(clFinish(app.queue));
+   OK(release(buffer));
    cl_app_finish(&app);
 }
 
@@ -251,21 +254,28 @@ out_of_order(void)
 
    OK(clEnqueueMarkerWithWaitList(app.queue, COUNT(events), events, NULL));
    OK(clFinish(app.queue));
+
+   for (unsigned i = 0; i < COUNT(events); i++)
+      OK(clReleaseEvent(events[i]));
+   OK(clReleaseEvent(gate));
+   OK(clReleaseCommandQueue(queue));
 }
+
+/* Held to the end, so that the leak checker does not take them for lost. */
+static cl_event held[50];
 
 /* Never waits, and never releases anything. */
 static void
 polling(void)
 {
    cl_app_init(&app, 0);
-   for (unsigned i = 0; i < 50; i++) {
-      cl_event event;
+   for (unsigned i = 0; i < COUNT(held); i++) {
       cl_int status = CL_QUEUED;
 
-      bump(&app, app.queue, NULL, &event);
+      bump(&app, app.queue, NULL, &held[i]);
       OK(clFlush(app.queue));
       while (status != CL_COMPLETE)
-         OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
+         OK(clGetEventInfo(held[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
                            NULL));
    }
 }
@@ -283,11 +293,9 @@ callbacks(void)
 
    sem_init(&done, 0, 0);
    cl_app_init(&app, 0);
-   for (unsigned i = 0; i < 50; i++) {
-      cl_event event;
-
-      bump(&app, app.queue, NULL, &event);
-      OK(clSetEventCallback(event, CL_COMPLETE, post, &done));
+   for (unsigned i = 0; i < COUNT(held); i++) {
+      bump(&app, app.queue, NULL, &held[i]);
+      OK(clSetEventCallback(held[i], CL_COMPLETE, post, &done));
       OK(clFlush(app.queue));
       OK(sem_wait(&done));
    }

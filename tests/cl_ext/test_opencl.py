@@ -60,6 +60,7 @@ def test_the_program_sees_what_it_sees_untraced(run_case):
     assert len(run_case("queries").of("kernel")) == 8
 
 
+@pytest.mark.threads
 @every_build_and_release
 def test_out_of_order_queues_and_dependencies(run_case):
     trace = run_case("out_of_order")
@@ -70,6 +71,7 @@ def test_out_of_order_queues_and_dependencies(run_case):
     assert trace.of("other")[0].waited == [held, *others]
 
 
+@pytest.mark.threads
 @every_build_and_release
 @pytest.mark.parametrize("name", ["polling", "callbacks", "silent"])
 def test_programs_that_never_wait(run_case, name):
@@ -82,6 +84,7 @@ def test_work_that_never_runs_is_counted(run_case):
     assert ["unfinished" in s.extras for s in trace.slices] == [False, True]
 
 
+@pytest.mark.threads
 @every_build_and_release
 def test_eight_threads_on_shared_and_own_queues(run_case):
     trace = run_case("threads")

@@ -4,6 +4,7 @@
 import re
 import shutil
 
+import pytest
 from support.built import by_name, run_json
 from support.machine import ROOT
 
@@ -18,6 +19,7 @@ def verdict(output):
     return re.search(r"(\w+) +kernel +level_rows", output)[1]
 
 
+@pytest.mark.alone
 def test_the_tutorial_is_true(machine):
     shutil.copytree(ROOT / "docs/tutorial", machine.folder, dirs_exist_ok=True)
     machine.env["PATH"] = f"{machine.gputap.parent}:{machine.env['PATH']}"

@@ -9,6 +9,7 @@ import pytest
 from support.machine import FUZZ_BUILD, ROOT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("tests/fuzz/*.c")))
 def test_fuzzer(machine, name):
     corpus = machine.folder / "corpus"

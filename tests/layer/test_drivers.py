@@ -48,7 +48,9 @@ def test_on_intel(run_vulkan, machine, chip, is_backport, name):
 @pytest.mark.parametrize("name", CASES)
 def test_on_radv(run_vulkan, machine, is_backport, name):
     machine.use_radv_shim(is_backport)
-    assert not run_vulkan(name, flags=DRAWS, valid=None,
+
+    # The shim calls blocked work finished, and validation then waits in vain for its semaphore.
+    assert not run_vulkan(name, flags=DRAWS, valid=None, validate=name != "wait_before_signal",
                           losses={"no-results": sum(CASES[name])}).slices
 
 

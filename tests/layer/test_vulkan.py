@@ -3,6 +3,8 @@
 
 import re
 import signal
+import statistics
+import time
 from collections import Counter
 
 import pytest
@@ -75,6 +77,7 @@ def test_debug_names_win_and_stay_text(run_vulkan, machine):
     assert "blur \\x1b[31m\\x0a\\xff\n" in machine.report()
 
 
+@pytest.mark.threads
 @both_ways
 def test_every_execution_has_its_own_times(run_vulkan, skew):
     trace = run_vulkan("resubmit", skew)
@@ -114,6 +117,7 @@ def test_a_buffer_on_two_queues_is_timed_from_outside(run_vulkan):
     assert trace.batches == ["[T] [Db] [t]"] * 2
 
 
+@pytest.mark.threads
 def test_results_are_never_stale_and_submits_never_wait(run_vulkan):
     trace = run_vulkan("wait_before_signal")
     blocked_until = trace.called("vkWaitSemaphores")[0].end
@@ -275,7 +279,9 @@ def test_every_way_of_ending_keeps_finished_work(run_vulkan, skew, name, status,
     assert len(trace.of("dispatch")) == dispatches
 
 
-def test_forked_children_write_nothing_twice(run_vulkan):
+def test_forked_children_write_nothing_twice(run_vulkan, machine):
+    # A child cannot free its copy of the parent's records: the fork may have cut a change short.
+    machine.allow_leaks_from("gt_thread_create")
     trace = run_vulkan("forks")
     assert sorted(Counter(s.pid for s in trace.of("dispatch")).values()) == [1, 5]
 
@@ -286,6 +292,7 @@ def test_every_version_and_several_instances(run_vulkan, skew):
     assert sorted(Counter(s.queue for s in trace.of("dispatch")).values()) == [1] * 5 + [4]
 
 
+@pytest.mark.threads
 @both_ways
 def test_eight_threads(run_vulkan, skew):
     trace = run_vulkan("threads", skew)
@@ -294,6 +301,7 @@ def test_eight_threads(run_vulkan, skew):
     assert_between_submit_and_wait(trace, trace.slices, WAITS)
 
 
+@pytest.mark.threads
 def test_threads_share_an_internally_synchronised_queue(run_vulkan):
     trace = run_vulkan("threads_without_a_lock", "", validate=False)
 
@@ -341,17 +349,23 @@ def test_calibrated_times_hold_across_a_wrap(run_vulkan, machine, skew):
     trace = run_vulkan("steady", skew)
 
     assert trace.clocks[0].method == "calibrated timestamps"
-    assert max(misses(trace, machine.folder / "skew.log")) < 50_000
+    assert max(misses(trace, machine.folder / "skew.log")) < 10_000
 
 
 @pytest.mark.parametrize("skew", ["no-calibration", "no-calibration,no-host-reset"])
-def test_fitted_times_are_within_the_stated_error(run_vulkan, machine, skew):
-    # The error follows the machine's load. tests/bench/accuracy.py gives its size.
+def test_fitted_times_are_near_the_truth_and_within_the_stated_error(run_vulkan, machine, skew):
     trace = run_vulkan("steady", skew)
+    miss = max(misses(trace, machine.folder / "skew.log"))
+
+    # One submit and its wait, less the work, bracket the clock. Their time follows the machine's
+    # load. Even the middle of a typical bracket would be right to within half of it.
+    brackets = [wait.end - submit.start - (work.end - work.start) for submit, wait, work in zip(
+        trace.called("vkQueueSubmit"), trace.called("vkWaitForFences"), trace.of("command buffer"),
+        strict=True)]
 
     assert trace.clocks[0].method == "fit to submits and waits"
-    assert max(misses(trace, machine.folder / "skew.log")) <= 2 * max(
-        clock.error_ns for clock in trace.clocks)
+    assert miss <= statistics.median(brackets) / 2
+    assert miss <= max(clock.error_ns for clock in trace.clocks)
 
 
 def test_a_file_switches_recording_on_and_off(run_vulkan, machine):
@@ -372,7 +386,19 @@ def test_delay_and_duration(machine):
     assert not submissions("--delay", "10min")
     assert len(submissions("--duration", "10min")) == 200
 
-    # The program's pauses alone last a second, so neither bound depends on its speed.
+    # The program's pauses alone last a second, so this does not depend on its speed.
     assert submissions("--delay", "0.5")[-1].submission == 200
-    window = submissions("--delay", "0.3", "--duration", "0.4")
-    assert len(window) <= 81 and all(c.start - window[0].start <= 400e6 for c in window)
+
+
+def test_a_window_in_the_middle_of_a_run(machine):
+    launched = time.monotonic_ns()
+    trace = machine.record(machine.app("life"), "vulkan", "start", *["work=1", "sleep=25"] * 100,
+                           flags=["--delay", "1", "--duration", "1"]).trace
+    submits = trace.called("vkQueueSubmit")
+    numbers = [call.submission for call in submits]
+
+    # The pauses leave room for at most 41 submits in a second, and for 81 in the first two.
+    assert 2 <= len(numbers) <= 41 and numbers[-1] <= 82
+    assert numbers == list(range(numbers[0], numbers[-1] + 1))
+    assert [s.submission for s in trace.of("dispatch")] == numbers
+    assert launched + 10**9 <= submits[0].start and submits[-1].start - submits[0].start <= 10**9

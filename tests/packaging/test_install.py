@@ -23,6 +23,9 @@ NAMES = {"vulkan": "Vulkan", "opencl": "OpenCL", "amd": "AMD"}
 
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the 32-bit layers are i386")
 
+# They build and package the tree many times, in folders that one worker keeps for them all.
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("packaging")]
+
 
 @pytest.fixture(scope="module")
 def workshop(tmp_path_factory, base_environment):

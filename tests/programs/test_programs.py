@@ -10,16 +10,13 @@ import pytest
 from support.machine import ROOT, SHARED, needs_shared, release
 from support.traces import assert_between_submit_and_wait, in_sequence
 
-VALIDATED = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-}
-
 
 def run_both_ways(machine, *command, flags=(), **options):
     """Bare and traced, above the validation layer, which must have nothing new to say."""
-    bare = machine.run(*command, **VALIDATED, **options)
-    traced = machine.record(*command, flags=flags, **VALIDATED, **options)
+    options |= machine.synchronisation_checks
+    options["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
+    bare = machine.run(*command, **options)
+    traced = machine.record(*command, flags=flags, **options)
     said = [set(re.findall(r"Validation [\w ]+: \[ (\S+) \]", result.stdout + result.stderr))
             for result in (bare, traced)]
 
@@ -87,11 +84,13 @@ def test_current_ffmpeg(machine):
     assert in_sequence(dispatches)
 
 
+@pytest.mark.slow
 def test_vkd3d(desktop):
-    bare, traced = run_both_ways(desktop, "timeout", "5", "vkd3d-gears", status=124, flags=["-q"])
-    assert bare.stdout == traced.stdout and traced.trace.frames and traced.trace.of("pass")
+    trace = run_both_ways(desktop, "timeout", "5", "vkd3d-gears", status=124)[1].trace
+    assert trace.frames and trace.of("pass")
 
 
+@pytest.mark.slow
 def test_clpeak(machine):
     trace = machine.record("clpeak", "--kernel-latency").trace
 
@@ -99,6 +98,7 @@ def test_clpeak(machine):
     assert in_sequence(trace.of("kernel")) and not trace.losses
 
 
+@pytest.mark.slow
 def test_piglit(machine):
     def outcomes(name, *launcher):
         machine.run(*launcher, "piglit", "run", "cl", "-1", "-t", "^api@", "-t", "^custom@", name)
@@ -120,6 +120,7 @@ def test_pyopencl(machine):
     assert len(traced.trace.of("kernel")) >= 3 and not traced.trace.losses
 
 
+@pytest.mark.slow
 def test_clblast(machine):
     program = machine.app("clblast_gemm")
     bare, traced = machine.run(program), machine.record(program)

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Takes thread traces under the real RADV on the fake kernel device."""
 
+import os
 import re
+import shutil
 from pathlib import Path
 
 from support import amd
@@ -54,8 +56,14 @@ def run_directly(machine, chip, queue, *steps, status=0):
 def capture_with_radv(desktop, chip):
     """RADV's own capture of vkcube's third frame."""
     desktop.use_amd(chip)
+
+    # RADV writes to /tmp, under the program's name and the second. Other workers must not meet it.
+    program = desktop.folder / f"vkcube{os.getpid()}"
+    if not program.exists():
+        shutil.copy(shutil.which("vkcube"), program)
+
     result = with_findings(desktop, desktop.run(
-        "vkcube", "--c", "4", RADV_THREAD_TRACE=2, RADV_THREAD_TRACE_CACHE_COUNTERS="false",
+        program, "--c", "4", RADV_THREAD_TRACE=2, RADV_THREAD_TRACE_CACHE_COUNTERS="false",
         RADV_THREAD_TRACE_BUFFER_SIZE=1 << 20))
     path = Path(re.search(r"RGP capture saved to '(.*)'", result.stderr)[1])
     result.capture = amd.read_rgp(path)

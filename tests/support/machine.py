@@ -2,6 +2,7 @@
 """Runs programs, traced or not, on software drivers and fakes only."""
 
 import platform
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,7 @@ SHARED = ROOT.parent / "shared"
 BUILDS = {"plain": "build", "asan": "build-asan", "tsan": "build-tsan",
           "current": "build-current"}
 FUZZ_BUILD = ROOT / "build-fuzz"
+SUPPRESSED_LEAKS = ROOT / "tests/support/lsan.supp"
 DRIVERS = Path("/usr/share/vulkan/icd.d")
 LIBRARIES = f"usr/lib/{platform.machine()}-linux-gnu"
 LAVAPIPE = f"lvp_icd.{platform.machine()}.json"
@@ -40,8 +42,9 @@ class Machine:
         self.gputap = build / "tools/gputap"
         self.env = dict(base_environment)
         self.validation_folder = "/usr/share/vulkan/explicit_layer.d"
-        self.synchronisation_checks = {
-            "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"}
+        self.synchronisation_checks = {"VK_LAYER_ENABLES": (
+            "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
+            "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT")}
         self.is_current = build.name == BUILDS["current"]
         if self.is_current:
             release("headers")
@@ -53,12 +56,15 @@ class Machine:
     def run(self, *command, status=0, **env):
         # GCC 12's sanitizers crash at random under the address randomisation of newer kernels.
         fixed_addresses = ["setarch", "-R"] if self.build.name.endswith("san") else []
+        env = {k: str(v) for k, v in (self.env | env).items() if v is not None}
+        if self.build.name == BUILDS["asan"]:
+            env["LD_PRELOAD"] = f"{env.get('LD_PRELOAD', '')} {self.app('libkeep_loaded.so')}"
+
         result = subprocess.run(
-            [*fixed_addresses, *map(str, command)], cwd=self.folder, timeout=240,
-            env={k: str(v) for k, v in (self.env | env).items() if v is not None},
+            [*fixed_addresses, *map(str, command)], cwd=self.folder, timeout=240, env=env,
             stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
 
-        assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
+        assert not re.search("Sanitizer|runtime error", result.stderr), result.stderr
         assert status is None or result.returncode == status, result.stderr + result.stdout[-2000:]
         result.messages = [line.removeprefix("gputap: ") for line in result.stderr.splitlines()
                            if line.startswith("gputap: ")]
@@ -73,10 +79,16 @@ class Machine:
     def report(self, path="gputap.pftrace"):
         return self.run(self.gputap, "report", path).stdout
 
+    def allow_leaks_from(self, function):
+        path = self.folder / "lsan.supp"
+        path.write_text(f"{SUPPRESSED_LEAKS.read_text()}leak:^{function}$\n")
+        self.env["LSAN_OPTIONS"] += f":suppressions={path}"
+
     def use_current_releases(self):
         vulkan = release("vulkan")
         self.validation_folder = vulkan / "share/vulkan/explicit_layer.d"
-        self.synchronisation_checks = {"VK_LAYER_VALIDATE_SYNC": 1}
+        self.synchronisation_checks = {"VK_LAYER_VALIDATE_SYNC": 1,
+                                       "VK_LAYER_SYNCVAL_SUBMIT_TIME_VALIDATION": 1}
         self.env |= {
             "LD_LIBRARY_PATH": release("loaders"),
             "VK_ICD_FILENAMES": vulkan / "share/vulkan/icd.d" / LAVAPIPE,

@@ -124,8 +124,13 @@ def test_record_disarms_for_a_grandchild_while_the_run_goes_on(machine):
 
 
 def test_record_leaves_the_gpu_alone_after_a_kill_outside_a_capture(machine):
-    result = capture_script(machine, "submit=1", "1 ; 2 ; K", status=-signal.SIGKILL)
-    assert "switched off" not in result.stderr and ("work",) in result.jobs[-1].steps
+    # The kill may come while the file is being written, so that is not read.
+    machine.use_amd("navi21")
+    result = machine.record(machine.app("vk_cases"), "scripted", SCRIPT="1|;|2|;|K",
+                            flags=["--sqtt", "submit=1", "--sqtt-buffer", "1M"],
+                            status=-signal.SIGKILL)
+    jobs = amd.read_jobs(machine.folder / "packets.log")
+    assert "switched off" not in result.stderr and ("work",) in jobs[-1].steps
 
 
 def test_a_rejected_stop_ends_in_a_disarm(machine):

@@ -187,6 +187,7 @@ def test_our_timestamps_are_the_packets_that_radv_uses(machine, chip, queue):
     assert timestamps(ours.packets) and timestamps(ours.packets) == timestamps(radvs.packets)[:3]
 
 
+@pytest.mark.threads
 @every_build
 def test_eight_threads_secondaries_and_chain_boundaries(machine):
     result = capture_case(machine, "navi21", "marking_threads", "submit=1",
