@@ -6,6 +6,7 @@ A later release may add fields, tables and notes. What was there keeps its value
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ from support.machine import checked_builds
 from support.traces import Trace
 
 HERE = Path(__file__).parent
+UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
 def as_far_as(old, new, key=None):
@@ -29,6 +31,24 @@ def as_far_as(old, new, key=None):
     if isinstance(old, list) and isinstance(new, list):
         return [*map(as_far_as, old, new), *new[len(old):]]
     return new
+
+
+def words_of(text):
+    """Each with, if it is a time, its value and that of its last digit."""
+    for match in re.finditer(r"(\d+(?:\.(\d+))?) ([num]?s)\b|\S+", text):
+        number, decimals, unit = match.groups("")
+        yield match[0], unit and (float(number) * UNITS[unit], UNITS[unit] / 10**len(decimals))
+
+
+def first_missing(old, new):
+    """The old words must all be there, in order. A time may have other digits or another unit."""
+    rest = words_of(new)
+    for word, time in words_of(old):
+        # The old time was rounded. The new one may have been cut off instead.
+        if not any(abs(time[0] - its[0]) <= time[1] / 2 + its[1] if time and its else word == other
+                   for other, its in rest):
+            return word
+    return None
 
 
 def content(path):
@@ -49,8 +69,7 @@ def test_it_reads_the_same(machine, kept):
     now.write_bytes(output.encode() or (machine.folder / "out").read_bytes())
 
     if kept.suffix == ".txt":
-        words = iter(output.split())
-        assert [word for word in kept.read_text().split() if word not in words] == []
+        assert first_missing(kept.read_text(), output) is None
     else:
         old = content(kept)
         if kept.match("a1fdcf1/read/unfinished.json"):
@@ -66,3 +85,7 @@ def test_the_comparison_allows_additions_and_nothing_else():
     for change in [{"work": [{"count": 2}]}, {"work": [{}]}, {"work": []},
                    {"work": [{"count": 1}] * 2}, {"caveats": ["new"]}]:
         assert as_far_as(old, added | change) != old
+
+    assert first_missing("blur 1.02 s", "new blur 1020.39 ms") is None
+    assert first_missing("blur 1.02 s", "blur 1.04 s") == "1.02 s"
+    assert first_missing("blur 1.02 s", "main 1.02 s") == "blur"
