@@ -9,6 +9,7 @@ from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 from support.built import HARMFUL_NAMES, MS, US, Built, game
 from support.page import SIDES, Page, start_chromium, to_ns
+from support.sqtt_files import b00p, two_engines
 from support.traces import COUNTER, INSTANT
 
 
@@ -126,6 +127,21 @@ def test_several_files_one_with_no_work_and_a_diff(show):
         if packet.slice.duration == MS:
             packet.slice.duration *= 2
     assert show(game(), slow, command=["diff"]).each(".worse td:first-child") == ["bloom"]
+
+
+def test_a_thread_trace_and_an_ethos_u_log_have_plots(machine, show):
+    (machine.folder / "capture").write_bytes(b00p(two_engines(11)))
+    (machine.folder / "log").write_text("".join(
+        f"Ethos-U PMU report:\nethosu_pmu_cycle_cntr : {cycles}\nethosu_pmu_cntr0 : 1\n"
+        for cycles in (1000, 4000, 2000)))
+    page = show("log", "capture")
+    assert page.each(".plot h2") == ["Cycles of each inference", "Occupancy"]
+
+    first, second, third = map(float, re.findall(
+        r"[ML][\d.]+ ([\d.]+)", page.each("path", "node.getAttribute('d')")[0]))
+    assert first - second == pytest.approx(3 * (first - third), abs=1) and second < first - 50
+    page.actions().move_to_element_with_offset(page.find("svg"), 0, 0).perform()
+    assert page.each(".tip:not([hidden]) .keyed")[0].startswith("4 k ")
 
 
 # The timeline. In game(), frame 41 lasts from 408 to 448.2 ms, and compiles for its first 30.
@@ -282,6 +298,19 @@ def test_each_row_with_a_place_leads_there_and_back(show):
     assert extent(page.pixels("--accent")) == pytest.approx((407.8 * MS, 439 * MS), abs=0.2 * MS)
 
 
+def test_a_link_scrolls_to_its_process(show):
+    trace = Built()
+    for i in range(30):
+        app = trace.process("app", 100 + i)
+        app.slice(f"early {i}", 0, MS)
+        app.slice(f"late {i}", (50 if i == 20 else 2) * MS, MS)
+    page = show(trace)
+
+    page.find("[data-key=gaps] .link").click()
+    page.point_at(0.5 * MS, 70).click().perform()
+    assert page.details["name"] == "early 20"
+
+
 def test_a_hang_comes_first_and_its_work_is_drawn_to_the_end(show):
     page = show(hung_game())
     assert page.each("header + .alarm")[0].startswith("hang dispatch spin in physics had been")
@@ -344,7 +373,7 @@ def test_a_full_page_says_what_it_left_out_and_how_to_see_it(show):
         r"the timeline has no room for the last (\d+) slices and calls; (--from) (\S+) .*",
         page.each(".caveats li")[0]).groups()
     kept = 1501 - int(left_out)
-    assert 1000 < kept < 1500 and page.search("heavy") == f"1 of {kept:,}"
+    assert 1000 < kept < 1500 and page.search("heavy") == f"1 of {kept:,} in this page"
     page.press("p")
     assert to_ns(page.details["start"]) == pytest.approx((kept - 1) * US)
 

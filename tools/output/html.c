@@ -125,12 +125,15 @@ open_row(FILE *out, const struct table *table, const struct value *values)
 {
    const struct value *start = find_value(table, values, "start_ns");
    const struct value *duration = find_value(table, values, "duration_ns");
+   const struct value *pid = find_value(table, values, "pid");
 
+   fputs("<tr", out);
    if (start && duration)
-      fprintf(out, "<tr data-start=\"%" PRIu64 "\" data-duration=\"%" PRIu64 "\">", start->number,
+      fprintf(out, " data-start=\"%" PRIu64 "\" data-duration=\"%" PRIu64 "\"", start->number,
               duration->number);
-   else
-      fputs("<tr>", out);
+   if (start && duration && pid)
+      fprintf(out, " data-pid=\"%" PRIu64 "\"", pid->number);
+   fputc('>', out);
 }
 
 /* The header for NULL values. */

@@ -136,6 +136,7 @@ lanes_add_lane(struct lanes *lanes, const struct lane_description *lane)
       lane->type,
       lane->process,
       lane->track,
+      lane->pid,
       number_text(lanes, lane->process_name),
       number_text(lanes, lane->track_name),
       number_text(lanes, lane->kind),

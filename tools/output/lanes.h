@@ -23,6 +23,7 @@ enum lane_type {
 struct lane_description {
    enum lane_type type;
    uint32_t process, track; /* lanes with the same two numbers make one track */
+   uint32_t pid;
    const char *process_name, *track_name;
    const char *kind; /* a stage, "stuck", a host activity, "frame", or a counter's "bytes" */
 };

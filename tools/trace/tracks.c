@@ -83,8 +83,8 @@ static struct known_lane *
 find_lane(struct track_pass *pass, const struct gt_read_process *process,
           const struct gt_read_track *track, enum lane_type type, const char *kind)
 {
-   const uint64_t numbers[] = {process->sequence, type, track->uuid};
-   const uint64_t track_hash = gt_hash(GT_HASH_START, numbers, sizeof(numbers));
+   const uint64_t owner = (uint64_t)process->sequence << 32 | type << 16;
+   const uint64_t track_hash = gt_hash(owner, &track->uuid, sizeof(track->uuid));
    struct known_lane *lane = tally_get_within(
       &pass->known_lanes, gt_hash(track_hash, kind, strlen(kind)), track->name, sizeof(*lane));
    if (!lane || lane->is_added)
@@ -96,7 +96,7 @@ find_lane(struct track_pass *pass, const struct gt_read_process *process,
       append(&name, " ", "%u", track->tid);
 
    const struct lane_description description = {
-      type, process->sequence, row->index, process_name, name, kind,
+      type, process->sequence, row->index, process->pid, process_name, name, kind,
    };
    lane->number = lanes_add_lane(pass->lanes, &description);
    lane->is_added = true;

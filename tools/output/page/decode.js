@@ -4,7 +4,7 @@
  * Reads what lanes.c wrote: gzip, in base64, of records that are made of varints.
  *
  *    0 size bytes                                            the next text
- *    1 type process track process-name track-name kind       the next lane
+ *    1 type process track pid process-name track-name kind   the next lane
  *    2+lane name start length id group fields (key value)*   an event
  *
  * Names, kinds and keys are the numbers of texts. Start, id and group are steps from the lane's
@@ -80,6 +80,7 @@ class Events {
          type: LANE_TYPES[input.next()],
          process: input.next(),
          trackNumber: input.next(),
+         pid: input.next(),
          processName: this.text(input.next()),
          trackName: this.text(input.next()),
          kind: this.text(input.next()),

@@ -3,12 +3,12 @@
 /* Links from the tables and the alarm to their places in the timeline. */
 
 /* The event that fills the place. Work and its command buffer may both, so the row decides. */
-function findEventOf(events, row, {start, end}) {
+function findEventOf(events, row, {start, end, pid}) {
    const texts = [...row.cells].map(cell => cell.textContent);
    const rank = event => 2 * texts.includes(events.nameOf(event)) +
                          texts.includes(events.laneOf(event).kind);
 
-   return events.select(lane => lane.type !== "counter",
+   return events.select(lane => lane.type !== "counter" && lane.pid === (pid ?? lane.pid),
                         event => events.start[event] === start && events.end[event] === end)
       .sort((a, b) => rank(b) - rank(a))[0];
 }
@@ -29,8 +29,8 @@ function linkRow(row, go) {
 
 function linkPlace(timeline, row) {
    const start = Number(row.dataset.start), end = start + Number(row.dataset.duration);
-   const place = {start, end, title: row.querySelector("p")?.textContent ??
-                                     row.closest("section").querySelector("h2").textContent};
+   const title = (row.querySelector("p") ?? row.closest("section").querySelector("h2")).textContent;
+   const place = {start, end, title, pid: row.dataset.pid && Number(row.dataset.pid)};
 
    linkRow(row, link => timeline.goTo(link, place, findEventOf(timeline.events, row, place)));
 }

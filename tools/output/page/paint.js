@@ -4,6 +4,11 @@
 
 const RULER_HEIGHT = 22;
 const TRACK_TAGS = {frames: "Frames", thread: "CPU", queue: "GPU", counter: ""};
+const FONTS = {
+   plain: "11px system-ui, sans-serif",
+   tag: "600 11px system-ui, sans-serif",
+   process: "600 13px system-ui, sans-serif",
+};
 
 class Painter {
    constructor(timeline) {
@@ -19,6 +24,7 @@ class Painter {
       canvas.width = Math.round(width * devicePixelRatio);
       canvas.height = Math.round(height * devicePixelRatio);
       context.scale(devicePixelRatio, devicePixelRatio);
+      context.font = FONTS.plain;
       this.paintRuler(height);
 
       this.clip(0, RULER_HEIGHT, width, height);
@@ -47,30 +53,26 @@ class Painter {
       this.context.fillRect(...rectangle);
    }
 
-   /* Returns where it ends, if it is aligned to the left. */
-   write(text, x, y, colour, {align = "left", weight = 400, size = 11} = {}) {
+   /* Returns where it ends, if it is aligned to the left. The style lasts only for this text. */
+   write(text, x, y, colour, {align = "left", font = FONTS.plain} = {}) {
       const {context} = this;
 
-      context.font = `${weight} ${size}px system-ui, sans-serif`;
-      context.fillStyle = this.palette.get(colour);
-      context.textAlign = align;
+      Object.assign(context, {font, textAlign: align, fillStyle: this.palette.get(colour)});
       context.fillText(text, x, y);
-      context.textAlign = "left";
-      return x + context.measureText(text).width;
-   }
-
-   fit(text, room) {
-      this.context.font = "11px system-ui, sans-serif";
-      return shorten(this.context, text, room);
+      const end = x + context.measureText(text).width;
+      Object.assign(context, {font: FONTS.plain, textAlign: "left"});
+      return end;
    }
 
    paintRuler(height) {
       const {view} = this, count = Math.max(2, Math.floor((view.right - view.left) / 120));
 
       for (const time of ticks(view.low, view.high, count)) {
-         const x = Math.floor(view.toX(time)), align = x > view.right - 45 ? "right" : "center";
+         const x = Math.floor(view.toX(time)), text = exactTime(time);
+         const isAtEdge = x + this.context.measureText(text).width / 2 > view.right;
+
          this.fill("--rule", x, RULER_HEIGHT - 5, 1, height);
-         this.write(exactTime(time), x, RULER_HEIGHT - 9, "--faint", {align});
+         this.write(text, x, RULER_HEIGHT - 9, "--faint", {align: isAtEdge ? "right" : "center"});
       }
    }
 
@@ -79,11 +81,13 @@ class Painter {
       const y = hasHeading(track) ? track.rowsTop - 6 : track.rowsTop + 13;
 
       this.fill(track.opensProcess ? "--faint" : "--rule", 0, track.top, right, 1);
-      if (track.opensProcess)
-         this.write(track.processName, 0, track.top + 16, "--text", {weight: 600, size: 13});
+      if (track.opensProcess) {
+         this.write(track.processName || "No process", 0, track.top + 16, "--text",
+                    {font: FONTS.process});
+      }
 
-      const x = this.write(tag && `${tag} `, 0, y, "--text", {weight: 600});
-      const name = hasHeading(track) ? track.name : this.fit(track.name, left - x - 8);
+      const x = this.write(tag && `${tag} `, 0, y, "--text", {font: FONTS.tag});
+      const name = hasHeading(track) ? track.name : shorten(this.context, track.name, left - x - 8);
       const end = this.write(name, x, y, "--text");
       if (track.undrawn) {
          this.write(`${counted(track.undrawn)} more overlap these; search finds them`, end + 12, y,

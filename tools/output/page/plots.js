@@ -83,7 +83,8 @@ class Plot {
       for (const value of ticks(0, top, lines)) {
          const y = toY(value);
          add(this.svg, "line", {class: "grid", x1: left, x2: width - right, y1: y, y2: y});
-         add(this.svg, "text", {x: left - 6, y: y + 4, "text-anchor": "end"}, label(value, this.yType));
+         add(this.svg, "text", {x: left - 6, y: y + 4, "text-anchor": "end"},
+             label(value, this.yType));
       }
 
       for (let i = this.series.length - 1; i >= 0; i--) {

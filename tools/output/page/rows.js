@@ -5,8 +5,8 @@
  * millions costs little more than one of a thousand.
  */
 
-const LEAST_BOX = 3, LEAST_LABELLED_BOX = 24;
-const OPACITY = {dimmed: 0.2, idle: 0.4, area: 0.3};
+const LEAST_BOX = 3, LEAST_LABELLED_BOX = 36;
+const OPACITY = {dimmed: 0.2, idle: 0.3, area: 0.3};
 
 function shorten(context, text, room) {
    const letters = [...text], exceeds = tried => context.measureText(tried).width > room;
@@ -88,9 +88,11 @@ class RowPainter {
       if (width < LEAST_LABELLED_BOX)
          return;
 
-      const name = events.nameOf(event), both = `${name}  ${label(events.lengthOf(event), "ns")}`;
-      const text = context.measureText(both).width <= width - 8 ? both
-                                                                : shorten(context, name, width - 8);
+      const name = events.nameOf(event), isFrame = this.row.track.type === "frames";
+      const text = [`${name}  ${label(events.lengthOf(event), "ns")}`, name].find(
+         wording => context.measureText(wording).width <= width - 8) ??
+         shorten(context, isFrame ? String(events.id[event]) : name, width - 8);
+
       context.fillStyle = isDimmed ? palette.get("--faint") : palette.inkOn(colour);
       context.globalAlpha = 1;
       context.fillText(text, x + 4, this.base - 5);

@@ -28,6 +28,12 @@ class Search {
       return this.isHit !== null;
    }
 
+   /* A count must not pass for that of the whole run. */
+   get scope() {
+      const {until, end} = this.timeline;
+      return Object.values(until).some(time => time < end) ? " in this page" : "";
+   }
+
    dims(event) {
       return this.isHit !== null && !this.isHit[event];
    }
@@ -55,7 +61,7 @@ class Search {
       this.isHit = wanted ? new Uint8Array(this.events.count) : null;
       for (const event of this.hits)
          this.isHit[event] = 1;
-      this.status.value = wanted ? `${counted(this.hits.length)} found` : "";
+      this.status.value = wanted ? `${counted(this.hits.length)} found${this.scope}` : "";
       this.timeline.repaint();
    }
 
@@ -76,7 +82,7 @@ class Search {
       const next = direction < 0 ? from - 1 : from + (hits[from] === selected);
       const index = (next + hits.length) % hits.length;
 
-      this.status.value = `${counted(index + 1)} of ${counted(hits.length)}`;
+      this.status.value = `${counted(index + 1)} of ${counted(hits.length)}${this.scope}`;
       timeline.visit(hits[index]);
    }
 }

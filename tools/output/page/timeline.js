@@ -2,7 +2,8 @@
 
 /*
  * A timeline's elements, its state, and the moves that keys, pointer and links make on it.
- * `selected` is an event or null. `place` is a marked time with a title, or null.
+ * `selected` is an event, and `place` a marked time with a title and perhaps a pid. Either may be
+ * null.
  */
 
 const LEAST_VISITED_PIXELS = 8;
@@ -109,15 +110,18 @@ class Timeline {
       this.select(null, place);
    }
 
+   scrollTo(row) {
+      const {scroller} = this, most = row.top - HEIGHT.heading;
+      const least = row.top + row.height + HEIGHT.gap + RULER_HEIGHT - scroller.clientHeight;
+
+      scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, least), most);
+   }
+
    /* Selects it, and brings it into sight at the same scale. */
    stepTo(event, place = null) {
-      const {scroller} = this, row = this.tracks.rowOf(event);
-      const least = row.top + row.height + HEIGHT.gap + RULER_HEIGHT - scroller.clientHeight;
-      const most = row.top - HEIGHT.heading;
-
       this.select(event, place);
       this.view.reveal(this.events.start[event], this.events.end[event]);
-      scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, least), most);
+      this.scrollTo(this.tracks.rowOf(event));
    }
 
    /* The same, but changes the scale if it would be too small or too large to make out. */
@@ -193,10 +197,13 @@ class Timeline {
       this.link = link;
       this.search.clear();
       this.view.frame(place.start, place.end);
-      if (event === undefined)
+      if (event === undefined) {
          this.mark(place);
-      else
+         this.scroller.scrollTop =
+            this.tracks.list.find(track => track.pid === place.pid)?.top ?? this.scroller.scrollTop;
+      } else {
          this.stepTo(event, place);
+      }
       this.section.scrollIntoView({block: "nearest"});
       this.focus();
    }

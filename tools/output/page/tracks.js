@@ -118,9 +118,9 @@ function gatherTracks(lanes) {
    const tracks = [];
 
    for (const lane of lanes) {
-      const {type, process, processName, trackName: name} = lane;
+      const {type, process, pid, processName, trackName: name} = lane;
       const track = tracks[lane.trackNumber] ??=
-         {type, process, processName, name, kind: lane.kind, bands: [], undrawn: 0};
+         {type, process, pid, processName, name, kind: lane.kind, bands: [], undrawn: 0};
       const title = type === "queue" ? BAND_OF_KIND[lane.kind] ?? "work" : "";
 
       lane.band = track.bands[Math.max(0, QUEUE_BANDS.indexOf(title))] ??=
