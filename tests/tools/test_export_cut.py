@@ -45,6 +45,28 @@ def test_a_cut_reads_as_the_original_does_with_the_same_flags(machine, flags):
     assert (machine.folder / "cut").stat().st_size < (machine.folder / name).stat().st_size * 0.9
 
 
+def test_a_recording_is_cut_and_opens_in_perfetto(machine, perfetto):
+    whole = machine.record(machine.app("both_apis")).trace
+    origin = run_json(machine, "report", "gputap.pftrace")["origin_ns"]
+    start, end = (whole.of("kernel")[i].start + 1 for i in (5, 15))
+    flags = ["--from", f"{(start - origin) / US}us", "--to", f"{(end - origin) / US}us"]
+    export(machine, *flags, "gputap.pftrace")
+
+    cut, filtered = (run_json(machine, "report", *more)
+                     for more in (["cut"], [*flags, "gputap.pftrace"]))
+    assert cut["whole"] and (cut["origin_ns"], cut["duration_ns"]) == (start, end - start)
+    for key in "work", "queues", "calls", "devices", "processes", "gpu_busy_ns":
+        assert cut[key] == filtered[key]
+
+    theirs = perfetto(machine.folder / "cut")
+    assert set(theirs.objections()) <= {"unknown_extension_fields"}
+    assert sorted(theirs.sql("select t.name, ts, ts + dur from gpu_slice "
+                             "join track t on t.id = track_id")) == sorted(
+        (s.queue, s.start, s.end) for s in whole.slices if s.start < end and s.end > start)
+    assert theirs.sql("select count(*) from slice where dur < 0") == [(0,)]
+    assert theirs.sql("select min(ts) from counter") == [(start,)]
+
+
 @checked_builds
 def test_frames(machine):
     name = game().save(machine.folder / "game")

@@ -3,6 +3,7 @@
 
 import pytest
 from support.built import MS, START, US, Built, run_json
+from support.capturing import capture_script
 from support.machine import checked_builds
 from support.traces import INSTANT
 
@@ -50,6 +51,22 @@ def test_equal_pids_and_gpus_stay_apart_and_line_up(machine, is_named):
     assert f"Test GPU, 1.0, on {names[1]}" in machine.report("all")
 
 
+def test_perfetto_sees_the_machines(machine, perfetto):
+    merged(machine, rank(machine, "a", BOOTED, suspended=7000 * MS),
+           rank(machine, "b", BOOTED + 9000 * MS, -1997 * MS, suspended=0),
+           rank(machine, "c", BOOTED + 1000 * MS, 5 * MS, suspended=6000 * MS))
+    theirs = perfetto(machine.folder / "all")
+    expected = [(None, START), (1, START + 3 * MS), (2, START + 5 * MS)]
+
+    assert set(theirs.objections()) <= {"unknown_extension_fields"}
+    assert theirs.sql("select raw_id, ts from gpu_slice join track t on t.id = track_id "
+                      "left join machine m on m.id = t.machine_id order by ts") == expected
+    assert theirs.sql("select raw_id, ts from slice s join thread_track t on t.id = track_id "
+                      "join thread using (utid) join process p using (upid) "
+                      "left join machine m on m.id = p.machine_id "
+                      "where pid = 100 order by ts") == expected
+
+
 @pytest.mark.parametrize("first, second, machines, apart", [
     (dict(), dict(booted=BOOTED + 50 * US), [None], 20 * MS),
     (dict(), dict(suspended=3600_000 * MS), [None], 20 * MS),
@@ -79,6 +96,18 @@ def test_a_trace_from_before_the_first_one_booted(machine):
     report = merged(machine, rank(machine, "new", BOOTED),
                     rank(machine, "old", BOOTED - 60_000 * MS))
     assert starts(report) == {"old": 0, "new": 60_000 * MS} and report["origin_ns"] == START
+
+
+def test_a_thread_trace_follows_its_run_to_another_clock(machine, perfetto):
+    capture_script(machine, "submit=2", "1 ; [shade 2 3 ] ;")
+    merged(machine, "gputap.pftrace", rank(machine, "old", 1000 * MS), "gputap-submit2.rgp")
+    theirs = perfetto(machine.folder / "all")
+
+    (track, start, end), = theirs.sql("select track_id, ts, ts + dur from gpu_slice "
+                                      "where name = 'other' order by dur desc limit 1")
+    events = theirs.sql("select track_id, ts from gpu_slice "
+                        f"where name = 'dispatch' and ts > {START}")
+    assert [on == track and start - MS <= time <= end + MS for on, time in events] == [True] * 2
 
 
 @checked_builds
