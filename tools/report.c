@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "output/printer.h"
+#include "output/views.h"
 #include "source.h"
 #include "tool.h"
 
@@ -15,18 +16,35 @@ print_help(void)
    source_print_flags(SOURCE_REPORT);
 }
 
+typedef GT_ARRAY(struct input *) input_array;
+
+/* A table that streams reads its input while it is printed, so that stays open among `in_use`. */
 static int
-report_on(const char *path, const struct source_options *options, struct printer *printer)
+report_on(const char *path, const struct source_options *options, struct printer *printer,
+          input_array *in_use)
 {
-   struct input input;
-   const struct source_kind *kind = source_open(&input, path, options);
-   if (!kind)
+   struct input *input = allocate(sizeof(*input));
+   const struct source_kind *kind = source_open(input, path, options);
+   if (!kind) {
+      free(input);
       return EXIT_UNUSABLE;
+   }
 
    struct document *document = document_create(path, kind->name);
-   const int status = kind->report(&input, options, document);
+   int status = EXIT_UNUSABLE;
 
-   input_close(&input);
+   if (kind != &trace_source && (options->split || options->frame))
+      gt_message("%s is not a trace, which --by and --frame need", path);
+   else
+      status = kind->report(input, options, document);
+
+   if (status != EXIT_UNUSABLE && document_has_stream(document)) {
+      need_memory(gt_array_push(in_use, input));
+   } else {
+      input_close(input);
+      free(input);
+   }
+
    if (status == EXIT_UNUSABLE)
       document_destroy(document);
    else
@@ -58,9 +76,15 @@ run_report(int argc, char **argv)
       return EXIT_UNUSABLE;
 
    int status = EXIT_SUCCESS;
+   input_array in_use = {0};
+
+   if (options.frame && !printer.top)
+      printer.top = ALL_ROWS;
    options.plots = printer.view == VIEW_HTML;
+   options.table = printer.table;
+   options.top = printer.top;
    for (int i = optind; i < argc; i++) {
-      const int result = report_on(argv[i], &options, &printer);
+      const int result = report_on(argv[i], &options, &printer, &in_use);
       status = MAX2(status, result);
    }
 
@@ -70,5 +94,11 @@ run_report(int argc, char **argv)
        !printer_print(&printer, count > 1, argv + optind, count))
       status = EXIT_UNUSABLE;
    printer_finish(&printer);
+
+   gt_array_foreach(input, &in_use) {
+      input_close(*input);
+      free(*input);
+   }
+   gt_array_finish(&in_use);
    return status;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tool.h"
+#include "trace/split.h"
 #include "util/array.h"
 #include "util/options.h"
 
@@ -16,6 +17,8 @@ enum flag_type {
    FLAG_TEXT,
    FLAG_TIME,
    FLAG_SWITCH,
+   FLAG_SPLIT,
+   FLAG_FRAME,
 };
 
 #define AT(member) offsetof(struct source_options, member)
@@ -33,6 +36,9 @@ static const struct flag {
    {"from", "TIME", FLAG_TIME, AT(from_ns), ANY_USE,
     "only from this time on, such as 1.5s or 200ms"},
    {"to", "TIME", FLAG_TIME, AT(to_ns), ANY_USE, "only before this time"},
+   {"by", "WHAT", FLAG_SPLIT, AT(split), SOURCE_REPORT,
+    "split the rows of work by size, label or queue"},
+   {"frame", "N", FLAG_FRAME, AT(frame), SOURCE_REPORT, "only this frame, in order, as a tree"},
    {"gfx", "GEN", FLAG_TEXT, AT(gfx), ANY_USE, "the generation of a raw thread trace"},
    {"check", "", FLAG_SWITCH, AT(check), SOURCE_REPORT,
     "exit with 1 on a hang, or a capture that breaks its format"},
@@ -68,12 +74,29 @@ set_time(const struct flag *flag, uint64_t *time, const char *text)
 }
 
 static bool
+set_frame(uint64_t *frame, const char *text)
+{
+   struct gt_range range;
+   const bool is_valid = gt_parse_range(text, &range) && range.first == range.last;
+
+   if (is_valid)
+      *frame = range.first;
+   else
+      gt_message("--frame %s: expected the number of one frame, counted from 1", text);
+   return is_valid;
+}
+
+static bool
 set_flag(const struct flag *flag, struct source_options *options, const char *text)
 {
    void *member = (char *)options + flag->offset;
 
    if (flag->type == FLAG_TIME)
       return set_time(flag, member, text);
+   if (flag->type == FLAG_FRAME)
+      return set_frame(member, text);
+   if (flag->type == FLAG_SPLIT)
+      return (options->split = work_split_find(text));
    if (flag->type == FLAG_TEXT)
       *(const char **)member = text;
    else
@@ -106,6 +129,8 @@ source_next_flag(int argc, char **argv, const char *letters, const struct option
       bad_option(argv, code);
    else if (code == -1 && options->from_ns >= options->to_ns)
       gt_message("--to must be later than --from");
+   else if (code == -1 && options->frame && (options->split || source_is_filtered_by_time(options)))
+      gt_message("--frame does not go with --by, --from or --to");
    else if (code < FIRST_FLAG_CODE)
       return code;
    return '?';

@@ -9,6 +9,7 @@
 
 struct input;
 struct timeline_placement;
+struct work_split;
 
 /* The flags that concern a file's content. A kind ignores those that are not its own. */
 struct source_options {
@@ -23,7 +24,13 @@ struct source_options {
    const char *npu_events; /* its counters' events, likewise */
    const char *npu_clock;  /* its clock rate, likewise */
 
-   bool plots; /* report: whether plots will be shown, for a kind that can save their cost */
+   const struct work_split *split; /* report: what splits the rows of work, or NULL */
+   uint64_t frame;                 /* report: the one frame to show, or 0 */
+
+   /* report: what will be shown, for a kind that can save the cost of the rest. */
+   bool plots;
+   const char *table; /* or NULL */
+   uint32_t top;      /* 0: the view's default */
 
    const struct input *trace; /* export: a trace that is merged with this file, or NULL */
    struct timeline_placement *placement; /* export: where this trace goes, or NULL */

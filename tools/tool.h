@@ -50,3 +50,23 @@ add_counts(uint64_t a, uint64_t b)
 {
    return a + b < a ? UINT64_MAX : a + b;
 }
+
+/* A difference that stops at 0. */
+static inline uint64_t
+excess_of(uint64_t a, uint64_t over)
+{
+   return a > over ? a - over : 0;
+}
+
+/* For a rising order. */
+static inline int
+order_of(uint64_t a, uint64_t b)
+{
+   return (a > b) - (a < b);
+}
+
+/* qsort() for a GT_ARRAY, whose items are NULL while it is empty. */
+#define SORT_ARRAY(array, compare)                                                                 \
+   ((array)->count                                                                                 \
+       ? qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare)       \
+       : (void)0)

@@ -287,6 +287,15 @@ gt_read_extra(const struct gt_read_slice *slice, const char *key, char out[GT_RE
    return NULL;
 }
 
+uint64_t
+gt_read_wait(const struct gt_read_slice *slice)
+{
+   char text[GT_READ_MAX_TEXT];
+   const uint64_t wait = gt_read_extra(slice, "wait_ns", text) ? strtoull(text, NULL, 10) : 0;
+
+   return MIN2(wait, slice->start);
+}
+
 bool
 gt_read_next_extra(struct pb_message *rest, char key[GT_READ_MAX_TEXT],
                    char value[GT_READ_MAX_TEXT])

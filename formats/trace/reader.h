@@ -57,6 +57,9 @@ struct gt_read_launch gt_read_launch(const struct gt_read_slice *slice);
 const char *gt_read_extra(const struct gt_read_slice *slice, const char *key,
                           char out[GT_READ_MAX_TEXT]);
 
+/* For how long an OpenCL command had been enqueued when it started; 0 for other slices. */
+uint64_t gt_read_wait(const struct gt_read_slice *slice);
+
 /* Takes the next extra data from a copy of a slice's `encoded`. False if there is no more. */
 bool gt_read_next_extra(struct pb_message *rest, char key[GT_READ_MAX_TEXT],
                         char value[GT_READ_MAX_TEXT]);

@@ -29,7 +29,7 @@ def test_two_apis_share_one_timeline_and_the_report_adds_it_up(machine):
     assert rounds == ["dispatch", "pass", "kernel"] * 20 and trace.processes == ["both_apis"]
     assert [clock.api for clock in trace.clocks].count("OpenCL") and len(trace.gpus) == 2
     assert set(result.stderr.splitlines()[1:]) < set(report.splitlines())
-    assert " simulate\n" in result.stderr and files_in(machine) == ["gputap.pftrace"]
+    assert " simulate  (grid " in result.stderr and files_in(machine) == ["gputap.pftrace"]
 
     def cost(slices):
         return sum(s.end - s.start for s in slices)

@@ -18,8 +18,13 @@ def export(machine, *arguments, **options):
 
 def comparable(report):
     """What a report says of its events, with their starts on the trace's clock."""
-    for row in report["worst_frames"] + report["gaps"]:
-        row["start_ns"] += report["origin_ns"]
+    for row in (row for rows in report.values() if isinstance(rows, list) for row in rows):
+        if isinstance(row, dict) and row.get("start_ns") is not None:
+            row["start_ns"] += report["origin_ns"]
+    for row in report["findings"]:
+        row["share"] = round(row["share"], 6)  # A cut to the end is a nanosecond longer.
+    for row in report["slowest"]:
+        del row["first"]  # A cut does not know what came before it.
     return {key: value for key, value in report.items() if key not in OF_THE_FILE}
 
 

@@ -285,7 +285,7 @@ def test_past_a_limit_comes_a_quick_answer(machine, kind, status, message):
     ("--top 0 game", "expected a number from 1, or all"),
     ("--sort cost game", "the first has count, total, mean"),
     ("--reverse game", "needs --sort"),
-    ("--csv --table kernels game", "it has work, queues, frames"),
+    ("--csv --table kernels game", "it has findings, work, unfinished"),
     ("--from soon game", "--from soon: expected a time"),
     ("--from 2s --to 1s game", "--to must be later"),
     ("--waves game", "unknown option --waves"),

@@ -4,14 +4,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "analysis/select.h"
 #include "tool.h"
-
-static int
-compare_falling(const void *left, const void *right)
-{
-   const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-   return (a < b) - (a > b);
-}
 
 /* The length of the gap that is `rank` places from the longest, and how many are longer. */
 static uint64_t
@@ -21,11 +15,11 @@ gap_of_rank(const struct stretch *items, uint32_t count, uint32_t rank, uint32_t
 
    for (uint32_t i = 1; i < count; i++)
       gaps[i] = items[i].start - items[i - 1].end;
-   qsort(gaps, count, sizeof(*gaps), compare_falling);
 
-   const uint64_t gap = gaps[rank];
-   for (*longer = 0; gaps[*longer] > gap; ++*longer)
-      continue;
+   const uint64_t gap = select_rank(gaps, count, count - 1 - rank);
+   *longer = 0;
+   for (uint32_t i = 0; i < count; i++)
+      *longer += gaps[i] > gap;
    free(gaps);
    return gap;
 }
@@ -97,7 +91,7 @@ idle_outside(struct busy *busy, const struct stretch *stretch, uint64_t start, u
 void
 busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
 {
-   assert(!busy->limit || (busy->limit >= BUSY_MIN_LIMIT && busy->limit <= BUSY_MAX_LIMIT));
+   assert(!busy->limit || (busy->limit >= BUSY_LEAST_LIMIT && busy->limit <= BUSY_MAX_LIMIT));
 
    if (start >= end)
       return;
@@ -145,6 +139,17 @@ stretch_busy_within(const struct stretch *stretch, uint64_t from, uint64_t to)
       return 0;
    return (double)(to - from) *
           (1 - (double)stretch->idle / (double)(stretch->end - stretch->start));
+}
+
+uint64_t
+busy_within(const struct busy *busy, uint64_t from, uint64_t to)
+{
+   const struct stretch *items = busy->stretches.items;
+   double total = 0;
+
+   for (uint32_t i = count_until(busy, to); i && items[i - 1].end > from; i--)
+      total += stretch_busy_within(&items[i - 1], from, to);
+   return to_count(total);
 }
 
 void

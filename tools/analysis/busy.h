@@ -25,12 +25,23 @@ struct busy {
    uint64_t doubt;                     /* how far off the total may be */
 };
 
-#define BUSY_MIN_LIMIT 256u
+#define BUSY_LEAST_LIMIT 32u
+#define BUSY_MIN_LIMIT 256u /* that still keeps enough of the longest gaps for a report */
 #define BUSY_MAX_LIMIT 16384u
 
 void busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id);
 uint64_t busy_total(const struct busy *busy);
 void busy_finish(struct busy *busy);
+
+/* Exact for recent times, and an estimate where stretches have been joined. */
+uint64_t busy_within(const struct busy *busy, uint64_t from, uint64_t to);
+
+/* When it was last busy, or 0. */
+static inline uint64_t
+busy_until(const struct busy *busy)
+{
+   return busy->stretches.count ? gt_array_last(&busy->stretches)->end : 0;
+}
 
 /* The busy part of `from` to `to` that lies in this stretch, if its idle time is spread evenly. */
 double stretch_busy_within(const struct stretch *stretch, uint64_t from, uint64_t to);

@@ -110,6 +110,13 @@ distribution_add(struct distribution *distribution, struct bin_pool *pool, uint6
    }
 }
 
+static uint64_t
+middle_of(const struct distribution *distribution, const struct bin *bin)
+{
+   const uint64_t middle = bin->low + open_bits(distribution, bin->low) / 2;
+   return CLAMP(middle, distribution->min, distribution->max);
+}
+
 /* The value that has `rank` others before it. */
 static uint64_t
 value_of_rank(const struct distribution *distribution, uint64_t rank)
@@ -120,9 +127,7 @@ value_of_rank(const struct distribution *distribution, uint64_t rank)
 
    for (; rank >= bin->count; bin++)
       rank -= bin->count;
-
-   const uint64_t middle = bin->low + open_bits(distribution, bin->low) / 2;
-   return CLAMP(middle, distribution->min, distribution->max);
+   return middle_of(distribution, bin);
 }
 
 uint64_t
@@ -146,6 +151,22 @@ distribution_percentile(const struct distribution *distribution, unsigned percen
    assert(percent >= 1 && percent <= 100);
 
    return value_of_rank(distribution, DIV_ROUND_UP(distribution->count * percent, 100) - 1);
+}
+
+uint64_t
+distribution_tail_mean(const struct distribution *distribution, unsigned one_in)
+{
+   assert(distribution->count);
+
+   const uint64_t wanted = MAX2(distribution->count / one_in, 1);
+   const struct bin *bin = gt_array_last(&distribution->bins) + 1;
+   double sum = 0;
+
+   for (uint64_t left = wanted; left; left -= MIN2(left, bin->count)) {
+      bin--;
+      sum += (double)MIN2(left, bin->count) * (double)middle_of(distribution, bin);
+   }
+   return to_count(sum / (double)wanted);
 }
 
 double

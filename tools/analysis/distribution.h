@@ -39,6 +39,9 @@ uint64_t distribution_median(const struct distribution *distribution);
 /* The least value that this many percent do not exceed. */
 uint64_t distribution_percentile(const struct distribution *distribution, unsigned percent);
 
+/* The mean of the largest values: of one in so many, and at least of one. */
+uint64_t distribution_tail_mean(const struct distribution *distribution, unsigned one_in);
+
 double distribution_error(const struct distribution *distribution);
 
 /* Finishes the members too. */

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'budget.c', 'busy.c', 'compare.c', 'costs.c', 'distribution.c', 'match.c', 'noise.c', 'tally.c',
+  'budget.c', 'busy.c', 'compare.c', 'costs.c', 'distribution.c', 'match.c', 'noise.c', 'ranking.c',
+  'select.c', 'tally.c',
 )

@@ -77,6 +77,16 @@ document_add_alarm(struct document *document, const char *key, const char *text)
    gt_array_last(&document->parts)->fact->is_alarm = true;
 }
 
+static bool
+has_keys(const struct table *table)
+{
+   for (unsigned i = 0; i < table->column_count; i++) {
+      if (table->columns[i].key)
+         return true;
+   }
+   return false;
+}
+
 struct table *
 document_add_table(struct document *document, const char *key, const char *title,
                    const struct column *columns, unsigned column_count)
@@ -89,8 +99,10 @@ document_add_table(struct document *document, const char *key, const char *title
 
    struct table *last = document->parts.count ? gt_array_last(&document->parts)->table : NULL;
    if (last && strcmp(last->key, key) == 0) {
-      assert(last->column_count == column_count);
-      last->continuation = table;
+      if (has_keys(table)) {
+         assert(last->column_count == column_count);
+         last->continuation = table;
+      }
       table->continues = true;
    }
    need_memory(gt_array_push(&document->parts, (struct document_part){.table = table}));
@@ -153,6 +165,16 @@ table_set_stream(struct table *table, struct table_stream stream)
 {
    assert(table->column_count <= MAX_STREAMED_COLUMNS);
    table->stream = stream;
+}
+
+bool
+document_has_stream(const struct document *document)
+{
+   gt_array_foreach(part, &document->parts) {
+      if (part->table && part->table->stream.add_rows)
+         return true;
+   }
+   return false;
 }
 
 void

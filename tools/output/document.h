@@ -65,6 +65,7 @@ void document_add_alarm(struct document *document, const char *key, const char *
  * In JSON, a list of objects. The first table is the one that --csv means by
  * default. One with no title is for scripts only. One with the key of the table
  * before it, and the same keys for its columns, continues that: scripts see one.
+ * If its columns have no keys, scripts see none of it.
  */
 struct table *document_add_table(struct document *document, const char *key, const char *title,
                                  const struct column *columns, unsigned column_count);
@@ -75,7 +76,7 @@ struct table *document_add_table(struct document *document, const char *key, con
 /* Takes one value for each column. */
 void table_add_row(struct table *table, const struct value *values);
 
-/* The same for a row that only people see, since scripts would take it for one of the others. */
+/* The same for a last row that only people see, since scripts would take it for one of the rest. */
 void table_add_aside(struct table *table, const struct value *values);
 
 /*

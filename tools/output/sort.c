@@ -32,6 +32,9 @@ compare_rows(const void *left, const void *right, void *data)
    const struct row_of_values *a = left, *b = right;
    const struct value x = a->values[order->column], y = b->values[order->column];
 
+   if (a->is_aside != b->is_aside)
+      return a->is_aside - b->is_aside;
+
    const int result =
       x.known && y.known ? order->direction * compare_values(order->type, x, y) : y.known - x.known;
    return result ? result : (a->added > b->added) - (a->added < b->added);

@@ -146,7 +146,10 @@ measure_column(const struct table *table, unsigned column, uint32_t row_count)
       return 0;
 
    int widest = width_of(table->columns[column].title);
-   for (uint32_t i = 0; i < row_count; i++) {
+   for (uint32_t i = 0; i < table->rows.count; i++) {
+      if (i >= row_count && !table->rows.items[i].is_aside)
+         continue;
+
       char *text = cell_of(table, table->rows.items[i].values, column);
       const int width = width_of(text);
 
@@ -159,7 +162,9 @@ measure_column(const struct table *table, unsigned column, uint32_t row_count)
 static void
 print_table(const struct text_page *page, const struct table *table)
 {
-   const uint32_t row_count = MIN2(table->rows.count, page->max_rows);
+   const struct row_of_values *last = gt_array_last(&table->rows);
+   const uint32_t own_rows = table->rows.count - last->is_aside;
+   const uint32_t row_count = MIN2(own_rows, page->max_rows);
    int *widths = allocate(table->column_count * sizeof(*widths));
 
    for (unsigned i = 0; i < table->column_count; i++)
@@ -179,9 +184,13 @@ print_table(const struct text_page *page, const struct table *table)
    }
    if (table->dropped_rows)
       fprintf(page->out, "  and %ju more, which --csv lists\n", (uintmax_t)table->dropped_rows);
-   else if (row_count < table->rows.count)
-      fprintf(page->out, "  and %u more: see 'gputap %s --top all'\n",
-              table->rows.count - row_count, page->subcommand);
+   else if (row_count < own_rows)
+      fprintf(page->out, "  and %u more: see 'gputap %s --top all'\n", own_rows - row_count,
+              page->subcommand);
+   if (last->is_aside) {
+      print_row(page, table, widths, last->values);
+      fputc('\n', page->out);
+   }
    free(widths);
 }
 
@@ -213,6 +222,7 @@ print_leading_table(const struct text_page *page, const struct table *table)
 {
    const int indent = strlen("  100.0%  ");
 
+   fputc('\n', page->out);
    print_styled(page, BOLD, table->title);
    fputc('\n', page->out);
 
@@ -252,13 +262,13 @@ document_print_text(const struct document *document, FILE *out, uint32_t max_row
          fact_width = MAX2(fact_width, width_of(part->fact->column.title));
    }
 
+   print_styled(&page, BOLD, document->file);
+   fputc('\n', out);
+
    gt_array_foreach(part, &document->parts) {
       if (has_rows_to_show(part->table) && part->table->is_leading)
          print_leading_table(&page, part->table);
    }
-
-   print_styled(&page, BOLD, document->file);
-   fputc('\n', out);
 
    gt_array_foreach(part, &document->parts) {
       if (is_shown(part->fact)) {

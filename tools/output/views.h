@@ -25,6 +25,8 @@ void documents_print_html(struct document *const *documents, unsigned count, FIL
  */
 bool document_sort(struct document *document, const char *column, bool reverse);
 
+bool document_has_stream(const struct document *document);
+
 /*
  * Turns each stream into the first rows that it makes; if `column` is not NULL, the first in that
  * order. Text, HTML and sorting need this. False after a message.

@@ -56,6 +56,7 @@ trace_print_brief(const char *path, FILE *out)
 
    struct document *document = document_create(path, trace_source.name);
    describe_run(document, &summary);
+   describe_findings(document, &summary);
    describe_work(document, &summary);
    describe_unfinished(document, &summary);
    describe_queues(document, &summary);

@@ -8,21 +8,8 @@
 
 #include "trace/summary.h"
 
-#define LONGEST_GAPS 10
-
-enum activity {
-   ACTIVITY_COMPILING,
-   ACTIVITY_SUBMITTING,
-   ACTIVITY_WAITING,
-   ACTIVITY_COUNT,
-};
-
-const char *activity_name(enum activity activity);
-
-/* What a call that takes long is doing. */
-enum activity activity_of_call(const char *name);
-
 struct episode {
+   struct rank rank; /* weighs its length */
    const struct summary_process *process;
    uint64_t start, end;
 
@@ -35,7 +22,7 @@ struct episode {
       uint64_t ns;
    } calls[ACTIVITY_COUNT];
 
-   uint64_t frame;
+   const struct judged_frame *frame; /* or NULL */
 
    /* The slice that ends a gap, when its submit returned (or 0), and the first work from then. */
    uint64_t closer, submitted;
@@ -43,12 +30,20 @@ struct episode {
    uint64_t next_start;
 };
 
+/* An episode, and the latest end of it and of those of its process that start before it. */
+struct placed_episode {
+   struct episode *episode;
+   uint64_t reach;
+};
+
+typedef GT_ARRAY(struct placed_episode) episode_order;
+
 struct episodes {
    const struct summary *summary;
+   struct ranking gaps, frames; /* of episodes */
 
-   /* The longest first. */
-   struct episode gaps[LONGEST_GAPS], frames[WORST_FRAMES];
-   unsigned gap_count, frame_count;
+   /* By process and start; and by the slice that ends them. */
+   episode_order gaps_in_order, frames_in_order, gaps_by_closer;
 };
 
 void episodes_init(struct episodes *episodes, const struct summary *summary);

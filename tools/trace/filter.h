@@ -6,6 +6,7 @@
 #include "formats/trace/excerpt.h"
 #include "formats/trace/reader.h"
 #include "source.h"
+#include "util/macros.h"
 
 struct filter {
    const struct source_options *options;
@@ -28,4 +29,13 @@ static inline bool
 filter_takes_time(const struct filter *filter, uint64_t start)
 {
    return start >= filter->from && start < filter->to;
+}
+
+/* The part of an event that lies in the range. False if it neither starts there nor reaches in. */
+static inline bool
+filter_clip(const struct filter *filter, uint64_t start, uint64_t duration,
+            struct gt_time_range *time)
+{
+   *time = (struct gt_time_range){MAX2(start, filter->from), MIN2(start + duration, filter->to)};
+   return time->from < time->to || filter_takes_time(filter, start);
 }

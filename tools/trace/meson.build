@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'brief.c', 'episodes.c', 'filter.c', 'measure.c', 'overview.c', 'recording.c', 'shaders.c',
-  'source.c', 'stalls.c', 'summary.c', 'tables.c', 'tracks.c', 'unfinished.c',
+  'activity.c', 'brief.c', 'conduct.c', 'diagnosis.c', 'episodes.c', 'filter.c', 'findings.c',
+  'frame_index.c', 'frame_tables.c', 'frame_tree.c', 'gauge_tables.c', 'gauges.c', 'labels.c',
+  'ledger.c', 'listings.c', 'measure.c', 'overview.c', 'pacing.c', 'recording.c', 'shaders.c',
+  'source.c', 'split.c', 'stalls.c', 'summary.c', 'symptoms.c', 'tables.c', 'time_sinks.c',
+  'tracks.c', 'unfinished.c',
 )

@@ -21,12 +21,6 @@ add_line(struct document *document, const char *title, char *text)
    free(text);
 }
 
-static struct figure
-duration(uint64_t ns)
-{
-   return figure_for_people(VALUE_NS, NUMBER_VALUE(ns));
-}
-
 static char *
 list_programs(const struct summary *summary)
 {
@@ -34,9 +28,10 @@ list_programs(const struct summary *summary)
    char *list = format("%s", "");
    uint64_t frame_count = 0;
 
+   gt_array_foreach(row, &summary->pacing.windows.rows)
+      frame_count += ((const struct window *)*row)->times.count;
    gt_array_foreach(row, &summary->processes.rows) {
       const struct summary_process *process = *row;
-      frame_count += process->frame_times.count;
       if (*process->key.name)
          ((struct process_namesakes *)tally_get(&names, 0, process->key.name,
                                                 sizeof(struct process_namesakes)))
@@ -74,13 +69,13 @@ describe_run(struct document *document, const struct summary *summary)
          append(&line, ", ", "on %s", device->machine);
       add_line(document, "device", line);
       add_line(document, "clock",
-               format("%s, error %s", device->method, duration(device->error_ns).chars));
+               format("%s, error %s", device->method, figure_of_ns(device->error_ns).chars));
    }
    if (summary->queues.rows.count)
       add_line(document, "time",
                format("%s traced; GPU work spans %s and is busy for %s",
-                      duration(summary->finish - summary->origin).chars, duration(span).chars,
-                      duration(summary->busy_ns).chars));
+                      figure_of_ns(summary->finish - summary->origin).chars,
+                      figure_of_ns(span).chars, figure_of_ns(summary->busy_ns).chars));
 
    const struct {
       const char *key;
@@ -91,6 +86,7 @@ describe_run(struct document *document, const struct summary *summary)
       {"gpu_span_ns", span},
       {"gpu_busy_ns", summary->busy_ns},
       {"slice_count", summary->slice_count},
+      {"outside_work_ns", summary->outside_work_ns},
    };
    for (unsigned i = 0; i < ARRAY_SIZE(numbers); i++)
       document_add_fact(document, (struct column){numbers[i].key, NULL, VALUE_COUNT},
@@ -188,12 +184,26 @@ admit_approximations(struct document *document, const struct summary *summary)
       document_add_caveat(document,
                           "approximate: slices are far out of order, so busy times may "
                           "be off by up to %s",
-                          duration(doubt).chars);
+                          figure_of_ns(doubt).chars);
    if (summary->work.overflowed || summary->containers.overflowed || summary->calls.overflowed ||
-       summary->queues.overflowed || summary->processes.overflowed)
+       summary->queues.overflowed || summary->processes.overflowed ||
+       summary->split_work.overflowed || summary->split_containers.overflowed ||
+       summary->split_texts.overflowed || summary->labels.nodes.overflowed ||
+       summary->labels.names.overflowed)
       document_add_caveat(document,
                           "approximate: there are too many names, so the later ones share "
                           "the row " TALLY_OTHERS "; a filter can pick them out");
+   if (summary->labels.has_too_many_late || summary->labels.queues.overflowed)
+      document_add_caveat(document, "approximate: there are too many long labels or queues, so "
+                                    "some work is not placed in its label");
+   if (summary->gauges.tracks.overflowed || summary->pacing.windows.overflowed)
+      document_add_caveat(document,
+                          "approximate: there are too many counters or windows to keep all apart");
+   if (summary->has_unindexed_frames)
+      document_add_caveat(document,
+                          "note: work is given its frame only in the first %u frames; 'gputap "
+                          "export --frames' cuts out later ones",
+                          summary->indexed_frames);
 }
 
 void

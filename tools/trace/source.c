@@ -5,6 +5,8 @@
 #include "formats/trace/recognise.h"
 #include "output/timeline.h"
 #include "tool.h"
+#include "trace/frame_tree.h"
+#include "trace/listings.h"
 #include "trace/measure.h"
 #include "trace/overview.h"
 #include "trace/tables.h"
@@ -18,6 +20,7 @@ recognises(const struct input *input, const struct source_options *options)
 }
 
 struct second_pass {
+   struct summary *summary;
    struct episodes episodes;
    struct overview *overview; /* or NULL */
 };
@@ -27,7 +30,8 @@ revisit_slice(void *data, const struct gt_read_slice *slice)
 {
    struct second_pass *pass = data;
 
-   if (filter_takes_queue(&pass->episodes.summary->filter, slice)) {
+   if (filter_takes_queue(&pass->summary->filter, slice)) {
+      summary_revisit_slice(pass->summary, slice);
       episodes_add_slice(&pass->episodes, slice);
       overview_add_slice(pass->overview, slice);
    }
@@ -38,42 +42,83 @@ revisit_call(void *data, const struct gt_read_span *call)
 {
    struct second_pass *pass = data;
 
+   summary_revisit_call(pass->summary, call);
    episodes_add_call(&pass->episodes, call);
 }
 
-static int
-report(const struct input *input, const struct source_options *options, struct document *document)
+/* False after a message. */
+static bool
+describe_all(struct document *document, const struct input *input, const struct second_pass *pass)
+{
+   const struct summary *summary = pass->summary;
+
+   describe_findings(document, summary);
+   if (pass->overview &&
+       !describe_tracks(document, overview_plot(pass->overview, document), input, summary))
+      return false;
+
+   describe_work(document, summary);
+   describe_unfinished(document, summary);
+   describe_labels(document, summary);
+   describe_slowest(document, summary);
+   describe_queues(document, summary);
+   describe_phases(document, summary);
+   describe_frames(document, summary);
+   describe_frame_details(document, summary);
+   describe_episodes(document, &pass->episodes);
+   describe_transfers(document, summary);
+   describe_calls(document, summary);
+   describe_memory(document, summary);
+   describe_sensors(document, summary);
+   return true;
+}
+
+/* Likewise. */
+static bool
+describe(struct document *document, const struct input *input, struct summary *summary)
 {
    static const struct gt_trace_visitor visitor = {
       .slice = revisit_slice,
       .call = revisit_call,
    };
-   struct summary summary;
+   const struct source_options *options = summary->filter.options;
+   struct second_pass pass = {summary,
+                              .overview = options->plots ? overview_create(summary) : NULL};
 
-   input_expect_another_pass(input);
-   if (!summary_init_from(&summary, input, options))
-      return EXIT_UNUSABLE;
-
-   struct second_pass pass = {.overview = options->plots ? overview_create(&summary) : NULL};
-   episodes_init(&pass.episodes, &summary);
-
+   episodes_init(&pass.episodes, summary);
    bool read = gt_trace_read_from(input, &visitor, &pass, &(struct gt_packets_result){0});
-   describe_run(document, &summary);
-   if (read && pass.overview)
-      read = describe_tracks(document, overview_plot(pass.overview, document), input, &summary);
-   describe_work(document, &summary);
-   describe_unfinished(document, &summary);
-   describe_queues(document, &summary);
-   describe_frames(document, &summary);
-   describe_episodes(document, &pass.episodes);
-   describe_transfers(document, &summary);
-   describe_calls(document, &summary);
-   describe_recording(document, &summary);
+   summary_settle_revisit(summary);
 
-   const bool fails_check = options->check && summary_has_hang(&summary);
+   describe_run(document, summary);
+   if (options->frame)
+      read = read && describe_frame_tree(document, input, summary);
+   else
+      read = read && describe_all(document, input, &pass);
+   describe_recording(document, summary);
+
    overview_destroy(pass.overview);
    episodes_finish(&pass.episodes);
-   summary_finish(&summary);
+   return read;
+}
+
+static int
+report(const struct input *input, const struct source_options *options, struct document *document)
+{
+   struct summary *summary = allocate(sizeof(*summary));
+
+   input_expect_another_pass(input);
+   if (!summary_init_from(summary, input, options)) {
+      free(summary);
+      return EXIT_UNUSABLE;
+   }
+
+   const bool read = describe(document, input, summary);
+   const bool fails_check = options->check && summary_has_hang(summary);
+
+   if (options->frame || !describe_listing(document, input, summary)) {
+      summary_finish(summary);
+      free(summary);
+   }
    return !read ? EXIT_UNUSABLE : fails_check ? EXIT_FINDING : EXIT_SUCCESS;
 }
 

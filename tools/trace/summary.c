@@ -3,13 +3,18 @@
 
 #include "formats/trace/reader.h"
 #include "tool.h"
+#include "trace/split.h"
 
 /* About 60,000 names of work, 30,000 of containers, and 2,000 queues or processes. */
-#define WORK_BYTES (16u << 20)
-#define CONTAINER_BYTES (8u << 20)
+#define WORK_BYTES (18u << 20)
+#define CONTAINER_BYTES (9u << 20)
 #define SMALL_TALLY_BYTES (1u << 20)
-#define PROCESS_BYTES (768u << 10)
-#define QUEUE_BYTES (448u << 10)
+#define PROCESS_BYTES (1792u << 10)
+#define QUEUE_BYTES (464u << 10)
+#define WINDOW_BYTES (2u << 20)
+
+#define MAX_FIRST_USES 8192
+#define MAX_INDEXED_FRAMES (1u << 20)
 
 /* The first few queues and processes get all the stretches that they could use. */
 static uint32_t
@@ -38,13 +43,27 @@ process_of(struct summary *summary, const struct gt_read_process *from)
    process = tally_get_within(&summary->processes, from->sequence, from->name, sizeof(*process));
    if (!process) {
       process = tally_get(&summary->processes, 0, TALLY_OTHERS, sizeof(*process));
+      memcpy(process->name_and_pid, TALLY_OTHERS, sizeof(TALLY_OTHERS));
    } else {
       process->pid = from->pid;
+      snprintf(process->name_and_pid, sizeof(process->name_and_pid), "%.*s %u",
+               (int)gt_text_prefix(from->name, 80), from->name, from->pid);
       process->machine = machine_name(summary, from->machine);
    }
 
    process->busy.limit = stretch_limit(&process->key);
+   conduct_set_limits(&process->conduct, process->key.index);
    return summary->latest_process = process;
+}
+
+struct summary_process *
+summary_find_process(struct summary *summary, const struct gt_read_process *process)
+{
+   struct summary_process *found = summary->latest_process;
+
+   if (!found || found->key.kind != process->sequence || found->pid != process->pid)
+      found = tally_find(&summary->processes, process->sequence, process->name);
+   return found ? summary->latest_process = found : NULL;
 }
 
 static struct summary_queue *
@@ -68,30 +87,40 @@ widen(struct summary *summary, uint64_t start, uint64_t duration)
    summary->finish = MAX2(summary->finish, start + duration);
 }
 
+/* Work */
+
 static void
 add_busy_time(struct summary *summary, const struct gt_read_slice *slice)
 {
-   const uint64_t start = MAX2(slice->start, summary->filter.from);
-   const uint64_t end = MIN2(slice->start + slice->duration, summary->filter.to);
-   const bool starts_inside = filter_takes_time(&summary->filter, slice->start);
-   if (start >= end && !starts_inside)
+   struct gt_time_range time;
+   if (!filter_clip(&summary->filter, slice->start, slice->duration, &time))
       return;
 
    struct summary_queue *queue = queue_of(summary, slice);
-   queue->slice_count += starts_inside;
-   busy_add(&queue->busy, start, end, slice->id);
-   busy_add(&process_of(summary, slice->process)->busy, start, end, slice->id);
+   struct summary_process *process = process_of(summary, slice->process);
 
-   summary->first_ns = MIN2(summary->first_ns, start);
-   summary->last_ns = MAX2(summary->last_ns, end);
+   queue->slice_count += time.from == slice->start;
+   if (slice->stage != GT_STAGE_COMMAND_BUFFER && slice->stage != GT_STAGE_DRAW)
+      queue->work_ns = add_counts(queue->work_ns, time.to - time.from);
+   busy_add(&queue->busy, time.from, time.to, slice->id);
+   busy_add(&process->busy, time.from, time.to, slice->id);
+   conduct_add_slice(&process->conduct, slice, time);
+
+   summary->first_ns = MIN2(summary->first_ns, time.from);
+   summary->last_ns = MAX2(summary->last_ns, time.to);
+}
+
+static bool
+may_compile(enum gt_stage stage)
+{
+   return stage >= GT_STAGE_PASS && stage <= GT_STAGE_KERNEL;
 }
 
 static void
-add_work(struct summary *summary, const struct gt_read_slice *slice)
+count_execution(struct summary *summary, struct summary_work *work,
+                const struct gt_read_slice *slice, const struct gt_read_launch *launch)
 {
-   struct tally *tally = is_container(slice->stage) ? &summary->containers : &summary->work;
-   struct summary_work *work = tally_get_or_others(tally, slice->stage, slice->name, sizeof(*work));
-
+   work->stage = slice->stage;
    if (slice->untimed) {
       work->untimed++;
       return;
@@ -99,82 +128,194 @@ add_work(struct summary *summary, const struct gt_read_slice *slice)
 
    distribution_add(&work->times, &summary->pool, slice->duration);
    work->approximate |= slice->approximate;
-   if (!work->launch_varies) {
-      const struct gt_read_launch launch = gt_read_launch(slice);
-      work->launch_varies =
-         work->times.count > 1 && memcmp(&launch, &work->launch, sizeof(launch)) != 0;
-      work->launch = launch;
-   }
+   work->launch_varies |= work->times.count > 1 && memcmp(launch, &work->launch, sizeof(*launch));
+   work->launch = *launch;
    if (slice->bytes) {
       work->bytes = add_counts(work->bytes, slice->bytes);
       work->ns_with_bytes = add_counts(work->ns_with_bytes, slice->duration);
    }
 }
 
+static bool
+is_counted(const struct filter *filter, const struct gt_read_slice *slice)
+{
+   return filter_takes_time(filter, slice->start) && filter_takes_name(filter, slice->name);
+}
+
+/* `text` may be NULL. */
+static void
+add_split_work(void *data, const struct gt_read_slice *slice, const char *text)
+{
+   struct summary *summary = data;
+   if (!is_counted(&summary->filter, slice))
+      return;
+
+   const struct row_key *split =
+      text ? tally_get_or_others(&summary->split_texts, 0, text, sizeof(*split)) : NULL;
+   const uint64_t kind = slice->stage + (split ? split->index + 1ull : 0) * GT_STAGE_COUNT;
+   const struct gt_read_launch launch = gt_read_launch(slice);
+   struct tally *tally =
+      is_container(slice->stage) ? &summary->split_containers : &summary->split_work;
+   struct summary_work *work = tally_get_within(tally, kind, slice->name, sizeof(*work));
+
+   if (work)
+      work->split = split ? split->name : NULL;
+   else
+      work = tally_get(tally, slice->stage, TALLY_OTHERS, sizeof(*work));
+   count_execution(summary, work, slice, &launch);
+}
+
+/* Each process compiles for itself, and a trace has the processes one after the other. */
+static void
+settle_earlier_process(struct summary_work *work, const struct summary_process *process)
+{
+   const struct conduct *conduct = work->first_use->conduct;
+
+   if (conduct &&
+       container_of(conduct, struct summary_process, conduct)->key.index < process->key.index)
+      work->first_use_ns += first_use_settle(work->first_use, work->stage);
+}
+
+static void
+add_work(struct summary *summary, const struct gt_read_slice *slice, uint64_t idle_since)
+{
+   struct tally *tally = is_container(slice->stage) ? &summary->containers : &summary->work;
+   struct summary_work *work = tally_get_or_others(tally, slice->stage, slice->name, sizeof(*work));
+   const struct gt_read_launch launch = gt_read_launch(slice);
+
+   count_execution(summary, work, slice, &launch);
+   if (slice->untimed || is_container(slice->stage))
+      return;
+
+   struct summary_process *process = process_of(summary, slice->process);
+   if (work->times.count == 1 && may_compile(slice->stage) && summary->pacing.has_start &&
+       work->key.index < MAX_FIRST_USES)
+      work->first_use = allocate(sizeof(*work->first_use));
+   if (work->first_use) {
+      settle_earlier_process(work, process);
+      first_use_add(work->first_use, &process->conduct, slice, &launch, idle_since);
+   }
+
+   struct slow_execution *slow = ranking_offer(&summary->slowest, slice->duration, sizeof(*slow));
+   if (slow)
+      *slow = (struct slow_execution){
+         .rank = slow->rank,
+         .work = work,
+         .queue = queue_of(summary, slice),
+         .process = process,
+         .start = slice->start,
+         .origin = origin_of_slice(slice),
+         .launch = launch,
+         .is_first = work->times.count == 1 && summary->pacing.has_start,
+      };
+}
+
 static void
 add_slice(void *data, const struct gt_read_slice *slice)
 {
    struct summary *summary = data;
-   const struct filter *filter = &summary->filter;
+   const struct work_split *split = summary->filter.options->split;
+   uint64_t idle_since = 0;
 
    summary->slice_count++;
    widen(summary, slice->start, slice->duration);
-   if (!filter_takes_queue(filter, slice))
+   if (!filter_takes_queue(&summary->filter, slice))
       return;
 
-   if (occupies_queue(slice))
+   labels_preview(&summary->labels, slice);
+   if (occupies_queue(slice)) {
+      idle_since = busy_until(&process_of(summary, slice->process)->busy);
       add_busy_time(summary, slice);
-   if (!filter_takes_time(filter, slice->start) || !filter_takes_name(filter, slice->name))
+   }
+   if (!is_counted(&summary->filter, slice))
       return;
 
    if (slice->unfinished) {
       struct summary_missing *row =
          tally_get_or_others(&summary->unfinished, slice->stage, slice->name, sizeof(*row));
       row->count++;
-   } else {
-      add_work(summary, slice);
+      return;
+   }
+
+   add_work(summary, slice, idle_since);
+   if (split && split->text_of) {
+      char room[GT_READ_MAX_TEXT];
+      add_split_work(summary, slice, split->text_of(slice, room));
    }
 }
+
+/* The host */
 
 static bool
 takes_span(struct summary *summary, const struct gt_read_span *span)
 {
    widen(summary, span->start, span->duration);
-   return filter_takes_time(&summary->filter, span->start) &&
-          filter_takes_process(&summary->filter, span->process);
+   return filter_takes_process(&summary->filter, span->process);
+}
+
+/* Returns its kind, which a row remembers since that is slow to work out. */
+static enum call_kind
+count_call(struct summary *summary, const struct gt_read_span *call)
+{
+   if (!filter_takes_time(&summary->filter, call->start) ||
+       !filter_takes_name(&summary->filter, call->name))
+      return kind_of_call(call->name);
+
+   struct summary_calls *calls =
+      tally_get_or_others(&summary->calls, 0, call->name, sizeof(*calls));
+   if (!calls->times.count || summary->calls.overflowed)
+      calls->kind = kind_of_call(call->name);
+   distribution_add(&calls->times, &summary->pool, call->duration);
+   return calls->kind;
 }
 
 static void
 add_call(void *data, const struct gt_read_span *call)
 {
    struct summary *summary = data;
+   struct gt_time_range time;
 
-   if (takes_span(summary, call) && filter_takes_name(&summary->filter, call->name)) {
-      struct summary_work *work =
-         tally_get_or_others(&summary->calls, 0, call->name, sizeof(*work));
-      distribution_add(&work->times, &summary->pool, call->duration);
-   }
+   if (takes_span(summary, call) &&
+       filter_clip(&summary->filter, call->start, call->duration, &time))
+      conduct_add_call(&process_of(summary, call->process)->conduct, call,
+                       count_call(summary, call), time);
 }
 
 static void
-add_frame(void *data, const struct gt_read_span *span)
+add_frame(void *data, const struct gt_read_span *frame)
 {
    struct summary *summary = data;
-   if (!takes_span(summary, span))
+   struct gt_time_range time;
+
+   if (!takes_span(summary, frame))
       return;
 
-   struct summary_process *process = process_of(summary, span->process);
-   struct summary_frame frame = {span->number, span->start, span->duration};
+   struct summary_process *process = process_of(summary, frame->process);
+   const uint64_t wanted = summary->filter.options->frame;
 
-   distribution_add(&process->frame_times, &summary->pool, frame.duration);
-   for (unsigned i = 0; i < WORST_FRAMES; i++) {
-      const struct summary_frame held = process->worst_frames[i];
-      if (frame.duration > held.duration) {
-         process->worst_frames[i] = frame;
-         frame = held;
-      }
+   if (summary->indexed_frames < MAX_INDEXED_FRAMES || (wanted && frame->number == wanted)) {
+      frame_index_add_frame(&process->frames, frame);
+      summary->indexed_frames++;
+   } else {
+      summary->has_unindexed_frames = true;
    }
+
+   if (filter_clip(&summary->filter, frame->start, frame->duration, &time))
+      conduct_widen(&process->conduct, time);
+   if (filter_takes_time(&summary->filter, frame->start))
+      pacing_add_frame(&summary->pacing, process, frame);
 }
+
+static void
+add_counter(void *data, const struct gt_read_counter *counter)
+{
+   struct summary *summary = data;
+
+   if (filter_takes_process(&summary->filter, counter->process))
+      gauges_add_counter(&summary->gauges, process_of(summary, counter->process), counter);
+}
+
+/* The recording */
 
 static void
 add_process(void *data, const struct gt_read_process *process)
@@ -229,7 +370,12 @@ static void
 add_instant(void *data, const struct gt_read_instant *instant)
 {
    struct summary *summary = data;
+
    stalls_add_event(&summary->stalls, &summary->filter, instant);
+   if (strcmp(instant->name, GT_EVENT_ALLOCATIONS) == 0 &&
+       filter_takes_process(&summary->filter, instant->process) &&
+       filter_takes_time(&summary->filter, instant->time))
+      gauges_add_allocations(&summary->gauges, process_of(summary, instant->process), instant);
 }
 
 /* A run that ends in a hang has no later event than the last look at it. */
@@ -245,59 +391,40 @@ include_stalls(struct summary *summary)
    }
 }
 
+/* The end */
+
 static int
-compare_cost(const void *left, const void *right)
+compare_costs(const struct row_key *a, uint64_t a_ns, const struct row_key *b, uint64_t b_ns)
+{
+   if (a_ns != b_ns)
+      return order_of(b_ns, a_ns);
+   return a->kind != b->kind ? order_of(a->kind, b->kind) : strcmp(a->name, b->name);
+}
+
+static int
+compare_work(const void *left, const void *right)
 {
    const struct summary_work *a = left, *b = right;
+   return compare_costs(&a->key, a->times.total, &b->key, b->times.total);
+}
 
-   if (a->times.total != b->times.total)
-      return a->times.total > b->times.total ? -1 : 1;
-   return a->key.kind != b->key.kind ? (int)a->key.kind - (int)b->key.kind
-                                     : strcmp(a->key.name, b->key.name);
+static int
+compare_calls(const void *left, const void *right)
+{
+   const struct summary_calls *a = left, *b = right;
+   return compare_costs(&a->key, a->times.total, &b->key, b->times.total);
 }
 
 static int
 compare_busy(const void *left, const void *right)
 {
-   const uint64_t a = ((const struct summary_queue *)left)->busy_ns;
-   const uint64_t b = ((const struct summary_queue *)right)->busy_ns;
-   return (a < b) - (a > b);
+   const struct summary_queue *a = left, *b = right;
+   return order_of(b->busy_ns, a->busy_ns);
 }
 
-bool
-summary_init_from(struct summary *summary, const struct input *input,
-                  const struct source_options *options)
+static void
+settle(struct summary *summary)
 {
-   static const struct gt_trace_visitor visitor = {
-      .process = add_process,
-      .slice = add_slice,
-      .call = add_call,
-      .frame = add_frame,
-      .clock = add_clock,
-      .loss = add_loss,
-      .note = add_note,
-      .instant = add_instant,
-   };
-
-   *summary = (struct summary){
-      .work.max_size = WORK_BYTES,
-      .containers.max_size = CONTAINER_BYTES,
-      .calls.max_size = SMALL_TALLY_BYTES,
-      .queues.max_size = QUEUE_BYTES,
-      .processes.max_size = PROCESS_BYTES,
-      .devices.max_size = SMALL_TALLY_BYTES,
-      .losses.max_size = SMALL_TALLY_BYTES,
-      .unfinished.max_size = SMALL_TALLY_BYTES,
-      .notes.max_size = SMALL_TALLY_BYTES,
-      .origin = UINT64_MAX,
-      .first_ns = UINT64_MAX,
-   };
-   if (!filter_init(&summary->filter, input, options) ||
-       !gt_trace_read_from(input, &visitor, summary, &summary->file)) {
-      summary_finish(summary);
-      return false;
-   }
-
    if (gt_is_excerpt(summary->filter.excerpt)) {
       summary->origin = summary->filter.excerpt.from;
       summary->finish = summary->filter.excerpt.to;
@@ -305,17 +432,104 @@ summary_init_from(struct summary *summary, const struct input *input,
    include_stalls(summary);
    summary->origin = MIN2(summary->origin, summary->finish);
    summary->first_ns = MIN2(summary->first_ns, summary->last_ns);
+
    gt_array_foreach(row, &summary->queues.rows) {
       struct summary_queue *queue = *row;
+
       queue->busy_ns = busy_total(&queue->busy);
       summary->busy_ns = add_counts(summary->busy_ns, queue->busy_ns);
+      summary->outside_work_ns =
+         add_counts(summary->outside_work_ns, excess_of(queue->busy_ns, queue->work_ns));
+   }
+   gt_array_foreach(row, &summary->work.rows) {
+      struct summary_work *work = *row;
+
+      if (work->first_use)
+         work->first_use_ns += first_use_settle(work->first_use, work->stage);
    }
 
+   pacing_settle(&summary->pacing);
+   gauges_settle(&summary->gauges);
+   ranking_settle(&summary->slowest);
+   gt_array_foreach(row, &summary->processes.rows)
+      conduct_settle(&((struct summary_process *)*row)->conduct);
+
    tally_sort(&summary->queues, compare_busy);
-   tally_sort(&summary->work, compare_cost);
-   tally_sort(&summary->containers, compare_cost);
-   tally_sort(&summary->calls, compare_cost);
+   tally_sort(&summary->work, compare_work);
+   tally_sort(&summary->containers, compare_work);
+   tally_sort(&summary->calls, compare_calls);
+}
+
+static void
+set_limits(struct summary *summary, const struct source_options *options)
+{
+   *summary = (struct summary){
+      .work.max_size = WORK_BYTES,
+      .containers.max_size = CONTAINER_BYTES,
+      .split_work.max_size = CONTAINER_BYTES,
+      .split_containers.max_size = SMALL_TALLY_BYTES,
+      .split_texts.max_size = 2 * SMALL_TALLY_BYTES,
+      .calls.max_size = SMALL_TALLY_BYTES,
+      .queues.max_size = QUEUE_BYTES,
+      .processes.max_size = PROCESS_BYTES,
+      .devices.max_size = SMALL_TALLY_BYTES,
+      .losses.max_size = SMALL_TALLY_BYTES,
+      .unfinished.max_size = SMALL_TALLY_BYTES,
+      .notes.max_size = SMALL_TALLY_BYTES,
+      .pacing.windows.max_size = WINDOW_BYTES,
+      .pacing.worst.room = longest_wanted(options, WORST_FRAMES),
+      .pacing.stutters.room = longest_wanted(options, LONGEST_EVENTS),
+      .slowest.room = longest_wanted(options, LONGEST_EVENTS),
+      .origin = UINT64_MAX,
+      .first_ns = UINT64_MAX,
+   };
+}
+
+bool
+summary_init_with_frames(struct summary *summary, const struct input *input,
+                         const struct source_options *options,
+                         void (*visit)(void *data, const struct judged_frame *frame), void *data)
+{
+   static const struct gt_trace_visitor visitor = {
+      .process = add_process,
+      .slice = add_slice,
+      .call = add_call,
+      .frame = add_frame,
+      .counter = add_counter,
+      .clock = add_clock,
+      .loss = add_loss,
+      .note = add_note,
+      .instant = add_instant,
+   };
+
+   set_limits(summary, options);
+   if (!filter_init(&summary->filter, input, options))
+      return false;
+
+   summary->pacing.pool = &summary->pool;
+   summary->pacing.has_start = !options->from_ns && !gt_is_excerpt(summary->filter.excerpt);
+   summary->pacing.visit = visit;
+   summary->pacing.data = data;
+   gauges_init(&summary->gauges, &summary->filter);
+   labels_init(&summary->labels, &summary->filter);
+   if (options->split && !options->split->text_of) {
+      summary->labels.visit = add_split_work;
+      summary->labels.data = summary;
+   }
+
+   if (!gt_trace_read_from(input, &visitor, summary, &summary->file)) {
+      summary_finish(summary);
+      return false;
+   }
+   settle(summary);
    return true;
+}
+
+bool
+summary_init_from(struct summary *summary, const struct input *input,
+                  const struct source_options *options)
+{
+   return summary_init_with_frames(summary, input, options, NULL, NULL);
 }
 
 bool
@@ -332,6 +546,40 @@ summary_init(struct summary *summary, const char *path)
    return read;
 }
 
+/* The second pass */
+
+void
+summary_revisit_slice(struct summary *summary, const struct gt_read_slice *slice)
+{
+   labels_add(&summary->labels, slice);
+}
+
+void
+summary_revisit_call(struct summary *summary, const struct gt_read_span *call)
+{
+   struct summary_process *process =
+      call->submission ? summary_find_process(summary, call->process) : NULL;
+
+   if (process)
+      frame_index_add_call(&process->frames, call);
+}
+
+void
+summary_settle_revisit(struct summary *summary)
+{
+   labels_settle(&summary->labels);
+   gt_array_foreach(row, &summary->processes.rows)
+      frame_index_settle(&((struct summary_process *)*row)->frames);
+   tally_sort(&summary->split_work, compare_work);
+   tally_sort(&summary->split_containers, compare_work);
+}
+
+static void
+finish_work(void *row)
+{
+   free(((struct summary_work *)row)->first_use);
+}
+
 static void
 finish_queue(void *row)
 {
@@ -341,7 +589,11 @@ finish_queue(void *row)
 static void
 finish_process(void *row)
 {
-   busy_finish(&((struct summary_process *)row)->busy);
+   struct summary_process *process = row;
+
+   busy_finish(&process->busy);
+   conduct_finish(&process->conduct);
+   frame_index_finish(&process->frames);
 }
 
 static void
@@ -365,7 +617,14 @@ summary_finish(struct summary *summary)
 {
    stalls_finish(&summary->stalls);
    bin_pool_finish(&summary->pool);
-   tally_finish(&summary->work, NULL);
+   pacing_finish(&summary->pacing);
+   gauges_finish(&summary->gauges);
+   labels_finish(&summary->labels);
+   ranking_finish(&summary->slowest);
+   tally_finish(&summary->split_work, NULL);
+   tally_finish(&summary->split_containers, NULL);
+   tally_finish(&summary->split_texts, NULL);
+   tally_finish(&summary->work, finish_work);
    tally_finish(&summary->containers, NULL);
    tally_finish(&summary->calls, NULL);
    tally_finish(&summary->queues, finish_queue);

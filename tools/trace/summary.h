@@ -9,13 +9,22 @@
 #include "analysis/busy.h"
 #include "analysis/distribution.h"
 #include "analysis/tally.h"
+#include "trace/frame_index.h"
+#include "trace/gauges.h"
+#include "trace/labels.h"
+#include "trace/pacing.h"
 #include "trace/stalls.h"
 
+/* Of the tables that list single events. */
 #define WORST_FRAMES 5
+#define LONGEST_EVENTS 10
+#define MAX_LONGEST 1000
 
-/* GPU slices of one stage (the kind) and name; or host calls of one name. */
+/* GPU slices of one stage and name. The kind is the stage, unless the row is split. */
 struct summary_work {
    struct row_key key;
+   enum gt_stage stage;
+   const char *split; /* what sets it apart under --by, or NULL */
    struct distribution times;
    uint64_t untimed;
    uint64_t bytes, ns_with_bytes;
@@ -23,6 +32,22 @@ struct summary_work {
 
    struct gt_read_launch launch;
    bool launch_varies;
+
+   struct first_use *first_use; /* NULL if that is not looked for */
+   uint64_t first_use_ns;
+};
+
+static inline uint64_t
+steady_total_ns(const struct summary_work *work)
+{
+   return work->times.total - MIN2(work->first_use_ns, work->times.total);
+}
+
+/* Host calls of one name. */
+struct summary_calls {
+   struct row_key key;
+   struct distribution times;
+   enum call_kind kind;
 };
 
 /* The kind is its machine's id. */
@@ -31,20 +56,29 @@ struct summary_queue {
    const char *machine;
    struct busy busy;
    uint64_t slice_count, busy_ns;
-};
-
-struct summary_frame {
-   uint64_t number, start, duration;
+   uint64_t work_ns; /* the sum of its slices that neither hold others nor lie in a pass */
 };
 
 /* The kind is its sequence. */
 struct summary_process {
    struct row_key key;
    uint32_t pid;
+   char name_and_pid[96];
    const char *machine;
    struct busy busy; /* of all its queues */
-   struct distribution frame_times;
-   struct summary_frame worst_frames[WORST_FRAMES]; /* the worst first */
+   struct conduct conduct;
+   struct frame_index frames;
+};
+
+struct slow_execution {
+   struct rank rank; /* weighs its duration */
+   const struct summary_work *work;
+   const struct summary_queue *queue;
+   const struct summary_process *process;
+   uint64_t start;
+   struct work_origin origin;
+   struct gt_read_launch launch;
+   bool is_first;
 };
 
 /* The name is the device's, and the kind its machine's id and its number. */
@@ -67,20 +101,29 @@ struct summary {
    struct filter filter;
    struct gt_packets_result file;
 
-   /* Of struct summary_work, costliest first. Command buffers and labels are the containers. */
+   /* Costliest first. Command buffers and labels are the containers. */
    struct tally work, containers, calls;
-   struct tally queues; /* busiest first */
+   struct tally split_work, split_containers, split_texts; /* the same under --by */
+   struct tally queues;                                    /* busiest first */
    struct tally processes, devices;
    struct tally losses, unfinished;
    struct tally notes;    /* of bare keys */
    struct tally machines; /* likewise; a row's `machine` is one of these names, or NULL */
    struct stalls stalls;
+   struct pacing pacing;
+   struct gauges gauges;
+   struct labels labels;   /* complete after the second pass */
+   struct ranking slowest; /* of slow executions */
    struct bin_pool pool;
 
    uint64_t slice_count;       /* in the whole file */
    uint64_t origin, finish;    /* of all its events */
    uint64_t first_ns, last_ns; /* of the GPU work that was asked for */
    uint64_t busy_ns;           /* summed over the queues */
+   uint64_t outside_work_ns;   /* the part of that in command buffers alone */
+
+   uint32_t indexed_frames;
+   bool has_unindexed_frames;
 
    struct summary_queue *latest_queue;
    struct summary_process *latest_process;
@@ -105,5 +148,27 @@ bool summary_init(struct summary *summary, const char *path);
 /* The same for a part of one. The options must outlive the summary. */
 bool summary_init_from(struct summary *summary, const struct input *input,
                        const struct source_options *options);
+
+/* The same, and hands each frame to `visit` as soon as it is judged. */
+bool summary_init_with_frames(struct summary *summary, const struct input *input,
+                              const struct source_options *options,
+                              void (*visit)(void *data, const struct judged_frame *frame),
+                              void *data);
+
+/* What only a second pass can tell: the labels, and which frame work belongs to. */
+void summary_revisit_slice(struct summary *summary, const struct gt_read_slice *slice);
+void summary_revisit_call(struct summary *summary, const struct gt_read_span *call);
+void summary_settle_revisit(struct summary *summary);
+
+/* NULL for one that was filtered out, or for which there was no room. */
+struct summary_process *summary_find_process(struct summary *summary,
+                                             const struct gt_read_process *process);
+
+/* How many rows a table of single events gets. */
+static inline uint32_t
+longest_wanted(const struct source_options *options, uint32_t by_default)
+{
+   return CLAMP(options->top, by_default, MAX_LONGEST);
+}
 
 void summary_finish(struct summary *summary);

@@ -3,23 +3,14 @@
 
 #include <inttypes.h>
 
-#include "analysis/match.h"
+#include "output/content.h"
 #include "tool.h"
+#include "trace/split.h"
 
-/* clang-format off */
-#define TIME_COLUMNS(p99_title)                                                                    \
-   {"count", "count", VALUE_COUNT},                                                                \
-   {"total_ns", "total", VALUE_NS},                                                                \
-   {"mean_ns", "mean", VALUE_NS},                                                                  \
-   {"median_ns", "median", VALUE_NS},                                                              \
-   {"p95_ns", "p95", VALUE_NS},                                                                    \
-   {"p99_ns", p99_title, VALUE_NS},                                                                \
-   {"min_ns", NULL, VALUE_NS},                                                                     \
-   {"max_ns", "max", VALUE_NS}
-/* clang-format on */
+#define MAX_INDENT 32
 
-static void
-fill_times(struct value *values, const struct distribution *times)
+void
+fill_times(struct value values[AFTER_TIMES], const struct distribution *times)
 {
    values[0] = NUMBER_VALUE(times->count);
    values[1] = NUMBER_VALUE(times->total);
@@ -34,53 +25,65 @@ fill_times(struct value *values, const struct distribution *times)
    values[7] = NUMBER_VALUE(times->max);
 }
 
-#define AFTER_TIMES 8
+char *
+indented(const char *name, unsigned depth)
+{
+   return format("%*s%s", 2 * MIN2(depth, MAX_INDENT), "", name);
+}
 
 /* Work */
 
-/* NULL unless all executions had this one. */
-static char *
-format_size(const struct summary_work *work, const uint32_t size[3])
-{
-   return size[0] && !work->launch_varies ? format("%ux%ux%u", size[0], size[1], size[2]) : NULL;
-}
-
+/* Allocated, or NULL. */
 static char *
 remark_on(const struct summary_work *work, const char *grid)
 {
-   if (work->untimed)
-      return format("%" PRIu64 " untimed", work->untimed);
-   if (work->approximate)
-      return format("approximate");
+   char *remark = format("%s", "");
 
-   /* Little else tells the shaders of a program apart when it does not name them. */
-   return grid && find_shader_hash(work->key.name) ? format("grid %s", grid) : NULL;
+   if (work->untimed)
+      append(&remark, ", ", "%" PRIu64 " untimed", work->untimed);
+   if (work->approximate)
+      append(&remark, ", ", "approximate");
+   if (grid)
+      append(&remark, ", ", "grid %s", grid);
+   if (work->first_use_ns > work->times.total / 20)
+      append(&remark, ", ", "first use %s", figure_of_ns(work->first_use_ns).chars);
+
+   if (*remark)
+      return remark;
+   free(remark);
+   return NULL;
 }
 
 static void
-add_work_rows(struct table *table, const struct tally *tally, uint64_t busy_ns)
+add_work_rows(struct table *table, const struct tally *tally, const struct summary *summary)
 {
+   const struct work_split *split = summary->filter.options->split;
+
    gt_array_foreach(row, &tally->rows) {
       const struct summary_work *work = *row;
-      char *grid = format_size(work, work->launch.grid);
-      char *workgroup = format_size(work, work->launch.workgroup);
-      char *remark = remark_on(work, grid);
+      const struct gt_read_launch launch =
+         work->launch_varies ? (struct gt_read_launch){0} : work->launch;
+      char rooms[2][DIMENSIONS_SIZE];
+      const char *grid = dimensions_as_text(launch.grid, rooms[0]);
+      char *remark = remark_on(work, split && split->text_of == size_of_slice ? NULL : grid);
+      const bool knows_first_use = work->times.count && !split;
       struct value values[] = {
-         [AFTER_TIMES] = share_of(work->times.total, busy_ns),
-         TEXT_VALUE(gt_stage_name(work->key.kind)),
+         [AFTER_TIMES] = share_of(work->times.total, summary->busy_ns),
+         TEXT_VALUE(gt_stage_name(work->stage)),
          TEXT_VALUE(work->key.name),
          TEXT_VALUE(grid),
-         TEXT_VALUE(workgroup),
+         TEXT_VALUE(dimensions_as_text(launch.workgroup, rooms[1])),
          NUMBER_VALUE(work->approximate),
          NUMBER_VALUE(work->untimed),
          REAL_VALUE(distribution_error(&work->times)),
+         IF(knows_first_use && !is_container(work->stage), NUMBER_VALUE(work->first_use_ns)),
+         IF(knows_first_use && !is_container(work->stage), NUMBER_VALUE(steady_total_ns(work))),
+         TEXT_VALUE(work->split),
          TEXT_VALUE(remark),
       };
 
       fill_times(values, &work->times);
       table_add_row(table, values);
-      free(grid);
-      free(workgroup);
       free(remark);
    }
 }
@@ -89,7 +92,8 @@ add_work_rows(struct table *table, const struct tally *tally, uint64_t busy_ns)
 void
 describe_work(struct document *document, const struct summary *summary)
 {
-   static const struct column columns[] = {
+   const struct work_split *split = summary->filter.options->split;
+   const struct column columns[] = {
       TIME_COLUMNS(NULL),
       {"share", "share", VALUE_SHARE},
       {"stage", "stage", VALUE_TEXT},
@@ -99,13 +103,147 @@ describe_work(struct document *document, const struct summary *summary)
       {"approximate", NULL, VALUE_FLAG},
       {"untimed", NULL, VALUE_COUNT},
       {"quantile_error", NULL, VALUE_SHARE},
+      {"first_use_ns", NULL, VALUE_NS},
+      {"steady_total_ns", NULL, VALUE_NS},
+      {split ? split->name : NULL, split ? split->name : NULL, VALUE_TEXT},
       {NULL, "", VALUE_TEXT},
    };
+   const struct value outside[ARRAY_SIZE(columns)] = {
+      [1] = NUMBER_VALUE(summary->outside_work_ns),
+      [AFTER_TIMES] = share_of(summary->outside_work_ns, summary->busy_ns),
+      [AFTER_TIMES + 2] = TEXT_VALUE("(in command buffers, outside all work)"),
+   };
 
-   add_work_rows(ADD_TABLE(document, "work", "Work", columns), &summary->work, summary->busy_ns);
-   add_work_rows(ADD_TABLE(document, "work", "Labels and command buffers", columns),
-                 &summary->containers, summary->busy_ns);
+   struct table *table = ADD_TABLE(document, "work", "Work", columns);
+   add_work_rows(table, split ? &summary->split_work : &summary->work, summary);
+   if (summary->outside_work_ns > summary->busy_ns / 2000 && summary->work.rows.count &&
+       !summary->filter.options->name)
+      table_add_aside(table, outside);
+
+   table = ADD_TABLE(document, "work", "Labels and command buffers", columns);
+   add_work_rows(table, split ? &summary->split_containers : &summary->containers, summary);
 }
+
+void
+describe_slowest(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"start_ns", "at", VALUE_MOMENT}, {"duration_ns", "length", VALUE_NS},
+      {"frame", "frame", VALUE_COUNT},  {"median_ns", "median", VALUE_NS},
+      {"stage", "stage", VALUE_TEXT},   {"name", "name", VALUE_TEXT},
+      {"grid", "grid", VALUE_TEXT},     {"workgroup", NULL, VALUE_TEXT},
+      {"queue", NULL, VALUE_TEXT},      {"first", NULL, VALUE_FLAG},
+      {NULL, "", VALUE_TEXT},           PROCESS_COLUMNS,
+   };
+   struct table *table = ADD_TABLE(document, "slowest", "Slowest executions", columns);
+
+   gt_array_foreach(item, &summary->slowest.items) {
+      const struct slow_execution *slow = (const struct slow_execution *)*item;
+      const struct indexed_frame *frame = frame_index_find(&slow->process->frames, slow->origin);
+      char rooms[2][DIMENSIONS_SIZE];
+      const struct value values[] = {
+         NUMBER_VALUE(slow->start - summary->origin),
+         NUMBER_VALUE(slow->rank.weight),
+         IF(frame, NUMBER_VALUE(frame->number)),
+         NUMBER_VALUE(distribution_median(&slow->work->times)),
+         TEXT_VALUE(gt_stage_name(slow->work->stage)),
+         TEXT_VALUE(slow->work->key.name),
+         TEXT_VALUE(dimensions_as_text(slow->launch.grid, rooms[0])),
+         TEXT_VALUE(dimensions_as_text(slow->launch.workgroup, rooms[1])),
+         TEXT_VALUE(slow->queue->key.name),
+         NUMBER_VALUE(slow->is_first),
+         IF(slow->is_first && slow->work->times.count > 1, TEXT_VALUE("its first")),
+         PROCESS_VALUES(summary, slow->process),
+      };
+      table_add_row(table, values);
+   }
+   admit_cut_list(document, summary, "slowest", &summary->slowest);
+}
+
+void
+admit_cut_list(struct document *document, const struct summary *summary, const char *key,
+               const struct ranking *ranking)
+{
+   const struct source_options *options = summary->filter.options;
+
+   if (options->top > MAX_LONGEST && ranking->offered > MAX_LONGEST &&
+       (!options->table || strcasecmp(options->table, key) == 0))
+      document_add_caveat(
+         document,
+         "note: %s has only the longest %u; the tables slices and frame_list have no limit", key,
+         MAX_LONGEST);
+}
+
+/* Labels */
+
+static int
+compare_siblings(const void *left, const void *right)
+{
+   const struct label_node *a = left, *b = right;
+
+   return a->total_ns != b->total_ns ? order_of(b->total_ns, a->total_ns)
+                                     : strcmp(a->key.name, b->key.name);
+}
+
+/* Depth first, and the costliest of siblings first. */
+static int
+compare_places(const void *left, const void *right)
+{
+   const struct label_node *a = *(void *const *)left, *b = *(void *const *)right;
+   const int by_depth = order_of(a->depth, b->depth);
+
+   while (a->depth > b->depth)
+      a = a->parent;
+   while (b->depth > a->depth)
+      b = b->parent;
+   for (; a->parent != b->parent; b = b->parent)
+      a = a->parent;
+   return a == b ? by_depth : compare_siblings(a, b);
+}
+
+void
+describe_labels(struct document *document, const struct summary *summary)
+{
+   static const struct column columns[] = {
+      {"count", "count", VALUE_COUNT}, {"total_ns", "total", VALUE_NS},
+      {"own_ns", "own", VALUE_NS},     {"mean_ns", "mean", VALUE_NS},
+      {"max_ns", "max", VALUE_NS},     {"share", "share", VALUE_SHARE},
+      {"name", NULL, VALUE_TEXT},      {"path", NULL, VALUE_TEXT},
+      {"depth", NULL, VALUE_COUNT},    {NULL, "label", VALUE_TEXT},
+   };
+   struct table *table = ADD_TABLE(document, "labels", "Label tree", columns);
+   GT_ARRAY(void *) nodes = {0};
+
+   gt_array_foreach(row, &summary->labels.nodes.rows) {
+      if (filter_takes_name(&summary->filter, ((const struct row_key *)*row)->name))
+         need_memory(gt_array_push(&nodes, *row));
+   }
+   SORT_ARRAY(&nodes, compare_places);
+
+   gt_array_foreach(row, &nodes) {
+      const struct label_node *node = *row;
+      char *path = label_path(node), *shown = indented(node->key.name, node->depth);
+      const struct value values[] = {
+         NUMBER_VALUE(node->count),
+         NUMBER_VALUE(node->total_ns),
+         NUMBER_VALUE(excess_of(node->total_ns, node->inner_ns)),
+         IF(node->count, NUMBER_VALUE(node->total_ns / node->count)),
+         IF(node->count, NUMBER_VALUE(node->max_ns)),
+         share_of(node->total_ns, summary->busy_ns),
+         TEXT_VALUE(node->key.name),
+         TEXT_VALUE(path),
+         NUMBER_VALUE(node->depth),
+         TEXT_VALUE(summary->filter.options->name ? path : shown),
+      };
+
+      table_add_row(table, values);
+      free(path);
+      free(shown);
+   }
+   gt_array_finish(&nodes);
+}
+
+/* Transfers, calls and queues */
 
 void
 describe_transfers(struct document *document, const struct summary *summary)
@@ -140,10 +278,10 @@ describe_calls(struct document *document, const struct summary *summary)
    struct table *table = ADD_TABLE(document, "calls", "Host calls", columns);
 
    gt_array_foreach(row, &summary->calls.rows) {
-      const struct summary_work *work = *row;
-      struct value values[] = {[AFTER_TIMES] = TEXT_VALUE(work->key.name)};
+      const struct summary_calls *calls = *row;
+      struct value values[] = {[AFTER_TIMES] = TEXT_VALUE(calls->key.name)};
 
-      fill_times(values, &work->times);
+      fill_times(values, &calls->times);
       table_add_row(table, values);
    }
 }
@@ -168,144 +306,5 @@ describe_queues(struct document *document, const struct summary *summary)
          TEXT_VALUE(queue->machine),
       };
       table_add_row(table, values);
-   }
-}
-
-/* Frames and gaps */
-
-void
-describe_frames(struct document *document, const struct summary *summary)
-{
-   static const struct column columns[] = {
-      TIME_COLUMNS("p99"),
-      {"fps", "fps", VALUE_REAL},
-      {"process", "process", VALUE_TEXT},
-      {"pid", NULL, VALUE_COUNT},
-      {"machine", "machine", VALUE_TEXT},
-   };
-   struct table *table = ADD_TABLE(document, "frames", "Frames", columns);
-
-   gt_array_foreach(row, &summary->processes.rows) {
-      const struct summary_process *process = *row;
-      const struct distribution *times = &process->frame_times;
-      if (!times->count)
-         continue;
-
-      struct value values[] = {
-         [AFTER_TIMES] =
-            times->total ? REAL_VALUE(1e9 * (double)times->count / (double)times->total) : NO_VALUE,
-         TEXT_VALUE(process->key.name),
-         NUMBER_VALUE(process->pid),
-         TEXT_VALUE(process->machine),
-      };
-      fill_times(values, times);
-      table_add_row(table, values);
-   }
-}
-
-/* clang-format off */
-#define EPISODE_COLUMNS                                                                            \
-   {"compiling_ns", NULL, VALUE_NS},                                                               \
-   {"submitting_ns", NULL, VALUE_NS},                                                              \
-   {"waiting_ns", NULL, VALUE_NS},                                                                 \
-   {"host", NULL, VALUE_TEXT},                                                                     \
-   {"call", NULL, VALUE_TEXT},                                                                     \
-   {NULL, "the host was", VALUE_TEXT},                                                             \
-   {"process", NULL, VALUE_TEXT},                                                                  \
-   {"pid", NULL, VALUE_COUNT},                                                                     \
-   {"machine", "machine", VALUE_TEXT},                                                             \
-   {NULL, "", VALUE_TEXT}
-/* clang-format on */
-
-#define EPISODE_OWN_COLUMNS 4
-
-/* The verdict, and any other activity that took a tenth of the time. */
-static char *
-describe_host(const struct episode *episode, struct episode_verdict verdict)
-{
-   char *text = format(verdict.call ? "%s in %s" : "%s", verdict.activity, verdict.call);
-
-   for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
-      const double share =
-         (double)busy_total(&episode->host[activity]) / (double)(episode->end - episode->start);
-
-      if (share >= 0.1 && strcmp(activity_name(activity), verdict.activity) != 0)
-         append(&text, ", ", "%.0f%% %s", 100 * share, activity_name(activity));
-   }
-   return text;
-}
-
-static void
-add_episode(struct table *table, const struct summary *summary, const struct episode *episode,
-            const struct value own[EPISODE_OWN_COLUMNS])
-{
-   const struct episode_verdict verdict = episode_verdict(episode);
-   const struct summary_process *process = episode->process;
-   char *doing = describe_host(episode, verdict);
-   char *who = format("%s %u", process->key.name, process->pid);
-
-   const struct value values[] = {
-      own[0],
-      own[1],
-      own[2],
-      own[3],
-      NUMBER_VALUE(busy_total(&episode->host[ACTIVITY_COMPILING])),
-      NUMBER_VALUE(busy_total(&episode->host[ACTIVITY_SUBMITTING])),
-      NUMBER_VALUE(busy_total(&episode->host[ACTIVITY_WAITING])),
-      TEXT_VALUE(verdict.activity),
-      TEXT_VALUE(verdict.call),
-      TEXT_VALUE(doing),
-      TEXT_VALUE(process->key.name),
-      NUMBER_VALUE(process->pid),
-      TEXT_VALUE(process->machine),
-      summary->processes.rows.count > 1 ? TEXT_VALUE(who) : NO_VALUE,
-   };
-   table_add_row(table, values);
-   free(doing);
-   free(who);
-}
-
-void
-describe_episodes(struct document *document, const struct episodes *episodes)
-{
-   static const struct column frame_columns[] = {
-      {"number", "frame", VALUE_COUNT},
-      {"start_ns", "at", VALUE_MOMENT},
-      {"duration_ns", "length", VALUE_NS},
-      {"gpu_busy_ns", "GPU busy", VALUE_NS},
-      EPISODE_COLUMNS,
-   };
-   static const struct column gap_columns[] = {
-      {"start_ns", "at", VALUE_MOMENT},
-      {"duration_ns", "length", VALUE_NS},
-      {"queued_ns", "queued", VALUE_NS},
-      {"next", "then ran", VALUE_TEXT},
-      EPISODE_COLUMNS,
-   };
-   const struct summary *summary = episodes->summary;
-
-   struct table *table = ADD_TABLE(document, "worst_frames", "Worst frames", frame_columns);
-   for (unsigned i = 0; i < episodes->frame_count; i++) {
-      const struct episode *frame = &episodes->frames[i];
-      const struct value own[] = {
-         NUMBER_VALUE(frame->frame),
-         NUMBER_VALUE(frame->start - summary->origin),
-         NUMBER_VALUE(frame->end - frame->start),
-         NUMBER_VALUE(busy_total(&frame->gpu)),
-      };
-      add_episode(table, summary, frame, own);
-   }
-
-   table = ADD_TABLE(document, "gaps", "Longest idle gaps", gap_columns);
-   for (unsigned i = 0; i < episodes->gap_count; i++) {
-      const struct episode *gap = &episodes->gaps[i];
-      const struct value own[] = {
-         NUMBER_VALUE(gap->start - summary->origin),
-         NUMBER_VALUE(gap->end - gap->start),
-         gap->submitted ? NUMBER_VALUE(gap->end - CLAMP(gap->submitted, gap->start, gap->end))
-                        : NO_VALUE,
-         TEXT_VALUE(gap->next),
-      };
-      add_episode(table, summary, gap, own);
    }
 }

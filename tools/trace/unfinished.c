@@ -95,8 +95,8 @@ is_unfinished(const struct stalled_work *work)
    return work->state == GT_FLIGHT_RUNNING || work->state == GT_FLIGHT_QUEUED;
 }
 
-/* Allocated, or NULL. What runs is the cause of what waits, and the oldest the likeliest. */
-static char *
+/* What runs is the cause of what waits, and the oldest the likeliest. */
+char *
 phrase_hang(const struct summary *summary)
 {
    const struct stalled_queue *worst_queue = NULL;
