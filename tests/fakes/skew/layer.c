@@ -26,8 +26,12 @@ static struct parent {
    PFN_vkGetInstanceProcAddr get_instance;
    PFN_vkGetDeviceProcAddr get_device;
 
-   /* Once the instance exists, the loader answers for these with the top of the chain. */
-   PFN_vkVoidFunction hooked[16];
+   /*
+    * Looked up in advance. Later the loader would answer for an instance with the top of the
+    * chain, and for a device under the lock that it holds throughout vkDestroyDevice.
+    */
+   const struct hook *hooks;
+   PFN_vkVoidFunction hooked[128];
    struct parent *older;
 } * _Atomic parents;
 
@@ -50,8 +54,14 @@ add_parent(void *handle, PFN_vkGetInstanceProcAddr get_instance, PFN_vkGetDevice
 {
    struct parent *parent = malloc(sizeof(*parent));
    *parent = (struct parent){*(void **)handle, handle, get_instance, get_device, .older = parents};
-   for (unsigned i = 0; get_instance && physical_hooks[i].name; i++)
-      parent->hooked[i] = get_instance(handle, physical_hooks[i].name);
+   parent->hooks = get_instance ? physical_hooks : device_hooks;
+   for (unsigned i = 0; parent->hooks[i].name; i++) {
+      const char *name = parent->hooks[i].name;
+
+      if (i == COUNT(parent->hooked))
+         fail("too many hooks");
+      parent->hooked[i] = get_instance ? get_instance(handle, name) : get_device(handle, name);
+   }
    parents = parent;
 }
 
@@ -61,14 +71,13 @@ below(const void *handle, const char *name)
    for (const struct parent *parent = parents; parent; parent = parent->older) {
       if (parent->key != *(void *const *)handle)
          continue;
-      if (parent->get_device)
-         return parent->get_device(parent->handle, name);
 
-      for (unsigned i = 0; physical_hooks[i].name; i++) {
-         if (strcmp(physical_hooks[i].name, name) == 0)
+      for (unsigned i = 0; parent->hooks[i].name; i++) {
+         if (strcmp(parent->hooks[i].name, name) == 0)
             return parent->hooked[i];
       }
-      return parent->get_instance(parent->handle, name);
+      return parent->get_device ? parent->get_device(parent->handle, name)
+                                : parent->get_instance(parent->handle, name);
    }
    fail("a dispatchable object has no dispatch pointer");
 }
