@@ -18,6 +18,7 @@ def test_work_that_was_waited_for_is_not_unfinished(machine, wait, reusable):
     assert trace.losses == {"no-results": 600} and not trace.slices
 
 
+@pytest.mark.alone
 @checked_builds
 def test_work_that_nothing_shows_complete_still_is(machine):
     machine.use_radv_shim()

@@ -277,6 +277,7 @@ def test_the_last_second_of_an_ended_recording(machine, top, form):
     assert list(work_counts(output)) == [("solver", "long"), ("game", "shade"), ("game", "upload")]
 
 
+@pytest.mark.alone
 def test_two_windows_do_not_add_up(machine, top):
     trace = Built()
     app = trace.process()
