@@ -37,7 +37,7 @@ static const struct flag {
     "only from this time on, such as 1.5s or 200ms"},
    {"to", "TIME", FLAG_TIME, AT(to_ns), ANY_USE, "only before this time"},
    {"by", "WHAT", FLAG_SPLIT, AT(split), SOURCE_REPORT,
-    "split the rows of work by size, label or queue"},
+    "split the rows of work by size, caller, label or queue"},
    {"frame", "N", FLAG_FRAME, AT(frame), SOURCE_REPORT, "only this frame, in order, as a tree"},
    {"gfx", "GEN", FLAG_TEXT, AT(gfx), ANY_USE, "the generation of a raw thread trace"},
    {"check", "", FLAG_SWITCH, AT(check), SOURCE_REPORT,

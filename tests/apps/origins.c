@@ -52,13 +52,19 @@ vk_callers(void)
 }
 
 static __attribute__((noinline)) VkPipeline
-build_from_heap(const uint32_t *code, size_t size)
+build_from_heap(const uint32_t *code, size_t size, bool changes_body)
 {
+   const uint32_t op_function = 5 << 16 | 54, dont_inline = 2;
    uint32_t *copy = memcpy(malloc(size), code, size);
    VkPipeline pipeline;
 
    /* Another generator's number, and so another hash. */
    copy[2]++;
+   for (uint32_t *at = copy + 5; changes_body && at < copy + size / 4; at += *at >> 16) {
+      if (*at == op_function)
+         at[3] = dont_inline;
+   }
+
    const VkComputePipelineCreateInfo info = {
       TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = vulkan.layout,
       .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT,
@@ -80,8 +86,9 @@ vk_shaders(void)
       app_pipeline(&vulkan, 16), /* never run */
       app_pipeline(&vulkan, 8),
       app_pipeline(&vulkan, 32),
-      build_from_heap(count_debug, sizeof(count_debug)),
-      build_from_heap(counter_code.pCode, counter_code.codeSize),
+      build_from_heap(count_debug, sizeof(count_debug), false),
+      build_from_heap(counter_code.pCode, counter_code.codeSize, false),
+      build_from_heap(counter_code.pCode, counter_code.codeSize, true),
    };
    app_name(&vulkan, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipelines[2], "../wide/blur");
 
@@ -103,8 +110,7 @@ vk_shaders(void)
    app_finish(&vulkan);
 }
 
-/* Its queries lie around a dispatch, and inside the first of two passes. It prints their answers.
- */
+/* Its queries lie around a dispatch, and in the first of two passes. It prints their answers. */
 static void
 vk_own_statistics(void)
 {
@@ -209,9 +215,9 @@ cl_builds(void)
    cl_app_init(&opencl, 0);
    for (unsigned i = 0; i < 3; i++) {
       cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, NULL);
+      const char *options = i == 1 ? "-DSTEP=10" : "-DSTEP=1";
 
-      OK(clBuildProgram(program, 0, NULL, i == 1 ? "-DSTEP=10" : "-DSTEP=1", NULL,
-                        NULL)); /* build */
+      OK(clBuildProgram(program, 0, NULL, options, NULL, NULL)); /* build */
       OK(clReleaseKernel(clCreateKernel(program, "idle", NULL)));
       enqueue_one(clCreateKernel(program, "add", NULL));
       OK(clFinish(opencl.queue));

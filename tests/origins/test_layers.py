@@ -33,7 +33,7 @@ def test_invocations_of_each_dispatch_and_pass(machine):
     trace = record(machine, "vk_shaders", "--counters").trace
 
     assert counts(trace.of("dispatch")) == [{"invocations": 5 * 2 * width}
-                                            for width in (4, 8, 32, 1, 1)]
+                                            for width in (4, 8, 32, 1, 1, 1)]
     assert counts(trace.of("pass")) == [{"vertex_invocations": 6,
                                          "fragment_invocations": fragments(2)}]
     assert not trace.of("draw")

@@ -171,7 +171,8 @@ fill_figures(struct value values[3], const char *statistics)
 }
 
 static void
-describe_builds(struct document *document, const struct shader_list *list)
+describe_builds(struct document *document, const struct shader_list *list,
+                const struct filter *filter)
 {
    static const struct column columns[] = {
       {"registers", "registers", VALUE_COUNT},
@@ -213,7 +214,8 @@ describe_builds(struct document *document, const struct shader_list *list)
       };
 
       fill_figures(values, texts[SHADER_STATISTICS]);
-      table_add_row(table, values);
+      if (filter_takes_name(filter, build->key.name))
+         table_add_row(table, values);
    }
 }
 
@@ -245,9 +247,10 @@ describe_invocations(struct document *document, const struct shader_list *list)
 }
 
 void
-describe_shaders(struct document *document, const struct shader_list *list)
+describe_shaders(struct document *document, const struct shader_list *list,
+                 const struct filter *filter)
 {
-   describe_builds(document, list);
+   describe_builds(document, list, filter);
    describe_invocations(document, list);
    if (list->has_overflowed)
       document_add_caveat(document,

@@ -5,6 +5,7 @@
 
 #include "output/document.h"
 #include "symbols/callstacks.h"
+#include "trace/filter.h"
 
 /* All zeroes is empty. Each tally has a limit on its size. */
 struct shader_list {
@@ -26,6 +27,7 @@ void shader_list_add_invocations(struct shader_list *list, const struct gt_read_
 const char *shader_list_hint(const struct shader_list *list, const char *name);
 
 /* The tables `shaders` and `counters`. */
-void describe_shaders(struct document *document, const struct shader_list *list);
+void describe_shaders(struct document *document, const struct shader_list *list,
+                      const struct filter *filter);
 
 void shader_list_finish(struct shader_list *list);

@@ -68,6 +68,7 @@ describe_all(struct document *document, const struct input *input, const struct 
    describe_episodes(document, &pass->episodes);
    describe_transfers(document, summary);
    describe_calls(document, summary);
+   describe_shaders(document, &summary->shaders, &summary->filter);
    describe_memory(document, summary);
    describe_sensors(document, summary);
    return true;

@@ -39,7 +39,24 @@ size_of_slice(const struct gt_read_slice *slice, char room[GT_READ_MAX_TEXT])
 }
 
 static const char *
-queue_of_slice(const struct gt_read_slice *slice, char room[GT_READ_MAX_TEXT])
+by_size(const struct gt_read_slice *slice, struct callstacks *callstacks,
+        char room[GT_READ_MAX_TEXT])
+{
+   return size_of_slice(slice, room);
+}
+
+static const char *
+by_caller(const struct gt_read_slice *slice, struct callstacks *callstacks,
+          char room[GT_READ_MAX_TEXT])
+{
+   const struct named_stack *stack =
+      callstacks_find(callstacks, slice->process->sequence, slice->stack);
+   return stack ? stack->caller : NULL;
+}
+
+static const char *
+by_queue(const struct gt_read_slice *slice, struct callstacks *callstacks,
+         char room[GT_READ_MAX_TEXT])
 {
    return slice->queue;
 }
@@ -48,9 +65,10 @@ const struct work_split *
 work_split_find(const char *name)
 {
    static const struct work_split splits[] = {
-      {"size", size_of_slice},
+      {"size", by_size, .shows_grid = true},
+      {"caller", by_caller, .needs_stacks = true},
       {"label", NULL},
-      {"queue", queue_of_slice},
+      {"queue", by_queue},
    };
 
    for (unsigned i = 0; i < ARRAY_SIZE(splits); i++) {

@@ -3,13 +3,15 @@
 /* What `--by` splits the rows of work by. */
 #pragma once
 
-#include "formats/trace/reader.h"
+#include "symbols/callstacks.h"
 
 struct work_split {
    const char *name; /* after --by, and of the field that it adds */
 
    /* Returns `room`, other text or NULL. Labels need a second pass, and have no such function. */
-   const char *(*text_of)(const struct gt_read_slice *slice, char room[GT_READ_MAX_TEXT]);
+   const char *(*text_of)(const struct gt_read_slice *slice, struct callstacks *callstacks,
+                          char room[GT_READ_MAX_TEXT]);
+   bool shows_grid, needs_stacks;
 };
 
 /* NULL, after a message, if there is none of this name. */

@@ -218,6 +218,7 @@ add_slice(void *data, const struct gt_read_slice *slice)
    uint64_t idle_since = 0;
 
    summary->slice_count++;
+   summary->has_work_with_stack |= slice->stack != 0;
    widen(summary, slice->start, slice->duration);
    if (!filter_takes_queue(&summary->filter, slice))
       return;
@@ -240,8 +241,10 @@ add_slice(void *data, const struct gt_read_slice *slice)
    add_work(summary, slice, idle_since);
    if (split && split->text_of) {
       char room[GT_READ_MAX_TEXT];
-      add_split_work(summary, slice, split->text_of(slice, room));
+      add_split_work(summary, slice, split->text_of(slice, &summary->callstacks, room));
    }
+   if (slice->has_invocations)
+      shader_list_add_invocations(&summary->shaders, slice);
 }
 
 /* The host */
@@ -372,8 +375,12 @@ add_instant(void *data, const struct gt_read_instant *instant)
    struct summary *summary = data;
 
    stalls_add_event(&summary->stalls, &summary->filter, instant);
+   if (!filter_takes_process(&summary->filter, instant->process))
+      return;
+
+   callstacks_add_event(&summary->callstacks, instant);
+   shader_list_add_event(&summary->shaders, &summary->callstacks, instant);
    if (strcmp(instant->name, GT_EVENT_ALLOCATIONS) == 0 &&
-       filter_takes_process(&summary->filter, instant->process) &&
        filter_takes_time(&summary->filter, instant->time))
       gauges_add_allocations(&summary->gauges, process_of(summary, instant->process), instant);
 }
@@ -619,6 +626,8 @@ summary_finish(struct summary *summary)
    bin_pool_finish(&summary->pool);
    pacing_finish(&summary->pacing);
    gauges_finish(&summary->gauges);
+   callstacks_finish(&summary->callstacks);
+   shader_list_finish(&summary->shaders);
    labels_finish(&summary->labels);
    ranking_finish(&summary->slowest);
    tally_finish(&summary->split_work, NULL);

@@ -13,6 +13,7 @@
 #include "trace/gauges.h"
 #include "trace/labels.h"
 #include "trace/pacing.h"
+#include "trace/shaders.h"
 #include "trace/stalls.h"
 
 /* Of the tables that list single events. */
@@ -112,6 +113,8 @@ struct summary {
    struct stalls stalls;
    struct pacing pacing;
    struct gauges gauges;
+   struct callstacks callstacks;
+   struct shader_list shaders;
    struct labels labels;   /* complete after the second pass */
    struct ranking slowest; /* of slow executions */
    struct bin_pool pool;
@@ -124,6 +127,7 @@ struct summary {
 
    uint32_t indexed_frames;
    bool has_unindexed_frames;
+   bool has_work_with_stack;
 
    struct summary_queue *latest_queue;
    struct summary_process *latest_process;

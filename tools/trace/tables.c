@@ -65,7 +65,7 @@ add_work_rows(struct table *table, const struct tally *tally, const struct summa
          work->launch_varies ? (struct gt_read_launch){0} : work->launch;
       char rooms[2][DIMENSIONS_SIZE];
       const char *grid = dimensions_as_text(launch.grid, rooms[0]);
-      char *remark = remark_on(work, split && split->text_of == size_of_slice ? NULL : grid);
+      char *remark = remark_on(work, split && split->shows_grid ? NULL : grid);
       const bool knows_first_use = work->times.count && !split;
       struct value values[] = {
          [AFTER_TIMES] = share_of(work->times.total, summary->busy_ns),
@@ -78,6 +78,7 @@ add_work_rows(struct table *table, const struct tally *tally, const struct summa
          REAL_VALUE(distribution_error(&work->times)),
          IF(knows_first_use && !is_container(work->stage), NUMBER_VALUE(work->first_use_ns)),
          IF(knows_first_use && !is_container(work->stage), NUMBER_VALUE(steady_total_ns(work))),
+         TEXT_VALUE(shader_list_hint(&summary->shaders, work->key.name)),
          TEXT_VALUE(work->split),
          TEXT_VALUE(remark),
       };
@@ -105,6 +106,7 @@ describe_work(struct document *document, const struct summary *summary)
       {"quantile_error", NULL, VALUE_SHARE},
       {"first_use_ns", NULL, VALUE_NS},
       {"steady_total_ns", NULL, VALUE_NS},
+      {"hint", "hint", VALUE_TEXT},
       {split ? split->name : NULL, split ? split->name : NULL, VALUE_TEXT},
       {NULL, "", VALUE_TEXT},
    };
@@ -122,18 +124,31 @@ describe_work(struct document *document, const struct summary *summary)
 
    table = ADD_TABLE(document, "work", "Labels and command buffers", columns);
    add_work_rows(table, split ? &summary->split_containers : &summary->containers, summary);
+
+   if (split && split->needs_stacks && !summary->has_work_with_stack)
+      document_add_caveat(document,
+                          "note: no work in the trace has a caller; record with --stacks");
+   else if (split && split->needs_stacks && summary->callstacks.has_overflowed)
+      document_add_caveat(document, "note: there are too many stacks, so later work has no caller");
 }
 
 void
 describe_slowest(struct document *document, const struct summary *summary)
 {
    static const struct column columns[] = {
-      {"start_ns", "at", VALUE_MOMENT}, {"duration_ns", "length", VALUE_NS},
-      {"frame", "frame", VALUE_COUNT},  {"median_ns", "median", VALUE_NS},
-      {"stage", "stage", VALUE_TEXT},   {"name", "name", VALUE_TEXT},
-      {"grid", "grid", VALUE_TEXT},     {"workgroup", NULL, VALUE_TEXT},
-      {"queue", NULL, VALUE_TEXT},      {"first", NULL, VALUE_FLAG},
-      {NULL, "", VALUE_TEXT},           PROCESS_COLUMNS,
+      {"start_ns", "at", VALUE_MOMENT},
+      {"duration_ns", "length", VALUE_NS},
+      {"frame", "frame", VALUE_COUNT},
+      {"median_ns", "median", VALUE_NS},
+      {"stage", "stage", VALUE_TEXT},
+      {"name", "name", VALUE_TEXT},
+      {"hint", "hint", VALUE_TEXT},
+      {"grid", "grid", VALUE_TEXT},
+      {"workgroup", NULL, VALUE_TEXT},
+      {"queue", NULL, VALUE_TEXT},
+      {"first", NULL, VALUE_FLAG},
+      {NULL, "", VALUE_TEXT},
+      PROCESS_COLUMNS,
    };
    struct table *table = ADD_TABLE(document, "slowest", "Slowest executions", columns);
 
@@ -148,6 +163,7 @@ describe_slowest(struct document *document, const struct summary *summary)
          NUMBER_VALUE(distribution_median(&slow->work->times)),
          TEXT_VALUE(gt_stage_name(slow->work->stage)),
          TEXT_VALUE(slow->work->key.name),
+         TEXT_VALUE(shader_list_hint(&summary->shaders, slow->work->key.name)),
          TEXT_VALUE(dimensions_as_text(slow->launch.grid, rooms[0])),
          TEXT_VALUE(dimensions_as_text(slow->launch.workgroup, rooms[1])),
          TEXT_VALUE(slow->queue->key.name),

@@ -253,9 +253,15 @@ find_gpu_bound(const struct verdict *verdict)
 
    char *text =
       format("The GPU sets the pace: it was busy for %.0f%% of the steady state", 100 * busy);
-   if (most)
-      append(&text, ", ", "and the costliest work is the %s %s, with %s",
-             gt_stage_name(most->stage), most->key.name, figure_of_ns(steady_total_ns(most)).chars);
+   if (most) {
+      const char *hint = shader_list_hint(&verdict->summary->shaders, most->key.name);
+
+      append(&text, ", ", "and the costliest work is the %s %s", gt_stage_name(most->stage),
+             most->key.name);
+      if (hint)
+         append(&text, " ", "(%s)", hint);
+      append(&text, ", ", "with %s", figure_of_ns(steady_total_ns(most)).chars);
+   }
    append(&text, "", ".");
    add(verdict, REASON_GPU, ns_of(verdict, REASON_GPU), "gpu-bound", text,
        most
