@@ -28,8 +28,8 @@ starts_with(const struct input *input, const char *magic)
 static bool
 is_thread_trace(const struct input *input, const struct source_options *options)
 {
-   return !input->is_folder &&
-          (options->gfx || starts_with(input, "B00P") || starts_with(input, "AMD_RDF "));
+   return !input->is_folder && (options->gfx || starts_with(input, "B00P") ||
+                                starts_with(input, "AMD_RDF ") || starts_with(input, "RTA_DATA"));
 }
 
 static int

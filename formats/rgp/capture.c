@@ -6,7 +6,9 @@ tt_container_of(struct tt_bytes bytes)
 {
    if (bytes.size >= 4 && !memcmp(bytes.data, "B00P", 4))
       return TT_CONTAINER_B00P;
-   if (bytes.size >= 8 && !memcmp(bytes.data, "AMD_RDF ", 8))
+   /* The format had another name at first, and the same layout. */
+   if (bytes.size >= 8 &&
+       (!memcmp(bytes.data, "AMD_RDF ", 8) || !memcmp(bytes.data, "RTA_DATA", 8)))
       return TT_CONTAINER_RDF;
    return TT_CONTAINER_RAW;
 }

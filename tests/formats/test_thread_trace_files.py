@@ -25,6 +25,13 @@ def test_unknown_chunks_are_listed_and_skipped(machine, write):
     assert says(report(machine, named), "%s%n%s%")
 
 
+def test_rdf_under_its_older_name(machine):
+    data = rdf(two_engines(11))
+    result = report(machine, b"RTA_DATA" + data[8:], "--check")
+
+    assert result["waves"] == 26 and result == report(machine, data, "--check")
+
+
 def test_a_pipeline_of_linked_code_objects(machine):
     content = two_engines(11, links=[(BLUR, 77)])
     content.objects[0], content.loads[0] = (77, code_object(BLUR)), (77, PIPELINES[0][2])
