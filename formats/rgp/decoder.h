@@ -60,6 +60,11 @@ struct tt_decoder {
    bool has_base, opens_with_reset, timestamp_is_spent;
    int64_t base; /* the timestamp of cycle 0 */
    int64_t last_wave_start;
+   struct tt_issue_state {
+      /* The slots whose last instruction is such, by their bits in an issue token. */
+      uint32_t immediates, messages;
+      uint32_t ends; /* of `messages`: some unit's wave has since ended in that slot */
+   } issue_states[4];
 
    /* RDNA's real-time clock, as last read and unwrapped */
    uint64_t last_reading;

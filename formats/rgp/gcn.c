@@ -4,7 +4,7 @@
 #include "formats/rgp/decoder.h"
 
 #define CYCLES_PER_DELTA 4
-#define ISSUE_IMMEDIATE_BITS 0x55555u /* the low bit of each slot's two; both set is immediate */
+#define ISSUE_LOW_BITS 0x55555u /* of each slot's two: 1 stalled, 2 issued, 3 immediate */
 
 /* A wave start with a greater count saves or restores a wave that has started before. */
 #define MAX_WAVE_COUNT 64
@@ -88,6 +88,53 @@ read_misc(struct tt_decoder *decoder, int64_t time, uint64_t word, const uint8_t
                 : time;
 }
 
+/*
+ * s_barrier leaves two tokens: a message when the wave arrives, and an immediate when it is
+ * released. The pair counts as one immediate. A program's end is a message too, and must not be
+ * paired with an immediate of the slot's next wave.
+ */
+static inline struct tt_issue_state *
+issue_state_of(struct tt_decoder *decoder, unsigned slot)
+{
+   return &decoder->issue_states[slot / 16];
+}
+
+static inline uint32_t
+issue_bit(unsigned slot)
+{
+   return 1u << 2 * (slot % 16);
+}
+
+static void
+read_message(struct tt_decoder *decoder, unsigned slot)
+{
+   struct tt_issue_state *state = issue_state_of(decoder, slot);
+
+   /* A token names an instruction some cycles after its issue, so the release can come first. */
+   if (state->immediates & issue_bit(slot))
+      return;
+   decoder->counts[TT_CLASS_MESSAGE][slot]++;
+   state->messages |= issue_bit(slot);
+   state->ends &= ~issue_bit(slot);
+}
+
+/* Where nothing names the traced unit, an end and then a start in that slot of any unit will do. */
+static inline void
+forget_message(struct tt_decoder *decoder, uint64_t word, bool is_start)
+{
+   const unsigned slot = tt_bits(word, 15, 10);
+   struct tt_issue_state *state = issue_state_of(decoder, slot);
+
+   if (likely(!(state->messages & issue_bit(slot))))
+      return;
+
+   const struct tt_stream *stream = decoder->stream;
+   if (decoder->traced[tt_bits(word, 15, 5)] || (is_start && state->ends & issue_bit(slot)))
+      state->messages &= ~issue_bit(slot);
+   else if (!is_start && !stream->header.present && stream->payload->traced_unit < 0)
+      state->ends |= issue_bit(slot);
+}
+
 static inline void
 read_wave_start(struct tt_decoder *decoder, int64_t time, uint64_t word)
 {
@@ -95,17 +142,38 @@ read_wave_start(struct tt_decoder *decoder, int64_t time, uint64_t word)
    static const uint8_t pipes[32] = {4, 5, 6, 7, 8, 9, 10, 11};
 
    decoder->last_wave_start = time;
-   if (tt_bits(word, 28, 22) <= MAX_WAVE_COUNT)
-      tt_start_wave(decoder, time, tt_bits(word, 15, 5), pipes[tt_bits(word, 20, 16)]);
+   if (tt_bits(word, 28, 22) > MAX_WAVE_COUNT)
+      return;
+   forget_message(decoder, word, true);
+   tt_start_wave(decoder, time, tt_bits(word, 15, 5), pipes[tt_bits(word, 20, 16)]);
+}
+
+static inline void
+read_instruction(struct tt_decoder *decoder, uint64_t word)
+{
+   const unsigned class = decoder->classes[tt_bits(word, 15, 11)], slot = tt_bits(word, 10, 5);
+
+   if (unlikely(class == TT_CLASS_MESSAGE))
+      read_message(decoder, slot);
+   else
+      decoder->counts[class][slot]++;
 }
 
 static inline void
 read_issue(struct tt_decoder *decoder, uint64_t word)
 {
    const unsigned states = tt_bits(word, 27, 8), first_slot = 16 * tt_bits(word, 6, 5);
+   const uint32_t issued = states >> 1 & ISSUE_LOW_BITS, immediates = issued & states;
+   struct tt_issue_state *state = issue_state_of(decoder, first_slot);
 
-   for (unsigned slots = states & states >> 1 & ISSUE_IMMEDIATE_BITS; slots; slots &= slots - 1)
-      decoder->counts[TT_CLASS_IMMEDIATE][first_slot + __builtin_ctz(slots) / 2]++;
+   for (uint32_t slots = immediates; slots; slots &= slots - 1) {
+      const unsigned bit = __builtin_ctz(slots), slot = first_slot + bit / 2;
+
+      decoder->counts[TT_CLASS_IMMEDIATE][slot]++;
+      decoder->counts[TT_CLASS_MESSAGE][slot] -= state->messages >> bit & 1;
+   }
+   state->immediates = (state->immediates & ~issued) | immediates;
+   state->messages &= ~issued;
 }
 
 size_t
@@ -145,10 +213,11 @@ tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t
          read_wave_start(decoder, time, word);
          break;
       case TT_TOKEN_WAVE_END:
+         forget_message(decoder, word, false);
          tt_end_wave(decoder, time, tt_bits(word, 15, 5));
          break;
       case TT_TOKEN_INSTRUCTION:
-         decoder->counts[decoder->classes[tt_bits(word, 15, 11)]][tt_bits(word, 10, 5)]++;
+         read_instruction(decoder, word);
          break;
       case TT_TOKEN_ISSUE:
          read_issue(decoder, word);

@@ -151,6 +151,51 @@ def test_instructions_belong_to_the_traced_unit(machine, gfx):
     assert [event["instructions"] for event in result["events"]] == [0, 1 + (gfx >= 10)]
 
 
+def run_wave(stream, names):
+    stream.start(3)
+    for name in names.split():
+        stream.instruction(3, name)
+    return stream.end(3)
+
+
+@pytest.mark.parametrize("gfx", [8, 9])
+@pytest.mark.parametrize("names_unit", [False, True])
+@pytest.mark.parametrize("waves, expected", [
+    (["valu message immed valu message"], dict(valu=2, immed=1, message=1)),
+    (["immed message immed immed message immed message"], dict(immed=4, message=1)),
+    (["message salu immed message"], dict(salu=1, immed=1, message=2)),
+    (["valu message", "immed message"], dict(valu=1, immed=1, message=2))])
+def test_a_barrier_before_gfx10_is_one_instruction(machine, gfx, names_unit, waves, expected):
+    stream = Stream(gfx).launch()
+    for names in waves:
+        run_wave(stream, names)
+    result = report(machine, b00p(capture(gfx, [stream]))) if names_unit else raw(machine, stream)
+
+    assert mix(result) == expected
+
+
+def test_a_barrier_among_other_tokens(machine):
+    issue, name = 13 | 2 << 14, 10 | 3 << 5 | 15 << 11
+    stream = Stream(9).launch().start(3).start(4).start(3, unit=1).instruction(3, "message")
+    stream.instruction(4, "immed").end(3, unit=1).start(3, unit=1).instruction(3, "immed")
+    stream.put(issue, 32).instruction(3, "immed").put(name, 16)  # released before it is named
+    stream.end(3).end(4).end(3, unit=1)
+
+    assert mix(report(machine, b00p(capture(9, [stream])))) == dict(immed=3)
+
+
+@pytest.mark.parametrize("gfx, name, token, bits", [
+    (9, "export", 10 | 3 << 5 | 10 << 11, 16), (9, "export", 10 | 3 << 5 | 11 << 11, 16),  # grants
+    *[(9, "vmem", 10 | 3 << 5 | replay << 11, 16) for replay in range(19, 25)],
+    *[(gfx, "salu", 0x0e, 8) for gfx in (10, 11, 12)],  # executes
+    *[(gfx, "vmem", 0x0f, 8) for gfx in (10, 11, 12)],
+    *[(gfx, "salu", 0x14 | 1 << 11, 24) for gfx in (10, 11, 12)]])  # is ready
+def test_an_instructions_second_token_is_not_counted(machine, gfx, name, token, bits):
+    result = raw(machine, Stream(gfx).start(3).instruction(3, name).put(token, bits).end(3))
+
+    assert mix(result) == {name: 1} | ({"message": 1} if gfx >= 10 else {})
+
+
 @pytest.mark.parametrize("gfx", [9, 11])
 @every_container
 def test_a_stream_of_many_windows(machine, gfx, write):

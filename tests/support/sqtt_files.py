@@ -93,7 +93,8 @@ class Stream:
         if self.gfx < 10:
             if name == "immed":
                 return self.put(13 | 3 << 8 + 2 * slot, 32)
-            kind = {"smem": 0, "salu": 1, "vmem": 2, "valu": 5, "lds": 6, "export": 9}[name]
+            kind = {"smem": 0, "salu": 1, "vmem": 2, "valu": 5, "lds": 6, "export": 9,
+                    "message": 15}[name]
             return self.put(13 | 2 << 8 + 2 * slot, 32).put(10 | slot << 5 | kind << 11, 16)
         if name == "valu":
             return self.put(3 | slot << 7, 12).put(0x8e, 8)
