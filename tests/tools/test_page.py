@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
-from support.built import HARMFUL_NAMES, MS, US, Built, game
+from support.built import HARMFUL_NAMES, MS, US, Built, game, run_json
 from support.page import SIDES, Page, start_chromium, to_ns
 from support.sqtt_files import b00p, two_engines
 from support.traces import COUNTER, INSTANT
@@ -296,6 +296,36 @@ def test_each_row_with_a_place_leads_there_and_back(show):
     page.find("[data-key=gaps] tbody td:last-child").click()
     assert (page.details["start"], page.details["length"]) == ("407.8 ms", "31.2 ms")
     assert extent(page.pixels("--accent")) == pytest.approx((407.8 * MS, 439 * MS), abs=0.2 * MS)
+
+
+def test_a_finding_a_slow_execution_and_a_peak_lead_to_their_places(machine, show):
+    trace = game()
+    app = trace.process("other", 200)
+    memory = app.track("memory", name=b"Vulkan device 0 memory", counter={"unit": 3})
+    for time, value in (10, 1024), (50, 4096), (90, 1024):
+        app.event(memory, COUNTER, time * MS, None, {}, value=value)
+    page, findings = show(trace), run_json(machine, "report", "0")["findings"]
+    assert page.each("section", "node.className")[:2] == ["leading", "plot timeline"]
+
+    assert len(page.each(".leading .link")) == len(findings) > 1
+    for row, finding in enumerate(findings, 1):
+        assert finding["text"] in page.each(".leading tr")[row - 1]
+        page.find(f".leading tr:nth-child({row}) .link").click()
+        assert [to_ns(page.details[key]) for key in ("start", "length")] == pytest.approx(
+            [finding["start_ns"], finding["duration_ns"]])
+
+    page.find("[data-key=slowest] .link").click()
+    assert (page.details["name"], page.details["length"]) == ("lighting", "5.06 ms")
+    page.find("[data-key=memory] .link").click()
+    assert (page.details["start"], page.details["value"]) == ("50 ms", "4 KiB")
+
+
+def test_the_page_of_one_frame_opens_there(show):
+    page = show(game(), command=["report", "--frame", "41"])
+    assert page.view == pytest.approx((387.9 * MS, 468.3 * MS))
+
+    page.find("[data-key=frame] tbody tr:last-child").click()
+    assert (page.details["name"], page.details["start"]) == ("upload", "440 ms")
 
 
 def test_a_link_scrolls_to_its_process(show):

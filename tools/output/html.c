@@ -128,10 +128,11 @@ open_row(FILE *out, const struct table *table, const struct value *values)
    const struct value *pid = find_value(table, values, "pid");
 
    fputs("<tr", out);
-   if (start && duration)
+   if (start) {
       fprintf(out, " data-start=\"%" PRIu64 "\" data-duration=\"%" PRIu64 "\"", start->number,
-              duration->number);
-   if (start && duration && pid)
+              duration ? duration->number : 0);
+   }
+   if (start && pid)
       fprintf(out, " data-pid=\"%" PRIu64 "\"", pid->number);
    fputc('>', out);
 }

@@ -46,17 +46,12 @@ revisit_call(void *data, const struct gt_read_span *call)
    episodes_add_call(&pass->episodes, call);
 }
 
-/* False after a message. */
-static bool
-describe_all(struct document *document, const struct input *input, const struct second_pass *pass)
+static void
+describe_all(struct document *document, const struct second_pass *pass)
 {
    const struct summary *summary = pass->summary;
 
    describe_findings(document, summary);
-   if (pass->overview &&
-       !describe_tracks(document, overview_plot(pass->overview, document), input, summary))
-      return false;
-
    describe_work(document, summary);
    describe_unfinished(document, summary);
    describe_labels(document, summary);
@@ -71,10 +66,9 @@ describe_all(struct document *document, const struct input *input, const struct 
    describe_shaders(document, &summary->shaders, &summary->filter);
    describe_memory(document, summary);
    describe_sensors(document, summary);
-   return true;
 }
 
-/* Likewise. */
+/* False after a message. */
 static bool
 describe(struct document *document, const struct input *input, struct summary *summary)
 {
@@ -93,8 +87,10 @@ describe(struct document *document, const struct input *input, struct summary *s
    describe_run(document, summary);
    if (options->frame)
       read = read && describe_frame_tree(document, input, summary);
-   else
-      read = read && describe_all(document, input, &pass);
+   else if (read)
+      describe_all(document, &pass);
+   if (read && pass.overview)
+      read = describe_tracks(document, overview_plot(pass.overview, document), input, summary);
    describe_recording(document, summary);
 
    overview_destroy(pass.overview);

@@ -4,22 +4,33 @@
 
 /* The event that fills the place. Work and its command buffer may both, so the row decides. */
 function findEventOf(events, row, {start, end, pid}) {
-   const texts = [...row.cells].map(cell => cell.textContent);
+   const texts = [...row.cells].map(cell => cell.textContent.trim());
    const rank = event => 2 * texts.includes(events.nameOf(event)) +
                          texts.includes(events.laneOf(event).kind);
 
-   return events.select(lane => lane.type !== "counter" && lane.pid === (pid ?? lane.pid),
+   return events.select(lane => lane.pid === (pid ?? lane.pid),
                         event => events.start[event] === start && events.end[event] === end)
       .sort((a, b) => rank(b) - rank(a))[0];
 }
 
-/* Its first text becomes a button, for the keyboard. A click anywhere in the row will do. */
-function linkRow(row, go) {
-   const cell = row.querySelector("p") ?? row.cells[0];
+/* After a sentence. */
+function addShowButton(paragraph) {
+   const label = `show in the timeline: ${paragraph.textContent}`;
+   return add(paragraph, "button", {class: "link", "aria-label": label}, "show it");
+}
+
+function makeButtonOf(cell) {
    const text = cell.textContent;
 
    cell.replaceChildren();
-   const link = add(cell, "button", {class: "link", title: "show it in the timeline"}, text);
+   return add(cell, "button", {class: "link", title: "show it in the timeline"}, text);
+}
+
+/* The button is for the keyboard. A click anywhere in the row will do. */
+function linkRow(row, go) {
+   const prose = row.querySelector("p");
+   const link = prose ? addShowButton(prose) : makeButtonOf(row.cells[0]);
+
    row.classList.add("linked");
    row.addEventListener("click", event => {
       if (event.target === link || getSelection().isCollapsed)
@@ -27,11 +38,15 @@ function linkRow(row, go) {
    });
 }
 
-function linkPlace(timeline, row) {
+function placeOf(row) {
    const start = Number(row.dataset.start), end = start + Number(row.dataset.duration);
    const title = (row.querySelector("p") ?? row.closest("section").querySelector("h2")).textContent;
-   const place = {start, end, title, pid: row.dataset.pid && Number(row.dataset.pid)};
 
+   return {start, end, title, pid: row.dataset.pid && Number(row.dataset.pid)};
+}
+
+function linkPlace(timeline, row) {
+   const place = placeOf(row);
    linkRow(row, link => timeline.goTo(link, place, findEventOf(timeline.events, row, place)));
 }
 
@@ -60,7 +75,7 @@ function linkStuckWork(timeline, article) {
                                         events.start[a] - events.start[b]);
    const alarm = article.querySelector(".alarm");
    if (alarm && cause !== undefined) {
-      addButton(alarm, "show it", click => goTo(click.target, cause)).className = "link";
+      addShowButton(alarm).addEventListener("click", click => goTo(click.target, cause));
       timeline.stepTo(cause);
    }
 }
@@ -68,4 +83,12 @@ function linkStuckWork(timeline, article) {
 function prepareLinks(timeline, article) {
    article.querySelectorAll("tr[data-start]").forEach(row => linkPlace(timeline, row));
    linkStuckWork(timeline, article);
+
+   /* The report of one frame opens there. */
+   const frame = article.querySelector("[data-key=frame_span] tr[data-start]");
+   if (frame) {
+      const place = placeOf(frame);
+      timeline.view.frame(place.start, place.end);
+      timeline.mark(place);
+   }
 }
