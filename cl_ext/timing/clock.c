@@ -204,7 +204,7 @@ opencl_clock_convert(struct opencl_clock *clock, const struct raw_times *raw,
       host->end = to_host(run, raw->end, 0, raw->seen_done);
       queued = raw->enqueue_began;
       if (run == &clock->fallback)
-         clock->fallback_error = MAX2(clock->fallback_error, (uint64_t)run->map.estimate.error);
+         clock->fallback_error = MAX2(clock->fallback_error, gt_clock_map_error(&run->map));
    }
 
    /* Some runtimes give a START a little before QUEUED. The command still ran then. */

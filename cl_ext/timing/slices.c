@@ -121,7 +121,7 @@ write_batch(struct opencl_command *commands, uint32_t count, struct opencl_devic
                         opencl_clock_convert(&device->clock, &commands[taken].times, &times[taken]);
    const char *method = device->clock.name;
    const uint64_t error =
-      MAX2((uint64_t)device->clock.run.map.estimate.error, device->clock.fallback_error);
+      MAX2(gt_clock_map_error(&device->clock.run.map), device->clock.fallback_error);
    opencl_clock_unlock(&device->clock);
 
    gt_write_clock(&device->gpu, method, error);

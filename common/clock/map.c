@@ -183,7 +183,9 @@ add_knot(struct gt_clock_map *map, int64_t ticks)
    host = CLAMP(host, target - map->estimate.error, target + map->estimate.error);
    host = MAX2(host, last->host + length / 2);
 
-   *knot(map, map->knot_count++) = (struct gt_clock_point){.ticks = end, .host = host};
+   const int64_t error =
+      llabs(host - target) + map->estimate.error + scale(target - map->estimate.host, map->drift);
+   *knot(map, map->knot_count++) = (struct gt_clock_point){end, host, error};
 }
 
 uint64_t
@@ -208,6 +210,10 @@ gt_clock_map_search(struct gt_clock_map *map, uint64_t raw_ticks, uint64_t befor
       const struct gt_clock_point *from = knot(map, i - 1), *to = knot(map, i);
       if (ticks >= from->ticks) {
          const double slope = (double)(to->host - from->host) / (double)(to->ticks - from->ticks);
+         const double along = (double)(ticks - from->ticks) / (double)(to->ticks - from->ticks);
+         const int64_t error = from->error + scale(to->error - from->error, along);
+
+         map->worst_error = MAX2(map->worst_error, MAX2(error, to->error));
 
          /* Within the margin that unwrap() leaves, the counter has wrapped equally often. */
          const int64_t reach = (int64_t)MIN2(map->mask / 32, INT32_MAX);

@@ -48,6 +48,7 @@ struct gt_clock_map {
 
    struct gt_clock_point knots[GT_CLOCK_KNOTS]; /* a ring */
    uint64_t knot_count;
+   int64_t worst_error; /* of any time that it has converted */
 
    /* The part of a segment that the last conversion fell into. A batch's times nearly all do. */
    struct gt_clock_stretch {
@@ -60,6 +61,13 @@ struct gt_clock_map {
 
 /* For a counter of `bits` valid bits that is said to tick every `period` ns. */
 void gt_clock_map_init(struct gt_clock_map *map, double period, unsigned bits);
+
+/* How far from the truth its times can be. The chain lags, so this may exceed the estimate's. */
+static inline uint64_t
+gt_clock_map_error(const struct gt_clock_map *map)
+{
+   return map->worst_error ? map->worst_error : map->estimate.error;
+}
 
 void gt_clock_map_observe(struct gt_clock_map *map, struct gt_clock_sample sample);
 

@@ -160,6 +160,24 @@ device_clock_update(struct vulkan_device *device, bool has_times)
       visit_harvest(device, device_clock_observe);
 }
 
+static void
+write_clock(const struct vulkan_queue *queue)
+{
+   struct vulkan_device *device = queue->device;
+
+   gt_write_clock(&device->gpu,
+                  device->clock->is_calibrated ? "calibrated timestamps"
+                                               : "fit to submits and waits",
+                  gt_clock_map_error(queue->clock));
+}
+
+void
+device_clock_restate(const struct vulkan_queue *queue)
+{
+   if ((uint64_t)queue->clock->worst_error > queue->device->gpu.clock_error)
+      write_clock(queue);
+}
+
 void
 device_clock_describe(const struct vulkan_queue *queue)
 {
@@ -175,9 +193,7 @@ device_clock_describe(const struct vulkan_queue *queue)
    }
 
    if (has_times)
-      gt_write_clock(&device->gpu,
-                     clock->is_calibrated ? "calibrated timestamps" : "fit to submits and waits",
-                     queue->clock->estimate.error);
+      write_clock(queue);
    else if (wants_times && !clock->is_described)
       gt_write_clock(&device->gpu, GT_NO_CLOCK "no work could be timed", 0);
    clock->is_described |= has_times || wants_times;

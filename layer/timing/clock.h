@@ -63,3 +63,6 @@ void device_clock_observe(struct vulkan_queue *queue, struct execution *executio
 
 /* Writes the device, with the method and error of this queue's clock. */
 void device_clock_describe(const struct vulkan_queue *queue);
+
+/* After a replay, whose conversions may have shown that error to be larger. */
+void device_clock_restate(const struct vulkan_queue *queue);

@@ -50,6 +50,7 @@ replay_queues(struct vulkan_device *device, enum gt_poll mode)
 
       device_clock_describe(queue);
       replay_harvest(queue);
+      device_clock_restate(queue);
       if (mode == GT_POLL_LAST)
          timeline_close(&queue->timeline);
    }

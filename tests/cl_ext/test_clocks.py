@@ -92,13 +92,14 @@ def assert_true_times(result, left_out=()):
     for number, (enqueue, (start, end, rebased)) in enumerate(zip(enqueues, result.truth), 1):
         kernel = by_id[enqueue.caused[0]]
         if number not in left_out:
-            misses.append(max(abs(kernel.start - start), abs(kernel.end - end)))
-            assert misses[-1] <= allowed + (enqueue.end - enqueue.start) * rebased
+            misses.append(max(abs(kernel.start - start), abs(kernel.end - end)) -
+                          (enqueue.end - enqueue.start) * rebased)
+            assert misses[-1] <= allowed
     assert in_sequence([s for s in result.trace.slices if "untimed" not in s.extras])
 
     # The error is stated anew only when it has grown by a quarter, and a tick is up to 80 ns.
     stated = max(clock.error_ns for clock in result.trace.clocks)
-    assert statistics.median(misses) <= 1.25 * stated + 80
+    assert max(misses) <= 1.25 * stated + 80
 
 
 def run_across_a_wrap(run_script, script, hz, wrap, in_a_kernel=False, **options):

@@ -349,7 +349,11 @@ def test_calibrated_times_hold_across_a_wrap(run_vulkan, machine, skew):
     trace = run_vulkan("steady", skew)
 
     assert trace.clocks[0].method == "calibrated timestamps"
-    assert max(misses(trace, machine.folder / "skew.log")) < 10_000
+    miss = max(misses(trace, machine.folder / "skew.log"))
+    assert miss < 10_000
+
+    # The error is stated anew only when it has grown by a quarter, and a tick is 52 ns.
+    assert miss <= 1.25 * max(clock.error_ns for clock in trace.clocks) + 2 * 52
 
 
 @pytest.mark.parametrize("skew", ["no-calibration", "no-calibration,no-host-reset"])
