@@ -261,6 +261,7 @@ leave(bool is_alone)
 static void
 run(struct gt_helper *helper)
 {
+   const char *shader_folder = collector.options->shader_folder;
    bool is_busy = true, leaves = false;
 
    is_collector = true;
@@ -297,7 +298,7 @@ run(struct gt_helper *helper)
          end_writing();
       }
    }
-   gt_shader_files_save(collector.options->shader_folder);
+   gt_shader_files_save(shader_folder);
 }
 
 void

@@ -8,6 +8,7 @@
 #include "clock/host.h"
 #include "sqtt/marks.h"
 #include "sqtt/private.h"
+#include "util/patience.h"
 
 #define MAX_FINISHED (1u << 20)
 #define MAX_LISTED_CUTS 8
@@ -246,12 +247,18 @@ write_slice(const struct capture *capture, const char *file)
    struct vulkan_queue *queue = capture->queue;
    const uint64_t now = gt_now();
 
+   if (!gt_lock_within(&queue->device->clock->lock, GT_SECOND))
+      return;
+   const uint64_t start = gt_clock_map_to_host(queue->clock, times.started, now);
+   const uint64_t end = gt_clock_map_to_host(queue->clock, MAX2(times.started, times.stopped), now);
+   pthread_mutex_unlock(&queue->device->clock->lock);
+
    gt_write_slice(&(struct gt_slice){
       .queue = queue_track(queue),
       .stage = GT_STAGE_OTHER,
       .submission = capture->submission,
-      .start = gt_clock_map_to_host(queue->clock, times.started, now),
-      .end = gt_clock_map_to_host(queue->clock, MAX2(times.started, times.stopped), now),
+      .start = start,
+      .end = end,
       .name = GT_STATIC_NAME(GT_THREAD_TRACE_SLICE),
       .fields = fields,
       .field_count = ARRAY_SIZE(fields),
