@@ -52,7 +52,7 @@ if with_command
   dep_curses = dependency('ncursesw')
   dep_resolv = cc.find_library('resolv') # the part of glibc that has base64
   dep_zstd = with_amd ? dependency('libzstd') : declare_dependency()
-  dep_elf = with_amd ? dependency('libelf') : declare_dependency()
+  dep_elf = dependency('libelf')
   dep_msgpack = with_amd ? dependency('msgpack', 'msgpack-c') : declare_dependency()
 endif
 

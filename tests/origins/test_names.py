@@ -137,14 +137,14 @@ def test_invocations_add_up_for_each_name(machine):
 @checked_builds
 def test_radv_gives_registers_and_assembly_only_when_asked(machine):
     machine.use_amd("navi21")
-    machine.record(machine.app("origins"), "vk_callers")
+    machine.record(machine.app("origins"), "vk_shaders")
     assert report(machine)["shaders"][0]["registers"] is None
 
-    machine.record(machine.app("origins"), "vk_callers", flags=["--shaders", "code"])
-    row, = report(machine)["shaders"]
+    machine.record(machine.app("origins"), "vk_shaders", flags=["--shaders", "code"])
+    row = report(machine)["shaders"][3]
     assert row["registers"] > 0 and row["spills"] == 0 and row["occupancy"] > 0
     assert f"VGPRs={row['registers']};" in row["statistics"]
 
     name = row["name"]
-    assert files_in(machine.folder / "code") == [f"{name}.comp.asm", f"{name}.comp.spv"]
+    assert {f"{name}.comp.asm", f"{name}.comp.spv"} < set(files_in(machine.folder / "code"))
     assert "s_endpgm" in (machine.folder / f"code/{name}.comp.asm").read_text()

@@ -130,7 +130,7 @@ def test_pkg_config_finds_the_header_and_the_files(machine, prefix):
 NEEDS = {
     "vulkan": (["vulkan"], "/vulkan_core.h"),
     "opencl": (["OpenCL"], "/CL/cl.h"),
-    "amd": (["libdrm_amdgpu", "libelf", "libzstd", "msgpack", "msgpack-c"], "/amdgpu.h"),
+    "amd": (["libdrm_amdgpu", "libzstd", "msgpack", "msgpack-c"], "/amdgpu.h"),
 }
 
 

@@ -139,7 +139,7 @@ enum route {
 };
 
 void trace_write(uint32_t reg, uint32_t value, enum route route, struct pipe from);
-uint32_t gt_trace_read_from(uint32_t reg);
+uint32_t trace_read(uint32_t reg);
 void trace_event(unsigned type, struct pipe from);
 
 /* Workgroups go to the live engines in turn. A draw has no initiator. */

@@ -110,7 +110,7 @@ copy_data(const struct pass *pass, const uint32_t *body)
    const unsigned from = body[0] & 0xf, to = body[0] >> 8 & 0xf;
    const size_t size = body[0] >> 16 & 1 ? 8 : 4;
 
-   const uint64_t value = from == 0 || from == 4 ? gt_trace_read_from(body[1] * 4)
+   const uint64_t value = from == 0 || from == 4 ? trace_read(body[1] * 4)
                           : from == 5            ? address_at(&body[1])
                           : from == 9            ? chip_counter()
                           : from == 3            ? 0 /* GDS */
@@ -127,7 +127,7 @@ wait_reg_mem(const uint32_t *body)
 {
    const bool in_memory = body[0] >> 4 & 1;
    const uint32_t value =
-      (in_memory ? load(address_at(&body[1]), 4) : gt_trace_read_from(body[1] * 4)) & body[4];
+      (in_memory ? load(address_at(&body[1]), 4) : trace_read(body[1] * 4)) & body[4];
    const uint32_t reference = body[3];
    const bool holds[8] = {
       true,

@@ -226,7 +226,7 @@ trace_write(uint32_t reg, uint32_t value, enum route route, struct pipe from)
 }
 
 uint32_t
-gt_trace_read_from(uint32_t reg)
+trace_read(uint32_t reg)
 {
    const struct layout *registers = layout();
    if (reg != registers->status && reg != registers->write_pointer && reg != registers->counter)
