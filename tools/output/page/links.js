@@ -16,6 +16,8 @@ function findEventOf(events, row, {start, end, pid}) {
 /* After a sentence. */
 function addShowButton(paragraph) {
    const label = `show in the timeline: ${paragraph.textContent}`;
+
+   paragraph.append(" ");
    return add(paragraph, "button", {class: "link", "aria-label": label}, "show it");
 }
 

@@ -4,7 +4,7 @@
 
 /* The timeline has the sides of its map, and stands in for that one's axis. */
 const PLOT_LAYOUT = {left: 64, right: 12, top: 8, height: 130, axis: 22};
-const MAP_LAYOUT = {left: 180, right: 4, top: 6, height: 48, axis: 6};
+const MAP_LAYOUT = {left: 180, right: 4, top: 6, height: 48, axis: 16};
 const COLOURS = 8;
 
 const greatest = (values, least) => values.reduce((a, b) => Math.max(a, b), least);

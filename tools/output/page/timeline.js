@@ -26,6 +26,7 @@ class Timeline {
       preparePointer(this);
       if (map) {
          this.window = add(map.figure, "div", {class: "window"});
+         this.funnel = add(map.figure, "div", {class: "funnel"});
          prepareMapPointer(this);
       }
 
@@ -77,20 +78,28 @@ class Timeline {
    }
 
    paint() {
-      const {view, map} = this, digits = 3 + Math.ceil(Math.log10(view.high / view.span));
+      const {view} = this, digits = 3 + Math.ceil(Math.log10(view.high / view.span));
 
       this.request = 0;
       view.resize(this.canvas.clientWidth);
-      this.palette = new Palette(this.context, this.events, map?.series ?? []);
+      this.palette = new Palette(this.context, this.events, this.map?.series ?? []);
       new Painter(this).paint();
 
       this.range.textContent = `${label(view.span, "ns")} from ${label(view.low, "ns", digits)}`;
-      if (map) {
-         this.window.hidden = view.span === view.end - view.start;
-         this.window.style.left = `${map.toX(view.low)}px`;
-         this.window.style.width = `${map.toX(view.high) - map.toX(view.low)}px`;
-         this.window.style.height = `${MAP_LAYOUT.height}px`;
-      }
+      if (this.map)
+         this.placeWindow();
+   }
+
+   /* The funnel keeps the ruler from being read as the map's axis. */
+   placeWindow() {
+      const {view, map} = this, [left, right] = [view.low, view.high].map(map.toX);
+
+      this.window.hidden = this.funnel.hidden = view.span === view.end - view.start;
+      Object.assign(this.window.style, {
+         left: `${left}px`, width: `${right - left}px`, height: `${MAP_LAYOUT.height}px`,
+      });
+      this.funnel.style.clipPath =
+         `polygon(${left}px 0, ${right}px 0, ${view.right}px 100%, ${view.left}px 100%)`;
    }
 
    /* Moves */
