@@ -6,19 +6,20 @@
 #include "trace/schema.h"
 #include "util/macros.h"
 
-enum call_kind
-kind_of_call(const char *name)
+enum call_role
+role_of_call(const char *name)
 {
    static const struct {
       const char *part;
-      enum call_kind kind;
+      enum call_role role;
    } parts[] = {
       {"vkCreate", CALL_COMPILES},
       {"Program", CALL_COMPILES},
       {"clEnqueueWaitForEvents", CALL_SUBMITS},
       {"WaitForPresent", CALL_AWAITS_DISPLAY},
+      {"WaitIdle", CALL_DRAINS},
       {"Wait", CALL_AWAITS_GPU},
-      {"Finish", CALL_AWAITS_GPU},
+      {"Finish", CALL_DRAINS},
       {"vkAcquire", CALL_ACQUIRES},
       {"Present", CALL_PRESENTS},
       {"QueryPoolResults", CALL_AWAITS_GPU},
@@ -33,7 +34,7 @@ kind_of_call(const char *name)
 
    for (unsigned i = 0; i < ARRAY_SIZE(parts); i++) {
       if (strstr(name, parts[i].part))
-         return parts[i].kind;
+         return parts[i].role;
    }
    return CALL_SUBMITS;
 }
@@ -41,10 +42,10 @@ kind_of_call(const char *name)
 enum activity
 activity_of_call(const char *name)
 {
-   const enum call_kind kind = kind_of_call(name);
+   const enum call_role role = role_of_call(name);
 
-   return kind == CALL_COMPILES  ? ACTIVITY_COMPILING
-          : kind == CALL_SUBMITS ? ACTIVITY_SUBMITTING
+   return role == CALL_COMPILES  ? ACTIVITY_COMPILING
+          : role == CALL_SUBMITS ? ACTIVITY_SUBMITTING
                                  : ACTIVITY_WAITING;
 }
 

@@ -3,17 +3,18 @@
 /* What a host call that takes long is doing. */
 #pragma once
 
-enum call_kind {
+enum call_role {
    CALL_COMPILES,
    CALL_SUBMITS,
    CALL_MOVES_DATA, /* an OpenCL read, write or map, which is long only when it blocks */
    CALL_AWAITS_GPU,
+   CALL_DRAINS, /* awaits all that was submitted */
    CALL_AWAITS_DISPLAY,
    CALL_ACQUIRES,
    CALL_PRESENTS,
 };
 
-enum call_kind kind_of_call(const char *name);
+enum call_role role_of_call(const char *name);
 
 /* The same, as coarsely as users are told. */
 enum activity {

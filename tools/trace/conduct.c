@@ -20,7 +20,7 @@
 #define LEAST_FIRST_USE_NS 1000000
 
 /* The kind is its track. */
-struct host_thread {
+struct thread_conduct {
    struct row_key key;
    bool drives_gpu, has_work_out;
 };
@@ -43,10 +43,10 @@ conduct_widen(struct conduct *conduct, struct gt_time_range time)
 
 /* Calls */
 
-static struct host_thread *
+static struct thread_conduct *
 thread_of(struct conduct *conduct, const struct gt_read_span *call)
 {
-   struct host_thread *thread = conduct->latest_thread;
+   struct thread_conduct *thread = conduct->latest_thread;
 
    if (!thread || thread->key.kind != call->track->uuid)
       thread = tally_get_within(&conduct->threads, call->track->uuid, "", sizeof(*thread));
@@ -56,9 +56,9 @@ thread_of(struct conduct *conduct, const struct gt_read_span *call)
 }
 
 static enum ledger_entry
-entry_of(enum call_kind kind, uint64_t duration)
+entry_of(enum call_role role, uint64_t duration)
 {
-   switch (kind) {
+   switch (role) {
    case CALL_COMPILES:
       return LEDGER_COMPILING;
    case CALL_SUBMITS:
@@ -66,6 +66,7 @@ entry_of(enum call_kind kind, uint64_t duration)
    case CALL_MOVES_DATA:
       return duration < BLOCKED_NS ? LEDGER_SUBMITTING : LEDGER_AWAITING_GPU;
    case CALL_AWAITS_GPU:
+   case CALL_DRAINS:
       return LEDGER_AWAITING_GPU;
    default:
       return LEDGER_AWAITING_DISPLAY;
@@ -73,15 +74,15 @@ entry_of(enum call_kind kind, uint64_t duration)
 }
 
 static void
-count_call(struct conduct *conduct, struct host_thread *thread, enum call_kind kind,
+count_call(struct conduct *conduct, struct thread_conduct *thread, enum call_role role,
            enum ledger_entry entry, struct gt_time_range time)
 {
-   if (kind == CALL_SUBMITS || kind == CALL_MOVES_DATA) {
+   if (role == CALL_SUBMITS || role == CALL_MOVES_DATA) {
       ledger_add_one(&conduct->ledger, LEDGER_SUBMIT_COUNT, time.from);
       thread->has_work_out = true;
-   } else if (kind == CALL_PRESENTS) {
+   } else if (role == CALL_PRESENTS) {
       ledger_add_one(&conduct->ledger, LEDGER_PRESENT_COUNT, time.from);
-   } else if (kind == CALL_COMPILES) {
+   } else if (role == CALL_COMPILES) {
       conduct->compile_count++;
       if (time.to - time.from > conduct->longest_compile_ns) {
          conduct->longest_compile_start = time.from;
@@ -89,29 +90,32 @@ count_call(struct conduct *conduct, struct host_thread *thread, enum call_kind k
       }
    }
 
-   if (entry == LEDGER_AWAITING_GPU && thread->has_work_out && time.to - time.from >= BLOCKED_NS) {
-      ledger_add_one(&conduct->ledger, LEDGER_TRIP_COUNT, time.from);
+   /* Another wait that returns at once may have been for earlier work. */
+   const bool blocks = entry == LEDGER_AWAITING_GPU && time.to - time.from >= BLOCKED_NS;
+   if (thread->has_work_out && (blocks || role == CALL_DRAINS)) {
+      ledger_add_one(&conduct->ledger, LEDGER_TRIP_COUNT, time.to - (time.to > time.from));
       thread->has_work_out = false;
    }
 }
 
 void
-conduct_add_call(struct conduct *conduct, const struct gt_read_span *call, enum call_kind kind,
+conduct_add_call(struct conduct *conduct, const struct gt_read_span *call, enum call_role role,
                  struct gt_time_range time)
 {
-   const enum ledger_entry entry = entry_of(kind, call->duration);
-   struct host_thread *thread = thread_of(conduct, call);
-   const bool only_waits = kind == CALL_AWAITS_GPU || kind == CALL_AWAITS_DISPLAY;
+   const enum ledger_entry entry = entry_of(role, call->duration);
+   struct thread_conduct *thread = thread_of(conduct, call);
+   const bool only_waits =
+      role == CALL_AWAITS_GPU || role == CALL_DRAINS || role == CALL_AWAITS_DISPLAY;
 
    conduct_widen(conduct, time);
    conduct->uses_vulkan |= call->name[0] == 'v';
-   thread->drives_gpu |= !only_waits && kind != CALL_COMPILES;
+   thread->drives_gpu |= !only_waits && role != CALL_COMPILES;
 
    /* Many engines have a thread that does nothing but wait, which holds nothing up. */
    if (only_waits && !thread->drives_gpu)
       return;
 
-   count_call(conduct, thread, kind, entry, time);
+   count_call(conduct, thread, role, entry, time);
    ledger_add_time(&conduct->ledger, entry, time.from, time.to);
    if (conduct->uses_vulkan || entry == LEDGER_COMPILING)
       busy_add(&conduct->host[entry], time.from, time.to, 0);

@@ -10,7 +10,7 @@
 #include "trace/activity.h"
 #include "trace/ledger.h"
 
-struct host_thread;
+struct thread_conduct;
 
 /* All zeroes, and then conduct_set_limits(). */
 struct conduct {
@@ -25,14 +25,14 @@ struct conduct {
    uint64_t compile_count, longest_compile_start, longest_compile_ns;
 
    struct tally threads;
-   struct host_thread *latest_thread;
+   struct thread_conduct *latest_thread;
 };
 
 /* The later a process comes in its trace, the less memory it gets. */
 void conduct_set_limits(struct conduct *conduct, uint32_t process_index);
 
 /* `time` is the part of the event that counts, and is not empty unless the event is. */
-void conduct_add_call(struct conduct *conduct, const struct gt_read_span *call, enum call_kind kind,
+void conduct_add_call(struct conduct *conduct, const struct gt_read_span *call, enum call_role role,
                       struct gt_time_range time);
 void conduct_add_slice(struct conduct *conduct, const struct gt_read_slice *slice,
                        struct gt_time_range time);

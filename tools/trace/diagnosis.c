@@ -108,12 +108,14 @@ blame_overhead(struct diagnosis *diagnosis, struct cell_time *cell)
    /* One wait a frame is how every program keeps from running ahead. */
    const uint64_t trips = excess_of(sums[LEDGER_TRIP_COUNT], sums[LEDGER_PRESENT_COUNT]);
    const bool is_in_trip = !sums[LEDGER_SUBMIT_COUNT] && round_trips->count &&
-                           cell->range.to - round_trips->last_counted <= LONGEST_TRIP_NS;
+                           cell->range.to - diagnosis->last_trip <= LONGEST_TRIP_NS;
+   const uint64_t work = diagnosis->unawaited_ns + cell->busy;
 
-   if (is_in_trip || (trips && cell->busy / trips < TRIP_WORK_NS &&
+   diagnosis->unawaited_ns = sums[LEDGER_TRIP_COUNT] ? 0 : work;
+   if (is_in_trip || (trips && work / trips < TRIP_WORK_NS &&
                       (tiny + sums[LEDGER_LAUNCH_COUNT]) / trips <= TRIP_LAUNCHES)) {
       round_trips->count += trips;
-      round_trips->last_counted = trips ? cell->range.to : round_trips->last_counted;
+      diagnosis->last_trip = trips ? cell->range.to : diagnosis->last_trip;
       blame(diagnosis, REASON_ROUND_TRIPS, cell,
             cell->in_calls + take(&cell->outside, trips * TRIP_HOST_NS));
    } else if (tiny >= LEAST_TINY_LAUNCHES && tiny >= sums[LEDGER_LAUNCH_COUNT]) {

@@ -24,12 +24,9 @@ enum reason {
 
 struct blame {
    uint64_t ns;
-   uint64_t count;             /* of round trips or tiny launches */
-   struct gt_time_range place; /* the longest time of which it took a good part */
-
-   /* While it is worked out. */
-   struct gt_time_range latest;
-   uint64_t last_counted;
+   uint64_t count;              /* of round trips or tiny launches */
+   struct gt_time_range place;  /* the longest time of which it took a good part */
+   struct gt_time_range latest; /* the last such time */
 };
 
 struct diagnosis {
@@ -38,6 +35,9 @@ struct diagnosis {
 
    uint64_t life_ns, startup_ns;
    uint64_t steady_ns, steady_busy_ns; /* up to its last work, without compiling and first use */
+
+   /* While it is worked out: the work since the last wait, and the end of the last round trip. */
+   uint64_t unawaited_ns, last_trip;
 };
 
 struct diagnosis diagnose(const struct summary_process *process);

@@ -26,7 +26,7 @@ enum ledger_entry {
    LEDGER_PACED, /* nanoseconds of frames that the display bound */
 
    LEDGER_SUBMIT_COUNT,
-   LEDGER_TRIP_COUNT, /* waits that blocked, after a submit of the same thread */
+   LEDGER_TRIP_COUNT, /* ends of waits for what the same thread had just submitted */
    LEDGER_PRESENT_COUNT,
    LEDGER_LAUNCH_COUNT,
    LEDGER_TINY_COUNT,

@@ -256,20 +256,20 @@ takes_span(struct summary *summary, const struct gt_read_span *span)
    return filter_takes_process(&summary->filter, span->process);
 }
 
-/* Returns its kind, which a row remembers since that is slow to work out. */
-static enum call_kind
+/* Returns its role, which a row remembers since that is slow to work out. */
+static enum call_role
 count_call(struct summary *summary, const struct gt_read_span *call)
 {
    if (!filter_takes_time(&summary->filter, call->start) ||
        !filter_takes_name(&summary->filter, call->name))
-      return kind_of_call(call->name);
+      return role_of_call(call->name);
 
    struct summary_calls *calls =
       tally_get_or_others(&summary->calls, 0, call->name, sizeof(*calls));
    if (!calls->times.count || summary->calls.overflowed)
-      calls->kind = kind_of_call(call->name);
+      calls->role = role_of_call(call->name);
    distribution_add(&calls->times, &summary->pool, call->duration);
-   return calls->kind;
+   return calls->role;
 }
 
 static void

@@ -48,7 +48,7 @@ steady_total_ns(const struct summary_work *work)
 struct summary_calls {
    struct row_key key;
    struct distribution times;
-   enum call_kind kind;
+   enum call_role role;
 };
 
 /* The kind is its machine's id. */

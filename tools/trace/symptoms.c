@@ -128,6 +128,9 @@ steady_growth(const struct gauge *gauge)
 static void
 name_largest_group(char **text, const struct gauges *gauges, const struct gauge *gauge)
 {
+   char device[32];
+
+   snprintf(device, sizeof(device), "%s device %u ", gauge->api, gauge->device);
    gt_array_foreach(row, &gauges->allocations.rows) {
       const struct process_allocations *lists = *row;
       const struct allocation_list *list = &lists->largest;
@@ -136,7 +139,8 @@ name_largest_group(char **text, const struct gauges *gauges, const struct gauge 
          const struct allocation_group *group = &list->groups[i];
 
          /* What piles up is many allocations. */
-         if (group->count >= GROWTH_STEPS / 2 && group->bytes >= LEAST_GROWTH) {
+         if (group->count >= GROWTH_STEPS / 2 && group->bytes >= LEAST_GROWTH &&
+             strncmp(group->track, device, strlen(device)) == 0) {
             append(text, " ", "%s of it was in %" PRIu64 " allocations %s%s.",
                    figure_of_bytes(group->bytes).chars, group->count,
                    group->name ? "named " : "with no name", group->name ? group->name : "");
