@@ -16,7 +16,7 @@ _gputap() {
    local -A flags=(
       [record]=$recording
       [top]="$recording --batch"
-      [report]="$views $filters $hints --check"
+      [report]="$views $filters $hints --check --by --frame"
       [diff]="$views $filters $hints --fail-above --vs"
       [export]="$hints --output --waves --from --to --frames"
       [decode]='--json --stats --keep-going --limit --address --buffer --gen --engine --nested
@@ -34,6 +34,7 @@ _gputap() {
       [--snapshot-on]='hang file='
       [--hang-after]='' [--keep-last]='' [--snapshot-limit]=''
       [--engine]='render compute copy video'
+      [--by]='size label queue' [--frame]=''
       [--nested]='on off'
       [--frames]='' [--delay]='' [--duration]='' [--sqtt-buffer]='' [--sqtt-limit]=''
       [--table]='' [--sort]='' [--top]='' [--fail-above]=''

@@ -48,7 +48,9 @@ count_debug = custom_target(
   command: [find_program('glslangValidator'), '--quiet', '-V', '-g', '--vn', 'count_debug', '-o', '@OUTPUT@', '@INPUT@'],
 )
 executable('origins', 'apps/origins.c', count_debug, dependencies: [dep_vk_app, dep_cl_app])
-executable('windows', 'apps/windows.c', dependencies: [dep_vk_app, dependency('xcb')])
+dep_vk_window = declare_dependency(sources: 'apps/vk_window.c', dependencies: [dep_vk_app, dependency('xcb')])
+executable('windows', 'apps/windows.c', dependencies: dep_vk_window)
+executable('slow', 'apps/slow.c', dependencies: [dep_vk_window, dep_cl_app])
 executable('history', 'apps/history.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('cl_reopen', 'apps/cl_reopen.c', dependencies: dep_opencl_headers)
 executable('cl_load', 'apps/cl_load.c', dependencies: dep_cl_app)

@@ -10,11 +10,15 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 GPUTAP = TESTS.parent / "build/tools/gputap"
 sys.path.insert(0, str(TESTS))
-from support.built import write_long_trace  # noqa: E402
+from support.built import write_long_game, write_long_trace  # noqa: E402
 
 # Slices, names and queues. Each slice comes with a host call.
 SHAPES = [(500_000, 8, 2), (5_000_000, 8, 2), (10_000_000, 8, 2), (5_000_000, 5000, 2),
           (5_000_000, 200_000, 5000)]
+
+GAME_FRAMES = [100_000, 1_000_000]
+GAME_FLAGS = ["--json", "--top all", "--by size", "--by label", "--frame 50000",
+              "--csv --table slices", "--csv --table frame_list"]
 
 
 def measure(*arguments):
@@ -39,3 +43,11 @@ with tempfile.TemporaryDirectory() as folder:
             each = 1e9 * seconds / (2 * slices)
             print(f"{2 * slices:10} {names:8} {queues:7}  {name:8} {peak:8.0f} {each:12.0f} "
                   f"{each / first.setdefault(name, each):18.2f}", flush=True)
+
+    print("\n    events   frames  report of a game        peak MB  ns an event")
+    for frames in GAME_FRAMES:
+        write_long_game(path, frames)
+        for flags in GAME_FLAGS:
+            peak, seconds = measure("report", *flags.split(), path)
+            print(f"{10 * frames:10} {frames:8}  {flags:24} {peak:6.0f} "
+                  f"{1e8 * seconds / frames:12.0f}", flush=True)

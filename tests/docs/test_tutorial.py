@@ -40,6 +40,7 @@ def test_the_tutorial_is_true(machine):
 
     report = run_json(machine, "report", "slow.pftrace")
     work, calls = by_name(report["work"]), by_name(report["calls"])
+    assert {row["kind"] for row in report["findings"]} - {"compiling"} == {"gpu-bound"}
     assert report["work"][0]["name"] == "level_rows" and work["level_rows"]["count"] == 50
     assert work["level_rows"]["median_ns"] > 5 * work["darken"]["median_ns"]
     assert calls["clEnqueueReadBuffer"]["median_ns"] > 5 * work["clEnqueueReadBuffer"]["median_ns"]

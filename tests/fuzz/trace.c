@@ -9,10 +9,12 @@
 #include "output/views.h"
 #include "source.h"
 #include "tool.h"
+#include "trace/split.h"
 
 static void
 print(struct document *document)
 {
+   document_hold_streams(document, 20, "name", false);
    document_sort(document, "name", false);
    document_print_text(document, stdout, 20);
    document_print_json(document, stdout, 20);
@@ -100,6 +102,13 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
       options.to_ns = 20000000;
       options.name = "*[a-s]";
    }
+
+   if (size % 5 == 1)
+      options.split = work_split_find(size % 2 ? "label" : "size");
+   else if (size % 5 == 2)
+      options.table = size % 2 ? "slices" : "frame_list";
+   else if (size % 5 == 3 && !options.name)
+      options.frame = 2;
 
    (size % 3 == 0   ? report
     : size % 3 == 1 ? diff

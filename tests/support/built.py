@@ -3,9 +3,10 @@
 
 import itertools
 import json
+import re
 
 import numpy
-from support.traces import BEGIN, END, INSTANT, MONOTONIC, STAGES, trace_type
+from support.traces import BEGIN, COUNTER, END, INSTANT, MONOTONIC, STAGES, trace_type
 
 US, MS = 1000, 1000_000
 START = 5000 * MS
@@ -54,12 +55,16 @@ class Process:
             "type": kind, "track": track, "annotations": annotations, **more,
             "name": name and self.intern("names", name)})
 
+    def counter(self, name, time, value):
+        track = self.track(name, name=raw(name), parent=self.own_track, counter={})
+        self.event(track, COUNTER, time, None, {}, value=value)
+
     def instant(self, name, **fields):
         self.event(self.own_track, INSTANT, 0, name, fields)
 
-    def call(self, name, start, length, thread=0, caused=()):
+    def call(self, name, start, length, thread=0, caused=(), **fields):
         track = self.track(thread, thread={"pid": self.pid, "tid": self.pid + thread})
-        self.event(track, BEGIN, start, name, {}, correlation={"submitted": caused})
+        self.event(track, BEGIN, start, name, fields, correlation={"submitted": caused})
         self.event(track, END, start + length, None, {})
 
     def frame(self, number, start, length, **fields):
@@ -68,14 +73,15 @@ class Process:
         self.event(track, BEGIN, start, "frame", {"number": number, **fields})
         self.event(track, END, start + length, None, {})
 
-    def slice(self, name, start, length, stage="dispatch", queue="graphics", grid=None, **extras):
+    def slice(self, name, start, length, stage="dispatch", queue="graphics", grid=None,
+              submission=None, **extras):
         """Returns its id."""
         assert stage in STAGES
         return self.packet(timestamp=START + start, flags=2, slice={
             "id": next(self.trace.numbers), "duration": int(length), "context": 1, "gpu": 0,
             "queue": self.intern("specifications", f"{queue} [{self.name} {self.pid}]"),
             "stage": self.intern("specifications", stage), "name": self.intern("names", name),
-            "launch": grid and {"grid": dict(zip("xyz", grid))},
+            "launch": grid and {"grid": dict(zip("xyz", grid))}, "submission": submission,
             "extras": [{"name": k, "value": str(v)} for k, v in extras.items()]}).slice.id
 
 
@@ -116,6 +122,57 @@ def game():
     return trace
 
 
+def marks_of(widths):
+    """A number of each width in bytes, to stand for the values that append_rounds() puts in."""
+    return {key: 128 ** width - 1 - i for i, (key, width) in enumerate(widths.items())}
+
+
+def append_rounds(path, trace, widths, count, values_of):
+    """Repeats the trace's packets. `values_of` gives each mark's values for an array of rounds."""
+    pattern, marks = trace.message.SerializeToString(), marks_of(widths)
+
+    # A varint may have idle bytes at its end.
+    def varints(values, width):
+        groups = values[:, None] >> 7 * numpy.arange(width) & 127
+        return (groups | [128 * (i < width - 1) for i in range(width)]).astype(numpy.uint8)
+
+    with path.open("ab") as file:
+        for part in numpy.array_split(numpy.arange(count), count // 100_000 + 1):
+            rounds = numpy.tile(numpy.frombuffer(pattern, numpy.uint8), (len(part), 1))
+            for key, values in values_of(part).items():
+                mark = varints(numpy.array([marks[key]]), widths[key]).tobytes()
+                for found in re.finditer(re.escape(mark), pattern):
+                    rounds[:, found.start():found.end()] = varints(values, widths[key])
+            file.write(rounds.tobytes())
+
+
+def write_long_game(path, frames):
+    """Each frame of 1 ms is ten events: three calls, five slices, a counter's value and itself."""
+    widths = {step: 6 for step in range(11)} | {"number": 4, "bytes": 5}
+    marks = marks_of(widths)
+    trace = Built()
+    app = trace.process("game")
+
+    def add_frame(at, number, size):
+        app.call("vkAcquireNextImageKHR", at[0], at[1] - at[0])
+        app.call("vkQueueSubmit", at[2], at[3] - at[2], submission=number)
+        app.call("vkQueuePresentKHR", at[4], at[10] - at[4])
+        app.frame(number, at[0], at[10] - at[0], swapchain=1, present_mode="mailbox")
+        app.counter("Vulkan device 0 memory", at[2], size)
+        for name, stage, step, length in [
+                ("scene", "command buffer", 3, 600), ("shadows", "pass", 3, 200),
+                ("bloom", "dispatch", 5, 400), ("post", "label", 5, 400), ("all", "label", 3, 600)]:
+            app.slice(name, at[step], length * US, stage, submission=number)
+
+    add_frame([step * 100 * US for step in range(11)], 1, 0)
+    trace.save(path)
+    del trace.message.packet[:]
+    add_frame([marks[step] - START for step in range(11)], marks["number"], marks["bytes"])
+    append_rounds(path, trace, widths, frames - 1, lambda part: {
+        "number": part + 2, "bytes": 64 * part,
+        **{step: START + (part + 1) * MS + step * 100 * US for step in range(11)}})
+
+
 def write_long_trace(path, slices, names=8, queues=2):
     """Each slice has a host call, and random times. Returns the slices' lengths."""
     trace = Built()
@@ -126,38 +183,31 @@ def write_long_trace(path, slices, names=8, queues=2):
     stage = app.intern("specifications", "kernel")
     trace.save(path)
 
-    # A round is encoded once, with marks for its numbers. A varint may have idle bytes at its end.
     widths = {"start": 6, "begin": 6, "end": 6, "length": 4, "name": 3, "queue": 3}
-    marks = {key: 128 ** width - 1 - i for i, (key, width) in enumerate(widths.items())}
+    marks = marks_of(widths)
     del trace.message.packet[:]
     app.call("clEnqueueNDRangeKernel", marks["begin"] - START, marks["end"] - marks["begin"])
     app.packet(timestamp=marks["start"], flags=2, slice={
         "id": 1 << 30, "duration": marks["length"], "queue": marks["queue"], "stage": stage,
         "name": marks["name"], "launch": {"grid": {"x": 64, "y": 1, "z": 1}}})
-    pattern = trace.message.SerializeToString()
-
-    def varints(values, width):
-        groups = values[:, None] >> 7 * numpy.arange(width) & 127
-        return (groups | [128 * (i < width - 1) for i in range(width)]).astype(numpy.uint8)
 
     random = numpy.random.default_rng(1)
     lengths = random.lognormal(10, 1, slices).astype(int)
     starts = START + numpy.cumsum(lengths + random.integers(1, 9000, slices)) - lengths
-    with path.open("ab") as file:
-        for part in numpy.array_split(numpy.arange(slices), slices // 100_000 + 1):
-            rounds = numpy.tile(numpy.frombuffer(pattern, numpy.uint8), (len(part), 1))
-            for key, values in dict(start=starts[part], begin=starts[part] - 1, end=starts[part],
-                                    length=lengths[part], name=name_ids[part % names],
-                                    queue=queue_ids[part % queues]).items():
-                at = pattern.index(varints(numpy.array([marks[key]]), widths[key]).tobytes())
-                rounds[:, at:at + widths[key]] = varints(values, widths[key])
-            file.write(rounds.tobytes())
+    append_rounds(path, trace, widths, slices, lambda part: dict(
+        start=starts[part], begin=starts[part] - 1, end=starts[part], length=lengths[part],
+        name=name_ids[part % names], queue=queue_ids[part % queues]))
     return lengths
 
 
 def run_json(machine, subcommand, *arguments, **options):
     return json.loads(machine.run(machine.gputap, subcommand, "--json", *arguments,
                                   **options).stdout)
+
+
+def report_on(machine, trace, *flags):
+    """Saves the built trace as `t`."""
+    return run_json(machine, "report", *flags, trace.save(machine.folder / "t"))
 
 
 def by_name(rows):

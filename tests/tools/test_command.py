@@ -42,7 +42,7 @@ def test_two_apis_share_one_timeline_and_the_report_adds_it_up(machine):
 
     for stage, name in ("dispatch", "simulate"), ("pass", "scene"), ("kernel", "bump"):
         count, total, total_unit, mean, mean_unit, share = re.search(
-            rf"(\d+) +(\S+) (\w+) +(\S+) (\w+) .* (\S+)%  {stage} +{name}\n", report).groups()
+            rf"(\d+) +(\S+) (\w+) +(\S+) (\w+) .* (\S+)%  {stage} +{name}\b", report).groups()
         expected = cost(trace.of(stage, name))
 
         assert int(count) == 20

@@ -186,7 +186,7 @@ def test_csv_has_what_json_has_and_the_manual_has_every_field(machine, played):
                 {"file": "game"} | {
                     field: "" if value is None else str(value).lower() if isinstance(value, bool)
                     else str(value) for field, value in row.items()} for row in rows]
-            assert all(f"`{field}`" in manual for field in rows[0])
+            assert all(f"`{field}`" in manual for row in rows[:1] for field in row)
     assert run_json(machine, "report", played, played) == [report, report]
 
 
