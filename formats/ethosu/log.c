@@ -82,6 +82,7 @@ parser_init(struct ethosu_parser *parser)
       .product = ETHOSU_UNKNOWN_PRODUCT,
       .report = ethosu_empty_readout(ETHOSU_PMU_REPORT),
       .kit = ethosu_empty_readout(ETHOSU_EVALUATION_KIT),
+      .stack = ethosu_empty_readout(ETHOSU_LINUX_STACK),
    };
 }
 
@@ -91,6 +92,7 @@ parser_finish(struct ethosu_parser *parser)
    ethosu_own_lines_finish(parser);
    ethosu_pmu_report_finish(parser);
    ethosu_kit_finish(parser);
+   ethosu_linux_stack_finish(parser);
 }
 
 /* Arm's driver and the evaluation kit say something about the NPU as they start. */
@@ -116,7 +118,7 @@ static void
 parse_line(struct ethosu_parser *parser)
 {
    if (*parser->line.text && !ethosu_own_lines_parse(parser) && !ethosu_pmu_report_parse(parser) &&
-       !ethosu_kit_parse(parser))
+       !ethosu_kit_parse(parser) && !ethosu_linux_stack_parse(parser))
       parse_announcement(parser);
 }
 

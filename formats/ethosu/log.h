@@ -28,6 +28,7 @@ enum ethosu_format {
    ETHOSU_OWN_LINES,
    ETHOSU_PMU_REPORT, /* ExecuTorch, Zephyr and Arm's core platform */
    ETHOSU_EVALUATION_KIT,
+   ETHOSU_LINUX_STACK, /* NXP's delegate, and the runners of Arm's Linux driver stack */
 };
 
 /* Totals since an inference began. They never fall from one reading to the next. */
@@ -69,6 +70,7 @@ struct ethosu_losses {
    uint64_t newer_lines;                       /* in a version of our format that we do not know */
    uint64_t dropped_inferences, dropped_samples; /* by the firmware */
    uint64_t lost_inferences, lost_samples;       /* between the firmware and the log */
+   uint64_t lack_cycles;                         /* read-outs of counters alone */
    bool ends_in_number;                          /* with no line end, so that it may be cut */
 };
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What the three formats' parsers share. Each is shown every line, and keeps its own state. */
+/* What the formats' parsers share. Each is shown every line, and keeps its own state. */
 #pragma once
 
 #include "formats/ethosu/log.h"
@@ -44,12 +44,12 @@ struct ethosu_parser {
 
    struct ethosu_line line;
    struct own_npu npus[GT_ETHOSU_MAX_NPUS];
-   struct ethosu_readout report, last_report, kit;
+   struct ethosu_readout report, last_report, kit, stack;
 
    /* As last announced, for the read-outs that do not say. */
    enum gt_ethosu_product product;
    uint32_t macs;
-   bool kit_overflowed;
+   bool kit_overflowed, has_seen_stack;
 };
 
 /* Each parse function returns whether the line was one of its format. */
@@ -59,6 +59,8 @@ bool ethosu_pmu_report_parse(struct ethosu_parser *parser);
 void ethosu_pmu_report_finish(struct ethosu_parser *parser);
 bool ethosu_kit_parse(struct ethosu_parser *parser);
 void ethosu_kit_finish(struct ethosu_parser *parser);
+bool ethosu_linux_stack_parse(struct ethosu_parser *parser);
+void ethosu_linux_stack_finish(struct ethosu_parser *parser);
 
 void ethosu_deliver(struct ethosu_parser *parser, const struct ethosu_inference *inference);
 void ethosu_count_damage(struct ethosu_parser *parser);

@@ -79,6 +79,9 @@ SHAPES = {
                              "Ethos-U delegate 0 PMU cycles: 4000\n"
                              "Ethos-U delegate 0 NPU 0x48102000 PMU counter 0 event 40: 7\n",
     "core platform": "ethosu_pmu_cntr0 : 300\nethosu_pmu_cycle_cntr : 1000 cycles\n",
+    "NXP's delegate": "Ethos_u PMUs : [ 300 20 0 0 ]\nEthos-u cycle counter: 1000\n",
+    "inference_runner": "Inference status: ok\nOFM size: 1001\nPMUs : [ 300 0 0 0 0 0 0 5 ]\n"
+                        "Cycle counter: 1000\n",
 }
 OTHERS = SHAPES | {"Alif": ALIF, "Conformer": CONFORMER, "Zephyr": ZEPHYR, "early U85": EARLY_U85}
 OWN = own_inference(0, 5000) + own_inference(1, 7000, name="other")
@@ -217,6 +220,35 @@ def test_overflows_and_failures_that_others_report(machine):
     assert report(machine, by_device.replace("failures 0", "failures 1"))["inferences"] == 0
 
 
+def test_the_linux_stack_prints_only_what_it_was_asked_for(machine):
+    counters, cycles = SHAPES["NXP's delegate"].splitlines(True)
+    result = report(machine, counters + cycles + "Ethos_u inference failed\n")
+    assert means(result) == {"counter 0": 300, "counter 1": 20, "counter 2": 0, "counter 3": 0}
+    assert (result["inferences"], result["failed_inferences"]) == (1, 1)
+
+    for text in cycles, "OFM size: 10\nCycle counter: 1000\n":
+        assert [n["mean_cycles"] for n in report(machine, text)["networks"]] == [1000]
+    assert '2 x "PMUs" line with no "cycle counter" line' in refusal(machine, counters * 2)
+
+    result = report(machine, counters.replace("20 0 0 ]", "2[ 4.1] eth0: up") + cycles)
+    assert (means(result), result["inferences"], result["damaged_lines"]) == ({}, 1, 1)
+
+
+@pytest.mark.parametrize("text, is_noted", [
+    (kit("NPU ACTIVE: 90 cycles", f"NPU AXI0{READ}: 0 beats", f"NPU AXI1{READ}: 0 beats",
+         "NPU TOTAL: 100 cycles"), True),
+    (pmu_report(100, 0, 0, 0, 7, events=U55_EVENTS), True),
+    (pmu_report(100, 0, 0, 0, 0, 7, events=U85_EVENTS), True),
+    (pmu_report(100, 0, 1, 0, 7, events=U55_EVENTS), False),
+    (pmu_report(0, 0, 0, 0, 7, events=U55_EVENTS), False),
+    (pmu_report(100, 0, 0, events=U85_EVENTS[2:4]), False),
+    (pmu_report(100, 0, 0, 0, 0), False),
+], ids=["kit", "U55", "U85", "one beat", "never active", "one memory counted", "no names"])
+def test_an_active_npu_without_traffic_is_doubted(machine, text, is_noted):
+    result = report(machine, text)
+    assert (result["inferences"], says(result, "probably meaningless")) == (1, is_noted)
+
+
 # Logs as people save them
 
 def each_line(change):
@@ -259,7 +291,8 @@ def test_letter_case_and_spacing_of_other_programs_lines(machine):
 @pytest.mark.parametrize("text", [
     ALIF, EARLY_U85, TUTORIAL, own_inference(0, 0), SHAPES["kit, unit first"], SHAPES["kit, sums"],
     SHAPES["ExecuTorch, sums"], SHAPES["ExecuTorch, by device"], SHAPES["core platform"],
-], ids=range(9))
+    SHAPES["NXP's delegate"],
+], ids=range(10))
 def test_a_log_cut_anywhere_gives_the_same_figures(machine, text):
     whole = report(machine, text)
     names = [save(machine, text + text[:length], f"{length}.log") for length in range(len(text))]
@@ -448,7 +481,8 @@ def test_merged_with_a_trace_it_starts_with_the_gpus_work(machine):
     'printf("ethosu_pmu_cycle_cntr : %llu");\nNPU TOTAL: unknown\nNPU IDLE: 1\n@gtu1 \n',
     "Ethos-U PMU report:\nProfile for Inference:\n",
     bytes(100000) + ALIF.encode(),
-], ids=["source code", "headings", "binary"])
+    "Cycle counter: 5000\nPMUs : [ armv8_pmuv3 ]\n",
+], ids=["source code", "headings", "binary", "a CPU's counters"])
 def test_other_files_are_not_claimed(machine, text):
     assert "is not a trace" in refusal(machine, text)
 

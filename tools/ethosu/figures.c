@@ -85,3 +85,23 @@ ethosu_activity(const struct ethosu_inference *inference, const struct ethosu_re
    /* A sample reads one register after another, so a count can be a little ahead. */
    return (struct ethosu_activity){CLAMP(active >= 0 ? active : cycles - idle, 0, cycles), cycles};
 }
+
+bool
+ethosu_lacks_traffic(const struct ethosu_inference *inference)
+{
+   const struct ethosu_activity activity = ethosu_activity(inference, &inference->total);
+   bool reads_near = false, reads_far = false;
+   struct ethosu_traffic traffic;
+
+   for (unsigned i = 0; i < ETHOSU_MAX_COUNTS; i++) {
+      if (!ethosu_is_traffic(inference->events[i], &traffic))
+         continue;
+      if (inference->total.counts[i])
+         return false;
+
+      const bool is_far = strstr(traffic.port.text, "AXI1") || strstr(traffic.port.text, "EXT");
+      *(is_far ? &reads_far : &reads_near) |= !traffic.is_write;
+   }
+   return reads_near && reads_far &&
+          (activity.all > 0 ? activity.active > 0 : inference->total.cycles > 0);
+}

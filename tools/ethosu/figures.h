@@ -35,3 +35,7 @@ struct ethosu_activity {
 
 struct ethosu_activity ethosu_activity(const struct ethosu_inference *inference,
                                        const struct ethosu_reading *reading);
+
+/* Active, yet with no beat. A model may leave one memory unused, so reads of both must be counted.
+ */
+bool ethosu_lacks_traffic(const struct ethosu_inference *inference);

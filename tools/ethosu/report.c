@@ -11,6 +11,7 @@ static const char *const format_names[] = {
    [ETHOSU_OWN_LINES] = "gputap",
    [ETHOSU_PMU_REPORT] = "PMU report",
    [ETHOSU_EVALUATION_KIT] = "evaluation kit",
+   [ETHOSU_LINUX_STACK] = "Linux driver stack",
 };
 
 static struct value
@@ -219,7 +220,7 @@ add_facts(struct document *document, const struct ethosu_totals *totals,
       {"failed_inferences", run->unsound},
       {"dropped_inferences", losses->dropped_inferences},
       {"dropped_samples", losses->dropped_samples},
-      {"lost_inferences", losses->lost_inferences},
+      {"lost_inferences", losses->lost_inferences + losses->lack_cycles},
       {"lost_samples", losses->lost_samples},
       {"damaged_lines", losses->damaged_lines + losses->newer_lines},
    };

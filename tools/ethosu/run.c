@@ -22,7 +22,7 @@ struct ethosu_run_reader {
    uint64_t timed_end[GT_ETHOSU_MAX_NPUS], untimed_end[GT_ETHOSU_MAX_NPUS];
    uint64_t latest_end, boot_time, first_start;
 
-   uint64_t seen, restarts, failed, counts_lost, counts_low, summed;
+   uint64_t seen, restarts, failed, counts_lost, counts_low, summed, without_traffic;
    bool lacks_events, lacks_product, lacks_clock_rate;
 };
 
@@ -96,6 +96,7 @@ take_notes(struct ethosu_run_reader *reader, const struct ethosu_span *span)
    reader->failed += inference->failed && !inference->counts_lost;
    reader->counts_low += inference->counts_low;
    reader->summed += inference->runs > 1;
+   reader->without_traffic += span->is_sound && ethosu_lacks_traffic(inference);
 
    for (unsigned i = 0; i < ETHOSU_MAX_COUNTS; i++) {
       struct ethosu_traffic traffic;
@@ -159,6 +160,8 @@ write_caveats(const struct ethosu_run_reader *reader)
    } counted[] = {
       {losses->newer_lines, "left out", "line that needs a newer gputap"},
       {losses->lost_inferences, "left out", "inference with lines missing from the log"},
+      {losses->lack_cycles, "left out",
+       "\"PMUs\" line with no \"cycle counter\" line after it; enable the cycle counter"},
       {losses->dropped_inferences, "left out", "inference that found the firmware's buffer full"},
       {losses->lost_samples, "left out", "sample missing from the log; the totals are whole"},
       {losses->dropped_samples, "left out",
@@ -169,6 +172,9 @@ write_caveats(const struct ethosu_run_reader *reader)
       {reader->counts_low, "approximate",
        "inference whose counts may be too low, because a 32-bit counter wrapped"},
       {reader->summed, "approximate", "read-out that is the sum of several inferences"},
+      {reader->without_traffic, "note",
+       "inference that was active with no beat on any port, which no NPU can be; its figures are "
+       "probably meaningless, as they are with the --fast option of Arm's simulator"},
       {reader->restarts, "note", "restart of the firmware's clock, placed after all before it"},
    };
 
@@ -220,7 +226,9 @@ ethosu_run_read(struct ethosu_run *run, const struct input *input,
    if (reader.seen)
       return true;
 
-   gt_message("%s has no whole read-out of an inference", input->path);
+   gt_message("%s has lines of an Ethos-U read-out, but no whole one; expected at least the cycles "
+              "of one inference",
+              input->path);
    gt_array_foreach(caveat, &run->caveats)
       gt_message("%s", *caveat);
    ethosu_run_finish(run);
