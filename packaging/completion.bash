@@ -33,7 +33,7 @@ _gputap() {
       [--sqtt-code]='outside always'
       [--snapshot-on]='hang file='
       [--hang-after]='' [--keep-last]='' [--snapshot-limit]=''
-      [--engine]='render compute copy video'
+      [--engine]='render compute copy video vebox'
       [--by]='size label queue' [--frame]=''
       [--nested]='on off'
       [--frames]='' [--delay]='' [--duration]='' [--sqtt-buffer]='' [--sqtt-limit]=''

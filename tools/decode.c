@@ -31,7 +31,7 @@ static const char help[] =
    "  --buffer HEX=FILE      the bytes of another buffer that it jumps to; may be repeated\n\n"
    "Intel:\n"
    "  --gen GEN              4 to 12.5, xe2, a name such as tgl, or a PCI id such as 0x9a49\n"
-   "  --engine NAME          of a bare batch: render (default), compute, copy or video\n"
+   "  --engine NAME          of a bare batch: render (default), compute, copy, video or vebox\n"
    "  --nested on|off        whether a second-level batch can call a third\n"
    "  --genxml DIR           take all names and fields from Mesa's src/intel/genxml\n\n"
    "AMD:\n"

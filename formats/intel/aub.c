@@ -58,13 +58,19 @@ static const struct engine_row {
    struct intel_engine engine;
 } engine_rows[] = {
    /* The first three are in the order of the legacy rings. */
-   {0x002000, 0, UINT16_MAX, {"rcs0"}},         {0x012000, 0, UINT16_MAX, {"vcs0", true}},
-   {0x022000, 0, UINT16_MAX, {"bcs0"}},         {0x01a000, 0, 110, {"vecs0", true}},
-   {0x01c000, 0, 110, {"vcs1", true}},          {0x01a000, 120, UINT16_MAX, {"ccs0"}},
-   {0x01c000, 120, UINT16_MAX, {"ccs1"}},       {0x01e000, 120, UINT16_MAX, {"ccs2"}},
-   {0x026000, 120, UINT16_MAX, {"ccs3"}},       {0x1c0000, 110, UINT16_MAX, {"vcs0", true}},
-   {0x1c4000, 110, UINT16_MAX, {"vcs1", true}}, {0x1c8000, 110, UINT16_MAX, {"vecs0", true}},
-   {0x1d0000, 110, UINT16_MAX, {"vcs2", true}},
+   {0x002000, 0, UINT16_MAX, {"rcs0"}},
+   {0x012000, 0, UINT16_MAX, {"vcs0", INTEL_CODEC}},
+   {0x022000, 0, UINT16_MAX, {"bcs0"}},
+   {0x01a000, 0, 110, {"vecs0", INTEL_VEBOX}},
+   {0x01c000, 0, 110, {"vcs1", INTEL_CODEC}},
+   {0x01a000, 120, UINT16_MAX, {"ccs0"}},
+   {0x01c000, 120, UINT16_MAX, {"ccs1"}},
+   {0x01e000, 120, UINT16_MAX, {"ccs2"}},
+   {0x026000, 120, UINT16_MAX, {"ccs3"}},
+   {0x1c0000, 110, UINT16_MAX, {"vcs0", INTEL_CODEC}},
+   {0x1c4000, 110, UINT16_MAX, {"vcs1", INTEL_CODEC}},
+   {0x1c8000, 110, UINT16_MAX, {"vecs0", INTEL_VEBOX}},
+   {0x1d0000, 110, UINT16_MAX, {"vcs2", INTEL_CODEC}},
 };
 
 struct engine_state {

@@ -15,8 +15,9 @@ recognises(const struct input *input, const struct stream_options *options)
       return false;
 
    /* Without the flag, this only decides which message the user gets. */
-   return options->gen || intel_identify(header, 40, false).name ||
-          intel_identify(header, 90, false).name || intel_identify(header, 125, false).name;
+   return options->gen || intel_identify(header, 40, INTEL_NOT_VIDEO).name ||
+          intel_identify(header, 90, INTEL_NOT_VIDEO).name ||
+          intel_identify(header, 125, INTEL_NOT_VIDEO).name;
 }
 
 static bool
@@ -29,7 +30,7 @@ list(const struct input *input, const struct stream_options *options,
    struct intel_dialect intel;
 
    if (!intel_engine_take(&text, &engine) || !span_is_empty(text)) {
-      gt_message("--engine %s: expected render, compute, copy or video", engine_name);
+      gt_message("--engine %s: expected render, compute, copy, video or vebox", engine_name);
       return false;
    }
    if (!intel_dialect_init(&intel, options, 0, input->path,

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/intel/commands.h"
 
+#include "formats/intel/video_names.h"
 #include "util/macros.h"
 
 #define ON UINT16_MAX /* and all later generations */
 #define WORK .is_work = true
-#define VIDEO .is_video = true
 #define MI INTEL_MI
 #define BLT(opcode) (0x4000 | (opcode) << 6)
 
@@ -14,10 +14,10 @@
 struct name {
    uint16_t opcode, first_gen, last_gen;
    const char *name;
-   bool is_work, is_video;
+   bool is_work;
 };
 
-/* In the order of their opcodes. */
+/* In the order of their opcodes. The video engines' pipeline commands are not here. */
 /* clang-format off */
 static const struct name names[] = {
    {MI(0x00),  40,  ON, "MI_NOOP"},
@@ -89,33 +89,24 @@ static const struct name names[] = {
    {0x6105, 120,  ON, "STATE_COMPUTE_MODE"},
    {0x6106, 125,  ON, "3DSTATE_BTD"},
    {0x6109, 125,  ON, "STATE_SYSTEM_MEM_FENCE_ADDRESS"},
-   {0x6800,  60,  ON, "MFX_WAIT", VIDEO},
    {0x680b,  45,  ON, "3DSTATE_VF_STATISTICS"},
    {0x6904,  45,  ON, "PIPELINE_SELECT"},
 
+   {0x7000,  40,  50, "MEDIA_STATE_POINTERS"},
    {0x7000,  60, 120, "MEDIA_VFE_STATE"},
-   {0x7000,  60,  ON, "MFX_PIPE_MODE_SELECT", VIDEO},
    {0x7001,  60, 120, "MEDIA_CURBE_LOAD"},
-   {0x7001,  70,  ON, "MFX_SURFACE_STATE", VIDEO},
    {0x7002,  60, 120, "MEDIA_INTERFACE_DESCRIPTOR_LOAD"},
-   {0x7002,  60,  ON, "MFX_PIPE_BUF_ADDR_STATE", VIDEO},
-   {0x7003,  60,  ON, "MFX_IND_OBJ_BASE_ADDR_STATE", VIDEO},
+   {0x7003,  60,  60, "MEDIA_GATEWAY_STATE"},
    {0x7004,  60, 120, "MEDIA_STATE_FLUSH"},
-   {0x7004,  60,  ON, "MFX_BSP_BUF_BASE_ADDR_STATE", VIDEO},
-   {0x7100,  60, 120, "MEDIA_OBJECT", WORK},
-   {0x7100,  60,  ON, "MFX_AVC_IMG_STATE", VIDEO},
+   {0x7100,  40, 120, "MEDIA_OBJECT", WORK},
+   {0x7101,  40,  50, "MEDIA_OBJECT_EX", WORK},
    {0x7102,  60, 120, "MEDIA_OBJECT_PRT", WORK},
    {0x7103,  60, 120, "MEDIA_OBJECT_WALKER", WORK},
-   {0x7103,  60,  ON, "MFX_AVC_SLICE_STATE", VIDEO},
    {0x7104,  70,  75, "GPGPU_OBJECT", WORK},
    {0x7105,  70, 120, "GPGPU_WALKER", WORK},
    {0x7106,  80, 120, "MEDIA_OBJECT_GRPID", WORK},
-   {0x7128,  60,  ON, "MFD_AVC_BSD_OBJECT", VIDEO},
    {0x7200, 125,  ON, "CFE_STATE"},
    {0x7208, 125,  ON, "COMPUTE_WALKER", WORK},
-   {0x7380,  90,  ON, "HCP_PIPE_MODE_SELECT", VIDEO},
-   {0x73a0,  90,  ON, "HCP_BSD_OBJECT", VIDEO},
-   {0x7780,  90,  ON, "VD_PIPELINE_FLUSH", VIDEO},
 
    {0x7800,  40,  50, "3DSTATE_PIPELINED_POINTERS"},
    {0x7800, 200,  ON, "3DSTATE_DRAWING_RECTANGLE_FAST"},
@@ -300,18 +291,23 @@ length_of(uint32_t header, unsigned gen, bool is_video)
 }
 
 struct intel_identity
-intel_identify(uint32_t header, unsigned gen, bool on_video_engine)
+intel_identify(uint32_t header, unsigned gen, enum intel_engine_kind engine)
 {
    const unsigned opcode = intel_opcode(header);
-   const bool is_video = on_video_engine && header >> 29 == INTEL_TYPE_PIPELINE;
+   const bool is_video = engine != INTEL_NOT_VIDEO && header >> 29 == INTEL_TYPE_PIPELINE;
    struct intel_identity identity = {length_of(header, gen, is_video)};
    const struct name *row = names;
+
+   if (is_video) {
+      identity.name = intel_video_name(opcode, gen, engine == INTEL_VEBOX);
+      return identity;
+   }
 
    for (size_t count = ARRAY_SIZE(names); count > 1; count -= count / 2)
       row += row[count / 2 - 1].opcode < opcode ? count / 2 : 0;
 
    for (; row < names + ARRAY_SIZE(names) && row->opcode == opcode; row++) {
-      if (gen >= row->first_gen && gen <= row->last_gen && row->is_video == is_video) {
+      if (gen >= row->first_gen && gen <= row->last_gen) {
          identity.name = row->name;
          identity.is_work = row->is_work;
       }

@@ -55,4 +55,10 @@ struct intel_identity {
    bool is_work;
 };
 
-struct intel_identity intel_identify(uint32_t header, unsigned gen, bool on_video_engine);
+enum intel_engine_kind {
+   INTEL_NOT_VIDEO,
+   INTEL_CODEC,
+   INTEL_VEBOX,
+};
+
+struct intel_identity intel_identify(uint32_t header, unsigned gen, enum intel_engine_kind engine);

@@ -164,7 +164,7 @@ intel_describe(const struct stream_dialect *dialect, const struct stream_command
       describe_semaphore(intel, command, detail);
       break;
    default:
-      if (!intel->is_video)
+      if (intel->engine == INTEL_NOT_VIDEO)
          describe_pipeline_command(intel, command, detail);
    }
 }

@@ -58,18 +58,18 @@ static const struct platform {
 /* A name stands before any that it starts with. */
 static const struct {
    const char *spelling, *class;
-   bool is_video;
+   enum intel_engine_kind kind;
    uint8_t instance;
 } engines[] = {
-   {"rcs", "rcs"},               {"render", "rcs"},
-   {"ccs", "ccs"},               {"compute", "ccs"},
-   {"bcs", "bcs"},               {"blitter", "bcs"},
-   {"blt", "bcs"},               {"copy", "bcs"},
-   {"vecs", "vecs", true},       {"video enhancement", "vecs", true},
-   {"vebox", "vecs", true},      {"vcs", "vcs", true},
-   {"bsd2", "vcs", true, 1},     {"bsd", "vcs", true},
-   {"video", "vcs", true},       {"gsccs", "gsccs", true},
-   {"other", "other", true},
+   {"rcs", "rcs"},                     {"render", "rcs"},
+   {"ccs", "ccs"},                     {"compute", "ccs"},
+   {"bcs", "bcs"},                     {"blitter", "bcs"},
+   {"blt", "bcs"},                     {"copy", "bcs"},
+   {"vecs", "vecs", INTEL_VEBOX},      {"video enhancement", "vecs", INTEL_VEBOX},
+   {"vebox", "vecs", INTEL_VEBOX},     {"vcs", "vcs", INTEL_CODEC},
+   {"bsd2", "vcs", INTEL_CODEC, 1},    {"bsd", "vcs", INTEL_CODEC},
+   {"video", "vcs", INTEL_CODEC},      {"gsccs", "gsccs", INTEL_CODEC},
+   {"other", "other", INTEL_CODEC},
 };
 /* clang-format on */
 
@@ -143,7 +143,7 @@ intel_engine_take(struct text_span *text, struct intel_engine *engine)
          continue;
 
       snprintf(engine->name, sizeof(engine->name), "%s%c", engines[i].class, '0' + instance);
-      engine->is_video = engines[i].is_video;
+      engine->kind = engines[i].kind;
       *text = rest;
       return true;
    }

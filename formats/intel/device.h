@@ -3,6 +3,7 @@
 /* Intel's GPUs and their engines. A generation is its number times ten: Haswell is 75, Xe2 200. */
 #pragma once
 
+#include "formats/intel/commands.h"
 #include "formats/stream/lines.h"
 
 /* Each returns 0 for a device that we do not know. */
@@ -17,7 +18,7 @@ const char *intel_gen_name(unsigned gen);
 
 struct intel_engine {
    char name[8]; /* as today's kernels spell it: rcs0 */
-   bool is_video;
+   enum intel_engine_kind kind;
 };
 
 /* Takes an engine's name, old or new, from the start of the text. */

@@ -26,12 +26,18 @@ intel_of(const struct stream_dialect *dialect)
 }
 
 static bool
+is_video(const struct intel_dialect *intel)
+{
+   return intel->engine != INTEL_NOT_VIDEO;
+}
+
+static bool
 identify(const struct stream_dialect *dialect, uint32_t header, struct stream_command *command)
 {
    const struct intel_dialect *intel = intel_of(dialect);
-   const struct intel_identity identity = intel_identify(header, intel->gen, intel->is_video);
+   const struct intel_identity identity = intel_identify(header, intel->gen, intel->engine);
    const char *name =
-      intel->genxml ? genxml_command_name(intel->genxml, header, intel->is_video) : NULL;
+      intel->genxml ? genxml_command_name(intel->genxml, header, is_video(intel)) : NULL;
 
    command->count = identity.dwords;
    command->name = name ? name : identity.name ? identity.name : "UNKNOWN";
@@ -124,7 +130,7 @@ list_fields(const struct stream_dialect *dialect, const struct stream_command *c
             stream_field_sink *sink, void *data)
 {
    const struct intel_dialect *intel = intel_of(dialect);
-   genxml_list_fields(intel->genxml, command, intel->is_video, sink, data);
+   genxml_list_fields(intel->genxml, command, is_video(intel), sink, data);
 }
 
 bool
@@ -167,7 +173,7 @@ intel_dialect_set_engine(struct intel_dialect *intel, const struct intel_engine 
    intel->is_nested = nesting == STREAM_NESTING_AS_CAPTURED
                          ? intel->gen >= 120 && (mi_mode & INTEL_MI_MODE_NESTED)
                          : nesting == STREAM_NESTING_ON;
-   intel->is_video = engine->is_video;
+   intel->engine = engine->kind;
 }
 
 void

@@ -31,7 +31,8 @@ struct intel_dialect {
    /* The caller's to set, for each walk. */
    bool has_two_spaces;
 
-   bool is_video, is_nested;
+   enum intel_engine_kind engine;
+   bool is_nested;
 };
 
 /*

@@ -124,7 +124,7 @@ assign_batches(struct xe_reader *reader)
       dump_engine(dump, &id);
    }
    while (dump->engine_count && dump->engine_count < reader->batch_count)
-      dump->engines[dump->engine_count++] = (struct dump_engine){{"?", dump->engines->id.is_video}};
+      dump->engines[dump->engine_count++] = (struct dump_engine){{"?", dump->engines->id.kind}};
 
    for (unsigned i = 0; i < dump->engine_count; i++)
       dump->engines[i].memory = &dump->memories[0];
