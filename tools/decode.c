@@ -245,7 +245,11 @@ decode(const struct decode_request *request, const char *path)
                                      : list_file(request, path, &view->listing);
    const uint64_t findings = view->finding_count;
    const struct stream_finding first = view->first_finding;
+   const struct stream_listing ended = view->listing;
    view->destroy(view);
+   fflush(stdout);
+   if (*ended.last_word)
+      gt_message("%s", ended.last_word);
    if (!usable || !findings)
       return usable ? EXIT_SUCCESS : EXIT_UNUSABLE;
 
@@ -255,7 +259,6 @@ decode(const struct decode_request *request, const char *path)
       snprintf(place, sizeof(place), "at 0x%012" PRIx64 ", ", first.address);
    if (findings > 1)
       snprintf(more, sizeof(more), " (and %" PRIu64 " more in the listing)", findings - 1);
-   fflush(stdout);
    gt_message("%s%s%s", place, first.text, more);
    return EXIT_FINDING;
 }

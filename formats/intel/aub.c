@@ -144,8 +144,9 @@ write_memory(struct aub *aub, enum aub_space space, uint64_t address, struct str
              bool must_copy)
 {
    if (!aub->has_failed && !aub_memory_write(&aub->memory, space, address, bytes, must_copy)) {
-      gt_message("%s writes more than %u MiB of memory in pieces smaller than a page",
-                 aub->input->path, AUB_MAX_COPIED_MIB);
+      stream_set_last_word(
+         aub->listing, "the file writes more than %u MiB of memory in pieces smaller than a page",
+         AUB_MAX_COPIED_MIB);
       aub->has_failed = true;
    }
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
 /* A batch buffer on its own. */
+#include <stdio.h>
+
 #include "formats/intel/commands.h"
 #include "formats/intel/dialect.h"
 #include "formats/intel/formats.h"
@@ -28,13 +30,19 @@ list(const struct input *input, const struct stream_options *options,
    struct text_span text = {engine_name, engine_name + strlen(engine_name)};
    struct intel_engine engine;
    struct intel_dialect intel;
+   uint32_t header = 0;
+   char why[128];
 
    if (!intel_engine_take(&text, &engine) || !span_is_empty(text)) {
       gt_message("--engine %s: expected render, compute, copy, video or vebox", engine_name);
       return false;
    }
-   if (!intel_dialect_init(&intel, options, 0, input->path,
-                           "this may be a bare Intel batch, which does not say what it is for"))
+
+   stream_bare_first_dword(input, &header);
+   snprintf(why, sizeof(why),
+            "found no AUB header or hang dump, but a first dword, 0x%08x, that is an Intel command",
+            header);
+   if (!intel_dialect_init(&intel, options, 0, input->path, why))
       return false;
    intel_dialect_set_engine(&intel, &engine, 0);
 

@@ -51,10 +51,12 @@ blob_take_text(struct blob *blob, struct text_span first, struct line_reader *li
       blob->encoding == BLOB_HEX_LINES ? blob_is_hex_line : blob_is_ascii85_line;
    struct line_reader ahead = *lines;
 
-   blob->text = first;
+   blob->first = first;
+   blob->rest = (struct text_span){lines->rest.at, lines->rest.at};
+   blob->style = lines->style;
    blob->line = lines->number;
    for (struct text_span line; line_reader_next(&ahead, &line) && continues(line); *lines = ahead)
-      blob->text.end = line.end;
+      blob->rest.end = ahead.rest.at;
    lines->released = ahead.released;
 }
 
@@ -176,6 +178,9 @@ read_ascii85(struct unpacker *unpacker, struct text_span line)
          put_dword(unpacker, 0);
       } else if (!is_blank(*c)) {
          reject_rest(unpacker, ALTERED);
+      } else {
+         struct text_span colour = {c, line.end};
+         c = span_skip_colour(&colour) ? colour.at - 1 : c;
       }
    }
 }
@@ -198,17 +203,20 @@ blob_unpack(struct blob *blob, uint64_t *bytes_left)
    assert(!blob->is_unpacked);
 
    const struct input text = {
-      .data = (const uint8_t *)blob->text.at,
-      .size = blob->text.end - blob->text.at,
+      .data = (const uint8_t *)blob->rest.at,
+      .size = blob->rest.end - blob->rest.at,
    };
    struct unpacker unpacker = {.blob = blob, .limit = *bytes_left};
    const bool is_zlib = blob->encoding == BLOB_ASCII85_ZLIB;
+   struct text_span line = blob->first;
    struct line_reader lines;
 
    need_memory(!is_zlib || inflateInit(&unpacker.zlib) == Z_OK);
    line_reader_init(&lines, &text);
-   for (struct text_span line; !unpacker.has_ended && line_reader_next(&lines, &line);)
+   lines.style = blob->style;
+   do
       (blob->encoding == BLOB_HEX_LINES ? read_hex_line : read_ascii85)(&unpacker, line);
+   while (!unpacker.has_ended && line_reader_next(&lines, &line));
 
    /* Buffers are whole pages. A few characters more are a word of the text below the dump. */
    flush(&unpacker);

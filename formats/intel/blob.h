@@ -19,10 +19,12 @@ enum blob_encoding {
 
 struct blob {
    enum blob_encoding encoding;
-   struct text_span text;
+   struct text_span first, rest; /* the first line's data, and the lines below it */
+   struct line_style style;
    uint64_t line;
    uint64_t address;
    uint64_t stated_size; /* 0: the dump does not say */
+   unsigned error;       /* an errno: the kernel could not capture it, and there is no text */
 
    /* After unpacking. What came before any damage is kept. */
    bool is_unpacked, is_over_limit;

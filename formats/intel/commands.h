@@ -19,6 +19,7 @@ enum intel_command_type {
 /* Results of intel_opcode(). From 0x7000 on they hold for any engine but video. */
 enum intel_opcode {
    MI_SET_PREDICATE = INTEL_MI(0x01),
+   MI_USER_INTERRUPT = INTEL_MI(0x02),
    MI_BATCH_BUFFER_END = INTEL_MI(0x0a),
    MI_SEMAPHORE_WAIT = INTEL_MI(0x1c),
    MI_STORE_DATA_IMM = INTEL_MI(0x20),

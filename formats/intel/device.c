@@ -10,9 +10,9 @@ static const struct intel_generation {
    uint16_t gen;
    const char *name;
 } generations[] = {
-   {40, "Gen4"}, {45, "Gen4.5"}, {50, "Gen5"}, {60, "Gen6"}, {70, "Gen7"}, {75, "Gen7.5"},
-   {80, "Gen8"}, {90, "Gen9"}, {110, "Gen11"}, {120, "Gen12"}, {125, "Gen12.5"}, {200, "Xe2"},
-   {300, "Xe3"},
+   {20, "Gen2"}, {30, "Gen3"}, {40, "Gen4"}, {45, "Gen4.5"}, {50, "Gen5"}, {60, "Gen6"},
+   {70, "Gen7"}, {75, "Gen7.5"}, {80, "Gen8"}, {90, "Gen9"}, {100, "Gen10"}, {110, "Gen11"},
+   {120, "Gen12"}, {125, "Gen12.5"}, {200, "Xe2"}, {300, "Xe3"}, {350, "Xe3P"},
 };
 
 /* The first row that fits wins: a few platforms sit inside another's range of ids. */
@@ -24,6 +24,8 @@ static const struct platform {
       uint16_t first, last;
    } pci_ids[4];
 } platforms[] = {
+   {"i830",  20,  0, {{0x2562, 0x2572}, {0x3577, 0x358e}}},
+   {"i945",  30,  0, {{0x2582, 0x2592}, {0x2772, 0x27ae}, {0x29b2, 0x29d2}, {0xa001, 0xa011}}},
    {"i965",  40,  0, {{0x2972, 0x29a2}, {0x2a02, 0x2a12}}},
    {"g4x",   45,  0, {{0x2a42, 0x2a42}, {0x2e02, 0x2e92}}},
    {"ilk",   50,  0, {{0x0042, 0x0046}}},
@@ -38,6 +40,7 @@ static const struct platform {
    {"kbl",   90, 16, {{0x5902, 0x593b}, {0x87c0, 0x87c0}}},
    {"glk",   90, 17, {{0x3184, 0x3185}}},
    {"cfl",   90, 24, {{0x3e90, 0x3ea9}, {0x87ca, 0x87ca}, {0x9b21, 0x9bf6}}},
+   {"cnl",  100,  0, {{0x5a40, 0x5a5c}}},
    {"icl",  110, 19, {{0x8a50, 0x8a71}}},
    {"ehl",  110, 28, {{0x4541, 0x4571}, {0x4e51, 0x4e71}}},
    {"tgl",  120, 22, {{0x9a40, 0x9af8}}},
@@ -53,9 +56,10 @@ static const struct platform {
    {"lnl",  200,  0, {{0x6420, 0x64b0}}},
    {"bmg",  200,  0, {{0xe202, 0xe223}}},
    {"ptl",  300,  0, {{0xb080, 0xb0b0}}},
+   {"wcl",  300,  0, {{0xfd80, 0xfd81}}},
 };
 
-/* A name stands before any that it starts with. */
+/* A name stands before any that it starts with. "bds2" is how some kernels spelt it. */
 static const struct {
    const char *spelling, *class;
    enum intel_engine_kind kind;
@@ -69,7 +73,8 @@ static const struct {
    {"vebox", "vecs", INTEL_VEBOX},     {"vcs", "vcs", INTEL_CODEC},
    {"bsd2", "vcs", INTEL_CODEC, 1},    {"bsd", "vcs", INTEL_CODEC},
    {"video", "vcs", INTEL_CODEC},      {"gsccs", "gsccs", INTEL_CODEC},
-   {"other", "other", INTEL_CODEC},
+   {"other", "other", INTEL_CODEC},    {"gen6 bsd", "vcs", INTEL_CODEC},
+   {"bds2", "vcs", INTEL_CODEC, 1},
 };
 /* clang-format on */
 
@@ -91,6 +96,16 @@ intel_gen_of_simulator_id(uint32_t simulator_id)
    for (unsigned i = 0; simulator_id && i < ARRAY_SIZE(platforms); i++) {
       if (platforms[i].simulator_id == simulator_id)
          return platforms[i].gen;
+   }
+   return 0;
+}
+
+unsigned
+intel_gen_of_version(unsigned major, unsigned minor)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(generations); i++) {
+      if (generations[i].gen == 10ull * major)
+         return major == 12 && minor >= 50 ? 125 : generations[i].gen;
    }
    return 0;
 }
@@ -139,7 +154,7 @@ intel_engine_take(struct text_span *text, struct intel_engine *engine)
          continue;
       if (!span_is_empty(rest) && isdigit((unsigned char)*rest.at))
          instance = *rest.at++ - '0';
-      if (!span_is_empty(rest) && !is_blank(*rest.at))
+      if (!span_is_empty(rest) && isalnum((unsigned char)*rest.at))
          continue;
 
       snprintf(engine->name, sizeof(engine->name), "%s%c", engines[i].class, '0' + instance);

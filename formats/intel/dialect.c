@@ -145,12 +145,17 @@ intel_dialect_init(struct intel_dialect *intel, const struct stream_options *opt
       .gen = options->gen ? intel_gen_of_name(options->gen) : gen,
    };
 
-   if (!intel->gen && options->gen)
-      gt_message("--gen %s: expected a generation from 4 on, %s", options->gen, examples);
-   else if (!intel->gen)
-      gt_message("%s: %s; name the generation with --gen, %s", path, why_unknown, examples);
-   if (!intel->gen || !options->genxml)
-      return intel->gen;
+   if (intel->gen < INTEL_FIRST_GEN) {
+      if (options->gen)
+         gt_message("--gen %s: expected a generation from 4 on, %s", options->gen, examples);
+      else if (gen)
+         gt_message("%s is from a %s GPU; expected Gen4 or later", path, intel_gen_name(gen));
+      else
+         gt_message("%s: %s; name the generation with --gen, %s", path, why_unknown, examples);
+      return false;
+   }
+   if (!options->genxml)
+      return true;
 
    intel->base.list_fields = list_fields;
    intel->genxml = genxml_create(options->genxml, intel->gen);

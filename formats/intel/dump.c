@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/intel/dump.h"
 
+#include <errno.h>
+#include <stdio.h>
+
+#include "formats/stream/log_prefix.h"
+
 /* Reading */
 
 struct dump_engine *
@@ -22,6 +27,37 @@ bool
 dump_read_pci_id(struct dump *dump, struct text_span line)
 {
    return !dump->pci_id && span_take(&line, "PCI ID :") && span_take_hex(&line, &dump->pci_id);
+}
+
+bool
+dump_take_version(struct dump_version *version, struct text_span text, uint64_t line)
+{
+   struct dump_version found = {line};
+
+   if (!span_take_decimal(&text, &found.major) || !found.major ||
+       (span_take(&text, ".") && !span_take_decimal(&text, &found.minor)))
+      return false;
+   *version = found;
+   return true;
+}
+
+void
+dump_note_unread(struct dump_unread_line *unread, struct text_span text, uint64_t line)
+{
+   if (!unread->number)
+      *unread = (struct dump_unread_line){line, text};
+}
+
+void
+dump_name_error(char *out, size_t size, unsigned error)
+{
+   static const char *const names[] = {
+      [EINTR] = ", EINTR",   [EIO] = ", EIO",     [EAGAIN] = ", EAGAIN", [ENOMEM] = ", ENOMEM",
+      [EFAULT] = ", EFAULT", [EBUSY] = ", EBUSY", [ENODEV] = ", ENODEV", [EINVAL] = ", EINVAL",
+   };
+
+   snprintf(out, size, "error -%u%s", error,
+            error < ARRAY_SIZE(names) && names[error] ? names[error] : "");
 }
 
 bool
@@ -64,8 +100,13 @@ dump_read_register(struct dump_engine *engine, struct text_span line)
       {"ACTHD_LDW :", DUMP_ACTHD},
       {"ACTHD_UDW :", DUMP_ACTHD_HIGH},
       {"IPEHR :", DUMP_IPEHR},
+      {"START :", DUMP_START},
       {"HEAD :", DUMP_HEAD},
       {"TAIL :", DUMP_TAIL},
+      {"RING_START :", DUMP_START},
+      {"RING_HEAD :", DUMP_HEAD},
+      {"RING_TAIL :", DUMP_TAIL},
+      {"batch : [", DUMP_BATCH_START},
       {"MODE :", DUMP_MI_MODE}, /* i915's name; xe's RING_MODE is another register */
       {"RING_MI_MODE :", DUMP_MI_MODE},
    };
@@ -108,7 +149,7 @@ dump_find_blob(struct dump_memory *memory, uint64_t address)
    struct blob *blob = &memory->blobs.items[buffer->number];
    if (blob->stated_size && address - blob->address >= blob->stated_size)
       return NULL;
-   if (!blob->is_unpacked)
+   if (!blob->is_unpacked && !blob->error)
       blob_unpack(blob, memory->bytes_left);
    return blob;
 }
@@ -143,20 +184,45 @@ dump_ring_of(const struct dump_engine *engine)
              : (struct stream_bytes){0};
 }
 
-bool
-dump_engine_position(const struct dump_engine *engine, uint64_t *address)
+/* Outside a batch, ACTHD repeats HEAD: a count of wraps, and an offset into the ring. */
+static bool
+repeats_head(const struct dump_engine *engine, uint64_t acthd)
+{
+   const uint64_t head = engine->registers[DUMP_HEAD];
+
+   /* Early versions of xe print HEAD without the count. */
+   return engine->has[DUMP_HEAD] &&
+          (acthd == head || (acthd <= UINT32_MAX && (acthd & INTEL_RING_OFFSET_MASK) == head &&
+                             head && !dump_find_blob(engine->memory, acthd)));
+}
+
+struct dump_position
+dump_engine_position(const struct dump_engine *engine)
 {
    const uint64_t *registers = engine->registers;
+   const uint64_t acthd =
+      (registers[DUMP_ACTHD_HIGH] << 32 | registers[DUMP_ACTHD]) & STREAM_ADDRESS_MASK;
+   const uint64_t ring = engine->has_ring ? engine->ring : registers[DUMP_START];
+   const bool knows_ring = engine->has_ring || ring;
+   const bool is_in_buffer = dump_bytes_at(engine->memory, acthd).size;
+   const uint32_t head = registers[DUMP_HEAD] & INTEL_RING_OFFSET_MASK;
+   uint32_t offset;
 
-   *address = (registers[DUMP_ACTHD_HIGH] << 32 | registers[DUMP_ACTHD]) & STREAM_ADDRESS_MASK;
+   /* An engine that is idle or has been reset reads as zeroes. */
+   if (!engine->has[DUMP_ACTHD] || (!acthd && !registers[DUMP_IPEHR] && !is_in_buffer))
+      return (struct dump_position){0};
 
-   /* Outside a batch, ACTHD repeats HEAD: a count of wraps, and an offset into the ring. */
-   if (engine->has[DUMP_HEAD] && *address == registers[DUMP_HEAD] && engine->has_ring)
-      *address = INTEL_GLOBAL | (engine->ring + (*address & INTEL_RING_OFFSET_MASK));
-   else if (*address - engine->ring < dump_ring_of(engine).size &&
-            !dump_bytes_at(engine->memory, *address).size)
-      *address |= INTEL_GLOBAL;
-   return engine->has[DUMP_ACTHD];
+   if (repeats_head(engine, acthd))
+      offset = acthd & INTEL_RING_OFFSET_MASK;
+   else if (knows_ring && !is_in_buffer &&
+            (acthd - ring < dump_ring_of(engine).size || acthd - ring == head))
+      offset = acthd - ring;
+   else
+      return (struct dump_position){true, acthd};
+
+   return (struct dump_position){
+      knows_ring, knows_ring ? INTEL_GLOBAL | ((ring + offset) & STREAM_ADDRESS_MASK) : 0, true,
+      offset};
 }
 
 /* The whole dump */
@@ -174,7 +240,9 @@ dump_init(struct dump *dump, dump_reader *read, const struct input *input)
    }
 
    line_reader_init(&lines, input);
+   lines.style.skip_prefix = span_skip_log_prefix;
    read(dump, &lines);
+   dump->line_count = lines.number;
    for (struct dump_memory *memory = dump->memories; memory < end; memory++)
       stream_image_sort(&memory->image);
 }

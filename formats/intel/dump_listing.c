@@ -97,11 +97,53 @@ route_of(const struct dump_engine *engine, struct intel_dialect *intel, uint64_t
 
 /* Listing */
 
+/* A request ends with an interrupt, and a drained ring has its head at its tail. */
+static bool
+looks_idle(const struct dump_engine *engine)
+{
+   const uint64_t *registers = engine->registers;
+
+   return !registers[DUMP_ACTHD] || intel_opcode(registers[DUMP_IPEHR]) == MI_USER_INTERRUPT ||
+          (engine->has[DUMP_HEAD] && engine->has[DUMP_TAIL] &&
+           !((registers[DUMP_HEAD] ^ registers[DUMP_TAIL]) & INTEL_RING_OFFSET_MASK));
+}
+
 /* How much an engine has to do with the hang. Old kernels print the idle ones too. */
+enum {
+   HAS_RUN = 1,
+   IS_BUSY = 2,
+   HAS_WORK = 4,
+   IS_HUNG = 8,
+};
+
 static unsigned
 suspicion(const struct dump_engine *engine)
 {
-   return engine->is_hung ? 3 : engine->has_batch ? 2 : engine->registers[DUMP_ACTHD] ? 1 : 0;
+   if (engine->is_hung)
+      return IS_HUNG;
+   return (engine->has_batch || engine->has_request ? HAS_WORK : 0) |
+          (looks_idle(engine) ? 0 : IS_BUSY) | (engine->registers[DUMP_ACTHD] ? HAS_RUN : 0);
+}
+
+static void
+list_verdicts(struct dump *dump, struct intel_dialect *intel, struct stream_listing *listing)
+{
+   const struct dump_engine *const end = dump->engines + dump->engine_count;
+   unsigned most = 0, suspects = 0;
+
+   for (const struct dump_engine *engine = dump->engines; engine < end; engine++)
+      most = MAX2(most, suspicion(engine));
+   for (const struct dump_engine *engine = dump->engines; engine < end; engine++)
+      suspects += suspicion(engine) == most;
+
+   for (const struct dump_engine *engine = dump->engines; engine < end; engine++) {
+      if (suspicion(engine) == most) {
+         const struct stream_route route = route_of(engine, intel, listing->dwords_left);
+         const bool is_sure = most == IS_HUNG || (suspects == 1 && most != HAS_RUN);
+
+         dump_list_verdict(engine, &route, is_sure, listing);
+      }
+   }
 }
 
 static void
@@ -109,22 +151,63 @@ list_span(struct stream_listing *listing, const char *key, struct text_span text
 {
    char value[256];
 
-   while (text.at < text.end && (*text.at == ' ' || *text.at == '\t'))
-      text.at++;
-   if (!span_is_empty(text)) {
-      snprintf(value, sizeof(value), "%.*s", (int)MIN2(text.end - text.at, 255), text.at);
+   span_copy(value, sizeof(value), text);
+   if (*value)
       listing->fact(listing, key, value);
+}
+
+/* What the dump itself says about buffers that it lacks. Only xe does, and it has one memory. */
+static void
+list_missing_memory(const struct dump_memory *memory, struct stream_listing *listing)
+{
+   const struct blob *first = NULL;
+   char text[160], error[32];
+   unsigned count = 0;
+
+   gt_array_foreach(blob, &memory->blobs) {
+      if (blob->error && !count++)
+         first = blob;
+   }
+
+   if (first) {
+      dump_name_error(error, sizeof(error), first->error);
+      snprintf(text, sizeof(text),
+               "the kernel could not capture %u of the buffers, first that at 0x%012" PRIx64
+               " (%s)",
+               count, first->address, error);
+      listing->fact(listing, "memory", text);
+   } else if (*memory->why_empty) {
+      listing->fact(listing, "memory", memory->why_empty);
    }
 }
 
-/* False, after a message, if a buffer was too large. */
+static void
+list_facts(const struct dump *dump, const struct intel_dialect *intel,
+           struct stream_listing *listing)
+{
+   char origin[96];
+
+   listing->fact(listing, "format", dump->format->name);
+   listing->fact(listing, "device", intel_gen_name(intel->gen));
+   if (!intel->options->gen && !intel_gen_of_pci_id(dump->pci_id)) {
+      snprintf(origin, sizeof(origin), "as line %" PRIu64 " states it, since the PCI id is %s",
+               dump->version.line, dump->pci_id ? "unknown" : "missing");
+      listing->fact(listing, "generation", origin);
+   }
+   list_span(listing, "process", dump->process);
+   list_span(listing, "reason", dump->reason);
+   list_missing_memory(&dump->memories[0], listing);
+}
+
+/* False, with a last word, if a buffer was too large. */
 static bool
-list_damage(const struct dump_memory *memory, const char *path, struct stream_listing *listing)
+list_damage(const struct dump_memory *memory, struct stream_listing *listing)
 {
    gt_array_foreach(blob, &memory->blobs) {
       if (blob->is_over_limit) {
-         gt_message("%s, line %" PRIu64 ": the buffers to walk unpack to more than %u MiB", path,
-                    blob->line, DUMP_MAX_UNPACKED_MIB);
+         stream_set_last_word(listing,
+                              "line %" PRIu64 ": the buffers to walk unpack to more than %u MiB",
+                              blob->line, DUMP_MAX_UNPACKED_MIB);
          return false;
       }
       if (blob->damage)
@@ -136,26 +219,13 @@ list_damage(const struct dump_memory *memory, const char *path, struct stream_li
 }
 
 static bool
-list_engines(struct dump *dump, struct intel_dialect *intel, const char *path,
-             struct stream_listing *listing)
+list_engines(struct dump *dump, struct intel_dialect *intel, struct stream_listing *listing)
 {
    const struct dump_engine *const end = dump->engines + dump->engine_count;
-   unsigned most_suspicion = 0, submissions = 0;
+   unsigned submissions = 0;
 
-   for (const struct dump_engine *engine = dump->engines; engine < end; engine++)
-      most_suspicion = MAX2(most_suspicion, suspicion(engine));
-
-   for (const struct dump_engine *engine = dump->engines; engine < end; engine++) {
-      if (suspicion(engine) == most_suspicion) {
-         const struct stream_route route = route_of(engine, intel, listing->dwords_left);
-         dump_list_verdict(engine, &route, listing);
-      }
-   }
-
-   listing->fact(listing, "format", dump->format);
-   listing->fact(listing, "device", intel_gen_name(intel->gen));
-   list_span(listing, "process", dump->process);
-   list_span(listing, "reason", dump->reason);
+   list_verdicts(dump, intel, listing);
+   list_facts(dump, intel, listing);
 
    for (const struct dump_engine *engine = dump->engines; engine < end; engine++) {
       if (!engine->has_batch && !engine->is_hung)
@@ -171,36 +241,73 @@ list_engines(struct dump *dump, struct intel_dialect *intel, const char *path,
    }
 
    for (unsigned i = 0; i < DUMP_MAX_ENGINES; i++) {
-      if (!list_damage(&dump->memories[i], path, listing))
+      if (!list_damage(&dump->memories[i], listing))
          return false;
    }
    if (dump->stray_line)
       stream_list_damage(listing, "the data on line %" PRIu64 " has lost its heading",
                          dump->stray_line);
+   if (dump->unread_heading.number)
+      stream_list_damage(listing,
+                         "the buffer on line %" PRIu64
+                         " is left out: its heading names no engine that we know",
+                         dump->unread_heading.number);
    if (!submissions)
-      stream_list_damage(listing, "the dump holds no batch: %s", dump->if_empty);
+      stream_list_damage(listing, "the dump holds no batch; expected %s",
+                         dump->format->expected_batch);
    return true;
+}
+
+/* False after a message. */
+static bool
+is_readable(const struct dump *dump, const char *path)
+{
+   const struct dump_unread_line *unread =
+      dump->unread_title.number ? &dump->unread_title : &dump->unread_heading;
+   char text[120];
+
+   span_copy(text, sizeof(text), unread->text);
+   if (dump->quoted_printable_line)
+      gt_message("%s, line %" PRIu64 ": found \"=3D\" for \"=\", as in a quoted-printable mail; "
+                 "expected the text as a mail program saves it",
+                 path, dump->quoted_printable_line);
+   else if (dump->engine_count)
+      return true;
+   else if (unread->number)
+      gt_message("%s, line %" PRIu64
+                 ": found \"%s\"; expected an engine's name, such as rcs0, with "
+                 "no prefix but a mail's quote marks or those of the kernel's log",
+                 path, unread->number, text);
+   else if (dump->says_empty)
+      gt_message("%s says \"no error state collected\"; expected the state that i915 saves there "
+                 "after a hang, which lasts until it is cleared or the machine restarts",
+                 path);
+   else
+      gt_message("%s ends at line %" PRIu64 " and has named no engine; expected %s", path,
+                 dump->line_count, dump->format->expected_engine);
+   return false;
 }
 
 static bool
 list_dump(struct dump *dump, const char *path, const struct stream_options *options,
           struct stream_listing *listing)
 {
+   const struct dump_version *version = &dump->version;
+   const unsigned gen =
+      intel_gen_of_pci_id(dump->pci_id) ?: intel_gen_of_version(version->major, version->minor);
    struct intel_dialect intel;
    char why[64] = "the dump has no \"PCI ID\" line";
 
-   if (!dump->engine_count) {
-      gt_message("%s names no engine: %s", path, dump->if_empty);
-      return false;
-   }
-
-   if (dump->pci_id)
+   if (version->line)
+      snprintf(why, sizeof(why), "line %" PRIu64 " states an unknown generation, %u", version->line,
+               version->major);
+   else if (dump->pci_id)
       snprintf(why, sizeof(why), "unknown device (PCI id 0x%04" PRIx64 ")", dump->pci_id);
-   if (!intel_dialect_init(&intel, options, intel_gen_of_pci_id(dump->pci_id), path, why))
+   if (!is_readable(dump, path) || !intel_dialect_init(&intel, options, gen, path, why))
       return false;
 
    intel.has_two_spaces = intel.gen >= 80;
-   const bool usable = list_engines(dump, &intel, path, listing);
+   const bool usable = list_engines(dump, &intel, listing);
    intel_dialect_finish(&intel);
    return usable;
 }

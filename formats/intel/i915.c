@@ -3,6 +3,7 @@
 /*
  * i915's error state, from /sys/class/drm/cardN/error. Each engine has a block
  * of registers. Each buffer has a heading, "ENGINE --- NAME = ADDRESS".
+ * The oldest kernels know only the render engine, and name it in neither.
  */
 #include "formats/intel/dump.h"
 #include "formats/intel/formats.h"
@@ -19,19 +20,40 @@ struct i915_reader {
    struct dump *dump;
    struct line_reader *lines;
    struct dump_engine *engine; /* whose registers these are */
+   struct dump_engine untitled;
+   bool has_title, has_bsd2, has_exact_version;
+
+   /* Those that "Active process" names. They are no engines of the dump until it says more. */
+   struct intel_engine active[DUMP_MAX_ENGINES];
+   unsigned active_count;
 
    /* From a heading, until its data. */
    bool expects_data;
    struct dump_engine *owner;
    enum buffer_role role;
    uint64_t address;
+   struct dump_unread_line unread;
 };
 
 static struct dump_engine *
 take_engine(struct i915_reader *reader, struct text_span *text)
 {
    struct intel_engine id;
-   return intel_engine_take(text, &id) ? dump_engine(reader->dump, &id) : NULL;
+
+   /* For a while, the second video engine was bsd2 in its title and vcs2 elsewhere. */
+   reader->has_bsd2 |= span_take(&(struct text_span){text->at, text->end}, "bsd2");
+   if (!intel_engine_take(text, &id))
+      return NULL;
+   if (reader->has_bsd2 && !strcmp(id.name, "vcs2"))
+      strcpy(id.name, "vcs1");
+   return dump_engine(reader->dump, &id);
+}
+
+static struct dump_engine *
+take_owner(struct i915_reader *reader, struct text_span heading)
+{
+   return span_take(&heading, "---") ? dump_engine(reader->dump, &(struct intel_engine){"rcs0"})
+                                     : take_engine(reader, &heading);
 }
 
 static enum buffer_role
@@ -70,13 +92,18 @@ read_heading(struct i915_reader *reader, struct text_span line)
 
    const bool is_workaround = span_find(&(struct text_span){text.at, rest.at}, "(w/a)");
    const enum buffer_role role = take_role(&rest);
+   if (role && span_take(&rest, "3D 0x"))
+      reader->dump->quoted_printable_line = reader->lines->number;
    if ((!role && !span_find(&rest, "=")) || !dump_take_address(&rest, &reader->address))
       return false;
+
+   reader->owner = role && !is_workaround ? take_owner(reader, text) : NULL;
+   reader->unread = (struct dump_unread_line){
+      role && !is_workaround && !reader->owner ? reader->lines->number : 0, line};
 
    while (reader->lines->rest.at < rest.at && line_reader_next(reader->lines, &end))
       continue;
    reader->expects_data = true;
-   reader->owner = role && !is_workaround ? take_engine(reader, &text) : NULL;
    reader->role = role;
    reader->address &= STREAM_ADDRESS_MASK;
    return true;
@@ -121,6 +148,8 @@ read_data(struct i915_reader *reader, struct text_span line)
    blob_take_text(&blob, line, reader->lines);
    if (reader->expects_data && reader->owner)
       add_buffer(reader, &blob);
+   else if (reader->expects_data)
+      dump_note_unread(&reader->dump->unread_heading, reader->unread.text, reader->unread.number);
    reader->expects_data = false;
    return true;
 }
@@ -128,11 +157,19 @@ read_data(struct i915_reader *reader, struct text_span line)
 static bool
 read_engine_title(struct i915_reader *reader, struct text_span line)
 {
-   if (!span_find(&(struct text_span){line.at, line.end}, "command stream:"))
+   const bool lacks_capture = span_take(&line, "Missing GuC capture node for");
+   struct text_span name = line;
+
+   if (!lacks_capture && !span_find(&(struct text_span){line.at, line.end}, "command stream:"))
       return false;
 
-   span_find(&line, "GuC Error Capture on");
-   reader->engine = take_engine(reader, &line);
+   span_find(&name, "GuC Error Capture on");
+   reader->engine = take_engine(reader, &name);
+   reader->has_title = true;
+   if (reader->engine)
+      reader->engine->lacks_capture = lacks_capture;
+   else
+      dump_note_unread(&reader->dump->unread_title, line, reader->lines->number);
    return true;
 }
 
@@ -144,24 +181,108 @@ says_hung(struct text_span line)
           span_take(&line, "hangcheck stall: yes");
 }
 
+/* "GPU HANG: ecode GEN:ENGINES:CODE". At first it had only the last two. */
 static void
-read_summary(struct dump *dump, struct text_span line)
+read_reason(struct i915_reader *reader, struct text_span line)
 {
-   if (!dump->reason.at && span_take(&(struct text_span){line.at, line.end}, "GPU HANG:"))
-      dump->reason = line;
-   else if (!dump->process.at && span_take(&line, "Active process") && span_find(&line, "):"))
-      dump->process = line;
+   struct dump *dump = reader->dump;
+   uint64_t number;
+
+   /* The same line in a log above the dump may be of another hang. */
+   if (dump->reason.at && (dump->pci_id || reader->has_title))
+      return;
+   dump->reason = line;
+
+   if (reader->has_exact_version || !span_find(&line, "ecode"))
+      return;
+   const struct text_span version = line;
+   if (span_take_hex(&line, &number) && (span_take(&line, ":-") || span_take(&line, ":")) &&
+       span_take_hex(&line, &number) && span_take(&line, ":"))
+      dump_take_version(&dump->version, version, reader->lines->number);
+}
+
+static void
+read_summary(struct i915_reader *reader, struct text_span line)
+{
+   struct dump *dump = reader->dump;
+   const uint64_t number = reader->lines->number;
+
+   if (span_take(&(struct text_span){line.at, line.end}, "GPU HANG:")) {
+      read_reason(reader, line);
+   } else if (span_take(&line, "Active process")) {
+      struct text_span ring = line;
+      struct intel_engine id;
+
+      if (span_take(&ring, "(on ring") && intel_engine_take(&ring, &id) &&
+          reader->active_count < ARRAY_SIZE(reader->active))
+         reader->active[reader->active_count++] = id;
+      if (!dump->process.at && span_find(&line, "):"))
+         dump->process = line;
+   } else if (span_take(&line, "graphics version:")) {
+      reader->has_exact_version |= dump_take_version(&dump->version, line, number);
+   } else if (!dump->version.line &&
+              (span_take(&line, "gen:") || span_take(&line, "graphics_ver:"))) {
+      dump_take_version(&dump->version, line, number);
+   } else if (span_take(&line, "Platform:")) {
+      /* For these the ecode says only 12. */
+      if (span_take(&line, "DG2") || span_take(&line, "METEORLAKE") ||
+          span_take(&line, "PONTEVECCHIO") || span_take(&line, "XEHPSDV"))
+         dump->version = (struct dump_version){number, 12, 50};
+   } else {
+      dump->says_empty |= span_find(&line, "no error state collected");
+   }
+}
+
+/* Before "hung: 1", the reason said it: "reason: hang on rcs0, vcs0, action: reset". */
+static void
+mark_engines(struct i915_reader *reader)
+{
+   struct dump *dump = reader->dump;
+   struct text_span reason = dump->reason;
+
+   for (unsigned i = 0; i < dump->engine_count; i++) {
+      for (unsigned j = 0; j < reader->active_count; j++)
+         dump->engines[i].has_request |= !strcmp(dump->engines[i].id.name, reader->active[j].name);
+   }
+
+   if (!dump->engine_count || !reason.at ||
+       (!span_find(&reason, ": hang on") && !span_find(&reason, ": no progress on") &&
+        !span_find(&reason, ", hang on")))
+      return;
+   for (struct dump_engine *engine; (engine = take_engine(reader, &reason));) {
+      engine->is_hung = true;
+      if (!span_find(&reason, ","))
+         break;
+   }
+}
+
+/* With no title at all, the registers are those of the engine that owns the buffers. */
+static void
+adopt_untitled(struct i915_reader *reader)
+{
+   struct dump *dump = reader->dump;
+
+   if (reader->has_title || !reader->untitled.has[DUMP_ACTHD] || dump->engine_count > 1)
+      return;
+
+   struct dump_engine *engine =
+      dump->engine_count ? dump->engines : dump_engine(dump, &(struct intel_engine){"?"});
+   memcpy(engine->registers, reader->untitled.registers, sizeof(engine->registers));
+   memcpy(engine->has, reader->untitled.has, sizeof(engine->has));
 }
 
 static void
 read_error_state(struct dump *dump, struct line_reader *lines)
 {
-   struct i915_reader reader = {dump, lines};
+   static const struct dump_format format = {
+      "i915 error state",
+      "a line such as \"rcs0 command stream:\", which /sys/class/drm/card*/error has and the "
+      "kernel's log does not",
+      "a line such as \"rcs0 --- batch = ADDRESS\", and its data",
+   };
+   struct i915_reader reader = {dump, lines, &reader.untitled};
 
-   dump->format = "i915 error state";
-   dump->if_empty = "it is cut short, the kernel saved none, or this is the kernel's log and not "
-                    "/sys/class/drm/card*/error";
-
+   dump->format = &format;
    for (struct text_span line; line_reader_next(lines, &line);) {
       if (read_data(&reader, line) || read_engine_title(&reader, line) ||
           read_heading(&reader, line) || dump_read_pci_id(dump, line))
@@ -170,16 +291,18 @@ read_error_state(struct dump *dump, struct line_reader *lines)
       if (reader.engine && says_hung(line))
          reader.engine->is_hung = true;
       else if (!reader.engine || !dump_read_register(reader.engine, line))
-         read_summary(dump, line);
+         read_summary(&reader, line);
    }
+   adopt_untitled(&reader);
+   mark_engines(&reader);
 }
 
 static bool
 recognises(const struct input *input, const struct stream_options *options)
 {
    static const char *const marks[] = {
-      "GPU HANG: ecode",  "command stream:",          "--- batch =",
-      "--- gtt_offset =", "no error state collected", NULL,
+      "GPU HANG: ecode",          "command stream:", "--- batch =", "--- gtt_offset =",
+      "no error state collected", "PGTBL_ER: 0x",    NULL,
    };
    return !options->gfx && text_holds(input, marks);
 }
@@ -188,11 +311,6 @@ static bool
 list(const struct input *input, const struct stream_options *options,
      struct stream_listing *listing)
 {
-   if (input->size < 64 && text_holds(input, (const char *const[]){"no error state", NULL})) {
-      gt_message("%s holds no error state: the GPU has not hung since it was last cleared",
-                 input->path);
-      return false;
-   }
    return dump_list(read_error_state, input, options, listing);
 }
 

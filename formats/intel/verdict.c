@@ -14,8 +14,14 @@
 #include "formats/intel/dump.h"
 
 #define NEIGHBOURS 3
-#define MAX_LINES 6
+#define MAX_LINES 8
 #define ADDRESS "0x%012" PRIx64
+
+/* Further from the batch's start, an address is likelier in another buffer. */
+#define NEAR_BATCH (1u << 20)
+
+/* Of the kernels that print no HEAD. */
+#define OLD_RING_SIZE (128u << 10)
 
 enum fit {
    FIT_NONE,
@@ -37,7 +43,8 @@ struct inquiry {
    const struct dump_engine *engine;
    struct stream_route route;
    uint64_t dword_limit;
-   uint64_t position;
+   struct dump_position position;
+   char subject[32]; /* "rcs0 hung" */
 
    struct stream_verdict verdict;
    const char *lines[MAX_LINES + 1];
@@ -60,8 +67,8 @@ static enum fit
 fit_of(const struct inquiry *inquiry, const struct stream_command *command)
 {
    const struct dump_engine *engine = inquiry->engine;
-   const bool is_in_ring = inquiry->position & INTEL_GLOBAL;
-   const uint64_t offset = (inquiry->position - command->address) & STREAM_ADDRESS_MASK;
+   const bool is_in_ring = inquiry->position.address & INTEL_GLOBAL;
+   const uint64_t offset = (inquiry->position.address - command->address) & STREAM_ADDRESS_MASK;
    const bool has_header = command->dwords[0] == engine->registers[DUMP_IPEHR];
 
    if (is_in_ring != (command->level == INTEL_LEVEL_RING))
@@ -116,7 +123,7 @@ place_in_walk(struct inquiry *inquiry, const struct suspect *suspect)
    const bool is_whole = !walk.finding.has_address;
    stream_walk_finish(&walk);
 
-   say(inquiry, "%s hung at " ADDRESS " in %s, number %" PRIu64 " of %s%" PRIu64, verdict->engine,
+   say(inquiry, "%s at " ADDRESS " in %s, number %" PRIu64 " of %s%" PRIu64, inquiry->subject,
        suspect->address, suspect->name, verdict->ordinal, is_whole ? "" : "at least ",
        verdict->total);
    if (work.name)
@@ -131,10 +138,14 @@ static const char *
 name_in_ipehr(const struct inquiry *inquiry)
 {
    const struct stream_dialect *dialect = inquiry->route.dialect;
+   const struct dump_engine *engine = inquiry->engine;
    struct stream_command command = {0};
 
-   return inquiry->engine->has[DUMP_IPEHR] &&
-                dialect->identify(dialect, inquiry->engine->registers[DUMP_IPEHR], &command)
+   /* A register that was reset is no MI_NOOP. */
+   if (!engine->registers[DUMP_IPEHR] && !engine->registers[DUMP_ACTHD])
+      return NULL;
+   return engine->has[DUMP_IPEHR] &&
+                dialect->identify(dialect, engine->registers[DUMP_IPEHR], &command)
              ? command.name
              : NULL;
 }
@@ -153,25 +164,82 @@ weigh_registers(struct inquiry *inquiry, const struct suspect *suspect)
       say(inquiry, "or in the one before it, which has the same header: ACTHD can be one ahead");
 }
 
+static bool
+may_be_old_ring_position(const struct inquiry *inquiry)
+{
+   const uint64_t acthd = inquiry->position.address;
+
+   return !inquiry->engine->has[DUMP_HEAD] && inquiry->position.has_address &&
+          acthd <= UINT32_MAX && (acthd & INTEL_RING_OFFSET_MASK) < OLD_RING_SIZE &&
+          !dump_find_blob(inquiry->engine->memory, acthd);
+}
+
+static void
+say_where(struct inquiry *inquiry)
+{
+   const struct dump_engine *engine = inquiry->engine;
+   const struct dump_position *position = &inquiry->position;
+   const uint64_t address = inquiry->verdict.address;
+   const uint64_t batch =
+      engine->has_batch ? engine->batch : engine->registers[DUMP_BATCH_START] & STREAM_ADDRESS_MASK;
+   char text[32] = "";
+
+   if (position->is_in_ring) {
+      if (position->has_address)
+         snprintf(text, sizeof(text), " (0x%" PRIx64 ")", address);
+      say(inquiry, "%s in its ring, outside any batch, at offset 0x%x%s", inquiry->subject,
+          position->ring_offset, text);
+   } else if (!position->has_address) {
+      say(inquiry, "%s, but %s to say where", inquiry->subject,
+          engine->has[DUMP_ACTHD] ? "its ACTHD is 0, so there is nothing"
+          : engine->lacks_capture ? "the GuC captured no registers"
+                                  : "the dump has no ACTHD");
+   } else if (batch && address - batch < NEAR_BATCH) {
+      say(inquiry, "%s at " ADDRESS ", 0x%" PRIx64 " bytes past the batch's start at " ADDRESS,
+          inquiry->subject, address, address - batch, batch);
+   } else {
+      say(inquiry, "%s at " ADDRESS, inquiry->subject, address);
+   }
+}
+
 static void
 explain_absence(struct inquiry *inquiry)
 {
-   struct stream_verdict *verdict = &inquiry->verdict;
-   const struct blob *blob = dump_find_blob(inquiry->engine->memory, inquiry->position);
+   const struct dump_memory *memory = inquiry->engine->memory;
+   const struct blob *blob = dump_find_blob(inquiry->engine->memory, inquiry->position.address);
+   char error[32];
 
-   verdict->name = name_in_ipehr(inquiry);
-   if (!verdict->has_address) {
-      say(inquiry, "%s hung, but the dump has no ACTHD to say where", verdict->engine);
+   if (blob && blob->error) {
+      dump_name_error(error, sizeof(error), blob->error);
+      say(inquiry, "the kernel could not capture the buffer there (%s, on line %" PRIu64 ")", error,
+          blob->line);
+   } else if (blob && blob->damage) {
+      say(inquiry, "the buffer on line %" PRIu64 " %s", blob->line, blob->damage);
+   } else if (*memory->why_empty) {
+      say(inquiry, "%s", memory->why_empty);
    } else {
-      say(inquiry, "%s hung at " ADDRESS, verdict->engine, verdict->address);
-      if (blob && blob->damage)
-         say(inquiry, "the buffer on line %" PRIu64 " %s", blob->line, blob->damage);
-      else
-         say(inquiry, "the dump lacks that address: the kernel saves only some buffers, or the "
-                      "dump is cut short");
+      say(inquiry, "the dump lacks that address");
    }
-   if (verdict->name)
-      say(inquiry, "IPEHR says that its last command was %s", verdict->name);
+
+   if (may_be_old_ring_position(inquiry))
+      say(inquiry, "with no HEAD in the dump, it may instead mean offset 0x%" PRIx64 " of the ring",
+          inquiry->position.address & INTEL_RING_OFFSET_MASK);
+}
+
+/* For a command that is in none of the dump's buffers. */
+static void
+tell_from_registers(struct inquiry *inquiry)
+{
+   const char *name = inquiry->verdict.name = name_in_ipehr(inquiry);
+
+   say_where(inquiry);
+   if (inquiry->position.has_address && !inquiry->position.is_in_ring)
+      explain_absence(inquiry);
+   if (name && !strcmp(name, "UNKNOWN"))
+      say(inquiry, "IPEHR says that its last command was UNKNOWN, with the header 0x%08" PRIx64,
+          inquiry->engine->registers[DUMP_IPEHR]);
+   else if (name)
+      say(inquiry, "IPEHR says that its last command was %s", name);
 }
 
 static void
@@ -191,9 +259,9 @@ list_neighbours(const struct inquiry *inquiry, uint64_t suspect, struct stream_l
 static struct suspect
 search_buffer(struct inquiry *inquiry)
 {
-   const struct blob *blob = dump_find_blob(inquiry->engine->memory, inquiry->position);
+   const struct blob *blob = dump_find_blob(inquiry->engine->memory, inquiry->position.address);
 
-   if (!blob || inquiry->position - blob->address > blob->size)
+   if (!blob || inquiry->position.address - blob->address > blob->size)
       return (struct suspect){FIT_NONE};
 
    inquiry->route = (struct stream_route){
@@ -206,39 +274,79 @@ search_buffer(struct inquiry *inquiry)
    return find_suspect(inquiry);
 }
 
+static struct suspect
+search(struct inquiry *inquiry)
+{
+   const struct suspect suspect = find_suspect(inquiry);
+
+   return suspect.fit ? suspect : search_buffer(inquiry);
+}
+
+/* Without HEAD, only IPEHR's header at that offset shows that ACTHD is a position in the ring. */
+static struct suspect
+search_old_ring(struct inquiry *inquiry)
+{
+   const struct dump_engine *engine = inquiry->engine;
+   const uint32_t offset = inquiry->position.address & INTEL_RING_OFFSET_MASK;
+   struct inquiry trial = *inquiry;
+
+   if (!engine->has_ring || !engine->registers[DUMP_IPEHR])
+      return (struct suspect){FIT_NONE};
+
+   trial.position =
+      (struct dump_position){true, INTEL_GLOBAL | (engine->ring + offset), true, offset};
+   const struct suspect suspect = search(&trial);
+   if (suspect.fit < FIT_JUST_PASSED)
+      return (struct suspect){FIT_NONE};
+
+   *inquiry = trial;
+   return suspect;
+}
+
+static void
+tell_of_suspect(struct inquiry *inquiry, const struct suspect *suspect)
+{
+   inquiry->verdict.address = suspect->address;
+   inquiry->verdict.name = suspect->name;
+   if (inquiry->route.is_straight) {
+      say(inquiry, "%s at " ADDRESS " in %s", inquiry->subject, suspect->address, suspect->name);
+      say(inquiry, "the walk does not come there, so this reads its buffer from the start");
+   } else {
+      place_in_walk(inquiry, suspect);
+   }
+   if (inquiry->position.is_in_ring)
+      say(inquiry, "that is in its ring, outside any batch");
+   weigh_registers(inquiry, suspect);
+}
+
 void
-dump_list_verdict(const struct dump_engine *engine, const struct stream_route *route,
+dump_list_verdict(const struct dump_engine *engine, const struct stream_route *route, bool is_sure,
                   struct stream_listing *listing)
 {
-   struct inquiry inquiry = {engine, *route, listing->dwords_left};
+   struct inquiry inquiry = {engine, *route, listing->dwords_left, dump_engine_position(engine)};
    struct stream_verdict *verdict = &inquiry.verdict;
    struct suspect suspect = {FIT_NONE};
 
+   snprintf(inquiry.subject, sizeof(inquiry.subject), "%s %s", engine->id.name,
+            is_sure ? "hung" : "may have hung");
+   if (inquiry.position.has_address)
+      suspect = search(&inquiry);
+   if (!suspect.fit && may_be_old_ring_position(&inquiry))
+      suspect = search_old_ring(&inquiry);
+
    verdict->engine = engine->id.name;
    verdict->lines = inquiry.lines;
-   verdict->has_address = dump_engine_position(engine, &inquiry.position);
-   verdict->address = inquiry.position & STREAM_ADDRESS_MASK;
+   verdict->has_address = inquiry.position.has_address;
+   verdict->address = inquiry.position.address & STREAM_ADDRESS_MASK;
 
-   if (verdict->has_address)
-      suspect = find_suspect(&inquiry);
-   if (verdict->has_address && !suspect.fit)
-      suspect = search_buffer(&inquiry);
+   if (suspect.fit)
+      tell_of_suspect(&inquiry, &suspect);
+   else
+      tell_from_registers(&inquiry);
+   if (!is_sure)
+      say(&inquiry, "the dump does not say which engine hung");
 
-   if (!suspect.fit) {
-      explain_absence(&inquiry);
-      listing->verdict(listing, verdict);
-      return;
-   }
-
-   verdict->address = suspect.address;
-   verdict->name = suspect.name;
-   if (inquiry.route.is_straight) {
-      say(&inquiry, "%s hung at " ADDRESS " in %s", verdict->engine, suspect.address, suspect.name);
-      say(&inquiry, "the walk does not come there, so this reads its buffer from the start");
-   } else {
-      place_in_walk(&inquiry, &suspect);
-   }
-   weigh_registers(&inquiry, &suspect);
    listing->verdict(listing, verdict);
-   list_neighbours(&inquiry, suspect.index, listing);
+   if (suspect.fit)
+      list_neighbours(&inquiry, suspect.index, listing);
 }

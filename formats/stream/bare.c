@@ -89,7 +89,8 @@ list_image(struct stream_listing *listing, const struct stream_bare *bare,
 
    const unsigned kinds = stream_list_route(listing, &route);
    if ((kinds & 1u << STREAM_MISSING_TARGET) && !options->keeps_going)
-      gt_message("for a missing target, see --address, --buffer and --keep-going");
+      stream_set_last_word(listing,
+                           "for a missing target, see --address, --buffer and --keep-going");
    return true;
 }
 

@@ -31,7 +31,7 @@ stream_input_is_text(const struct input *input)
 
    for (size_t i = 0; i < sample; i++)
       zeroes += !input->data[i];
-   return zeroes <= sample / 256;
+   return zeroes <= sample / 256 + (sample >= 64);
 }
 
 static inline uint32_t

@@ -13,13 +13,23 @@ struct text_span {
    const char *at, *end;
 };
 
+/* How the lines are written, as far as those before have shown. */
+struct line_style {
+   char separator;
+   bool is_tightly_quoted; /* with no blank after the marks */
+   unsigned quote_depth;
+
+   /* Optional, and the caller's to set: for what stands between the quote marks and the text. */
+   void (*skip_prefix)(struct text_span *line);
+};
+
 /* A copy reads ahead without moving the original. */
 struct line_reader {
    const struct input *input;
    struct text_span rest;
    uint64_t number; /* of the last line, from 1 */
    size_t released;
-   char separator;
+   struct line_style style;
 };
 
 void line_reader_init(struct line_reader *reader, const struct input *input);
@@ -45,6 +55,12 @@ span_is_empty(struct text_span span)
 
 void span_skip_blanks(struct text_span *span);
 
+/* Moves past a terminal's code for a colour, or for clearing the line, if one is next. */
+bool span_skip_colour(struct text_span *span);
+
+/* Copies the text without its colours, and cuts it to fit. */
+void span_copy(char *out, size_t size, struct text_span span);
+
 /* These skip blanks first, and move the span only if they succeed. */
 
 /* A space in the phrase stands for any number of blanks. */
@@ -55,3 +71,6 @@ bool span_find(struct text_span *span, const char *phrase);
 
 /* A number of at most 16 hex digits, with or without 0x. Returns how many it has. */
 unsigned span_take_hex(struct text_span *span, uint64_t *value);
+
+/* A number of at most nine decimal digits. */
+bool span_take_decimal(struct text_span *span, unsigned *value);

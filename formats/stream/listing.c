@@ -37,6 +37,16 @@ stream_list_damage(struct stream_listing *listing, const char *format, ...)
 }
 
 void
+stream_set_last_word(struct stream_listing *listing, const char *format, ...)
+{
+   va_list arguments;
+
+   va_start(arguments, format);
+   vsnprintf(listing->last_word, sizeof(listing->last_word), format, arguments);
+   va_end(arguments);
+}
+
+void
 stream_describe(const struct stream_dialect *dialect, const struct stream_command *command,
                 struct stream_detail *detail)
 {

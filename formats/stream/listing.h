@@ -58,12 +58,15 @@ struct stream_listing {
    void (*finding)(struct stream_listing *listing, const struct stream_finding *finding);
 
    uint64_t dwords_left; /* for all submissions together */
+
+   /* A message that waits until the listing has ended, so as not to land in one of its lines. */
+   char last_word[256];
 };
 
 struct stream_format {
    bool (*recognises)(const struct input *input, const struct stream_options *options);
 
-   /* False, after a message, if the input or an option is unusable. */
+   /* False, after a message or with a last word, if the input or an option is unusable. */
    bool (*list)(const struct input *input, const struct stream_options *options,
                 struct stream_listing *listing);
 };
@@ -73,6 +76,8 @@ unsigned stream_list_route(struct stream_listing *listing, const struct stream_r
 
 /* A finding about the file. */
 void stream_list_damage(struct stream_listing *listing, const char *format, ...) GT_PRINTF(2, 3);
+
+void stream_set_last_word(struct stream_listing *listing, const char *format, ...) GT_PRINTF(2, 3);
 
 /* The command's flow and detail, each part after a space. */
 void stream_describe(const struct stream_dialect *dialect, const struct stream_command *command,

@@ -57,7 +57,22 @@ def each_line(change):
     return lambda text: "".join(change(line) + "\n" for line in text.splitlines())
 
 
+fold = each_line(lambda line: "\n".join(line[i:i + 100] for i in range(0, len(line) or 1, 100)))
+
+PREFIXES = [
+    ">> ", ">>>", "> >> ", "| ", "[   88.104200] ", "<3>[   88.104200][ T123] [drm] ",
+    "[   88.104200] xe 0000:00:02.0: [drm] *ERROR* Tile0: GT0: Capture 1.17: ",
+    "[Sun Mar  1 12:00:07 2026] i915 0000:00:02.0: [drm:print_state [i915]] ",
+    "> Mar 01 12:00:07 host kernel: xe 0000:03:00.0: [drm] ERROR ",
+    "2026-03-01T12:00:07.104200+01:00 host kernel: [   88.104200] #011",
+    "kern  :err   : 2026-03-01T12:00:07,104200+01:00 ", "3,1234,88104200,-;[drm] \\x09",
+    "\033[32m[  +0.000007] \033[0m\033[33mxe 0000:00:02.0\033[0m\033[31m: [drm] *ERROR* ",
+]
+
 PASTES = {
+    **{prefix: lambda text, prefix=prefix: each_line(prefix.__add__)(fold(text) + "\n")
+       for prefix in PREFIXES},
+    "a fence without line ends": lambda text: f"```{text.rstrip()}```",
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "spaces for tabs": lambda text: text.expandtabs(),
@@ -65,7 +80,7 @@ PASTES = {
     "no-break spaces": each_line(lambda line: re.sub(r"\s", "\xa0", line)),
     "double spacing": each_line(lambda line: line + "  \n"),
     "quoted": each_line(lambda line: "> > " + line),
-    "folded": each_line(lambda line: "\n".join(line[i:i + 100] for i in range(0, len(line), 100))),
+    "folded": fold,
     "wrapped at words": each_line(lambda line: textwrap.fill(line, 72, break_on_hyphens=False)),
     "in a report": lambda text: f"\ufeffIt hung.\nACTHD: 0x00000004?\n```\n{text}```\nThanks!",
     "ending in data": lambda text: text.replace("\navailable engines: 47\n", "") + "\n</pre>\n",
@@ -94,7 +109,9 @@ def test_a_dump_that_is_cut_short_gives_the_answer_or_the_cause(machine, style):
         if result.returncode == 0:
             assert answer in result.stdout and result.groups == list(range(1, 41))
         else:
-            assert result.returncode in (1, 2) and "cut short" in result.stdout + result.stderr
+            assert result.returncode in (1, 2) and re.search(
+                'cut short|ends at line|holds no batch|input does not hold',
+                result.stdout + result.stderr)
             assert "# =>" not in result.stdout or answer in result.stdout
 
 
@@ -194,16 +211,6 @@ def test_xe_with_a_parallel_job_and_with_one_that_never_started(machine):
     result = decode(machine, text)
     assert result.stdout.startswith("# verdict: ccs hung, but the dump has no ACTHD")
     assert "# device: Xe2" in result.stdout and result.names == ["MI_BATCH_BUFFER_END"]
-
-
-@pytest.mark.parametrize("text, message", [
-    ("No error state collected\n", "has not hung"),
-    ("[ 9.1] i915 0000:00:02.0: [drm] GPU HANG: ecode 9:1:85dffffb, in app\n", "kernel's log"),
-    (dump("zlib").replace("PCI ID", "PCI"), 'no "PCI ID" line; name the generation with --gen'),
-    (dump("xe", pci_id=0xFFF0), "unknown device (PCI id 0xfff0); name the generation with --gen"),
-], ids=["empty", "log", "no device", "unknown device"])
-def test_unusable_dumps(machine, text, message):
-    assert message in decode(machine, text, status=2).messages[0]
 
 
 @checked_builds

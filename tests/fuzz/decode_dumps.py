@@ -13,4 +13,6 @@ def seeds(machine):
             text = error_state(buffers, acthd, PIPE_CONTROL[0], style)
             yield re.sub(r"z{40,}|(?m:^00000[1-9a-f].. :.*\n)", "", text).encode()
         text = coredump(buffers, acthd, PIPE_CONTROL[0], batches=[0x10000] * (1 + acthd % 3))
-        yield re.sub(r"(s8W-!)+", "z", text).encode()
+        text = re.sub(r"(s8W-!)+", "z", text)
+        yield text.encode()
+        yield re.sub(r"(?m)^", ">> <3>[ 1.5] xe 0000:00:02.0: [drm] *ERROR* GT0: ", text).encode()
