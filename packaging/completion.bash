@@ -6,7 +6,7 @@ _gputap() {
    local cur prev words cword split
    _init_completion -s || return
 
-   local views='--json --csv --html --table --sort --reverse --top'
+   local views='--json --csv --markdown --html --table --sort --reverse --top'
    local filters='--name --process --queue --from --to'
    local hints='--gfx --npu --npu-events --npu-clock'
    local recording='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt

@@ -17,6 +17,7 @@ print(struct document *document)
    document_hold_streams(document, 20, "name", false);
    document_sort(document, "name", false);
    document_print_text(document, stdout, 20);
+   document_print_markdown(document, stdout, 20);
    document_print_json(document, stdout, 20);
    table_print_csv(document_find_table(document, NULL), "file", stdout, 20);
    documents_print_html(&document, 1, stdout, 20);

@@ -19,6 +19,7 @@ printer_print_flags(void)
    printf(
       "  --json                 print JSON\n"
       "  --csv                  print one table as CSV; by default the first\n"
+      "  --markdown             print Markdown, as for a pull request\n"
       "  --html OUT             write a page that needs no other file\n"
       "  --table KEY            only this table, by its key in JSON\n"
       "  --sort COLUMN          sort by this column: the largest first, or text from A\n"
@@ -31,7 +32,7 @@ static bool
 set_view(struct printer *printer, enum printer_view view)
 {
    if (printer->view != VIEW_TEXT && printer->view != view) {
-      gt_message("choose one of --json, --csv and --html");
+      gt_message("choose one of --json, --csv, --markdown and --html");
       return false;
    }
    printer->view = view;
@@ -61,6 +62,8 @@ printer_set(struct printer *printer, int code, const char *value)
       return set_view(printer, VIEW_JSON);
    case 'C':
       return set_view(printer, VIEW_CSV);
+   case 'M':
+      return set_view(printer, VIEW_MARKDOWN);
    case 'H':
       printer->page = value;
       return set_view(printer, VIEW_HTML);
@@ -96,14 +99,18 @@ printer_add(struct printer *printer, struct document *document)
    need_memory(gt_array_push(&printer->documents, document));
 }
 
+static bool
+is_for_people(const struct printer *printer)
+{
+   return printer->view != VIEW_JSON && printer->view != VIEW_CSV;
+}
+
 static uint32_t
 max_rows(const struct printer *printer)
 {
    if (printer->top)
       return printer->top;
-   return printer->view == VIEW_TEXT   ? TEXT_ROWS
-          : printer->view == VIEW_HTML ? HTML_ROWS
-                                       : ALL_ROWS;
+   return printer->view == VIEW_HTML ? HTML_ROWS : is_for_people(printer) ? TEXT_ROWS : ALL_ROWS;
 }
 
 static bool
@@ -164,12 +171,6 @@ write_page(const struct printer *printer, char *const *inputs, int input_count)
    return output_close(file, printer->page, true);
 }
 
-static bool
-is_for_people(const struct printer *printer)
-{
-   return printer->view == VIEW_TEXT || printer->view == VIEW_HTML;
-}
-
 /* A table that is otherwise left to scripts is shown to people who ask for it. */
 static void
 give_titles(struct table *table)
@@ -217,7 +218,8 @@ printer_print(struct printer *printer, bool is_list, char *const *inputs, int in
 
    for (uint32_t i = 0; i < printer->documents.count; i++) {
       fputs(i ? "\n" : "", stdout);
-      document_print_text(printer->documents.items[i], stdout, max_rows(printer));
+      (printer->view == VIEW_MARKDOWN ? document_print_markdown : document_print_text)(
+         printer->documents.items[i], stdout, max_rows(printer));
    }
    return true;
 }

@@ -13,6 +13,7 @@ enum printer_view {
    VIEW_JSON,
    VIEW_CSV,
    VIEW_HTML,
+   VIEW_MARKDOWN,
 };
 
 /* All zeroes prints text. */
@@ -29,6 +30,7 @@ struct printer {
 /* clang-format off */
 #define PRINTER_FLAGS                                                                              \
    {"json", no_argument, NULL, 'J'},                                                               \
+   {"markdown", no_argument, NULL, 'M'},                                                           \
    {"csv", no_argument, NULL, 'C'},                                                                \
    {"html", required_argument, NULL, 'H'},                                                         \
    {"table", required_argument, NULL, 'T'},                                                        \

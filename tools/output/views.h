@@ -11,6 +11,7 @@
 
 /* Each prints at most `max_rows` of a table. */
 void document_print_text(const struct document *document, FILE *out, uint32_t max_rows);
+void document_print_markdown(const struct document *document, FILE *out, uint32_t max_rows);
 
 /* False, after a message, if a table's stream failed. */
 bool document_print_json(const struct document *document, FILE *out, uint32_t max_rows);
