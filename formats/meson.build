@@ -7,6 +7,7 @@ subdir('intel')
 subdir('stream')
 subdir('trace')
 if with_amd
+  subdir('isa')
   subdir('pm4')
   subdir('rgp')
 endif

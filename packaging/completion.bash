@@ -8,7 +8,7 @@ _gputap() {
 
    local views='--json --csv --markdown --html --table --sort --reverse --top'
    local filters='--name --process --queue --from --to'
-   local hints='--gfx --npu --npu-events --npu-clock'
+   local hints='--gfx --code --npu --npu-events --npu-clock'
    local recording='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
                     --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet
                     --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit
@@ -39,7 +39,7 @@ _gputap() {
       [--frames]='' [--delay]='' [--duration]='' [--sqtt-buffer]='' [--sqtt-limit]=''
       [--table]='' [--sort]='' [--top]='' [--fail-above]=''
       [--name]='' [--process]='' [--queue]='' [--from]='' [--to]=''
-      [--gfx]='' [--npu]='' [--npu-events]='' [--npu-clock]=''
+      [--gfx]='' [--code]=FILE [--npu]='' [--npu-events]='' [--npu-clock]=''
       [--limit]='' [--address]='' [--buffer]='' [--gen]='' [--sqtt-streams]='' [--shader-engines]=''
    )
    local command=${words[1]} i

@@ -9,8 +9,11 @@
 static const struct source_kind *
 find_kind(const struct input *input, const struct source_options *options)
 {
-   /* A raw thread trace has no signature, so it is asked last. */
+   /* A raw thread trace has no signature, so it is asked last. Any folder passes for a trace's. */
    const struct source_kind *const kinds[] = {&trace_source, &ethosu_source, &thread_trace_source};
+
+   if (input->is_folder && thread_trace_source.recognises(input, options))
+      return &thread_trace_source;
 
    for (unsigned i = 0; i < ARRAY_SIZE(kinds) && (input->size || input->is_folder); i++) {
       if (kinds[i]->recognises(input, options))

@@ -19,6 +19,7 @@ enum flag_type {
    FLAG_SWITCH,
    FLAG_SPLIT,
    FLAG_FRAME,
+   FLAG_CODE,
 };
 
 #define AT(member) offsetof(struct source_options, member)
@@ -40,6 +41,8 @@ static const struct flag {
     "split the rows of work by size, caller, label or queue"},
    {"frame", "N", FLAG_FRAME, AT(frame), SOURCE_REPORT, "only this frame, in order, as a tree"},
    {"gfx", "GEN", FLAG_TEXT, AT(gfx), ANY_USE, "the generation of a raw thread trace"},
+   {"code", "FILE", FLAG_CODE, AT(code), ANY_USE,
+    "a code object of its kernels; FILE@ADDRESS says where it was"},
    {"check", "", FLAG_SWITCH, AT(check), SOURCE_REPORT,
     "exit with 1 on a hang, or a capture that breaks its format"},
    {"waves", "", FLAG_SWITCH, AT(waves), SOURCE_EXPORT, "write every wave of a thread trace"},
@@ -87,6 +90,19 @@ set_frame(uint64_t *frame, const char *text)
 }
 
 static bool
+add_code(const char **files, const char *text)
+{
+   for (unsigned i = 0; i < MAX_CODE_FILES; i++) {
+      if (!files[i]) {
+         files[i] = text;
+         return true;
+      }
+   }
+   gt_message("--code: at most %d files", MAX_CODE_FILES);
+   return false;
+}
+
+static bool
 set_flag(const struct flag *flag, struct source_options *options, const char *text)
 {
    void *member = (char *)options + flag->offset;
@@ -95,6 +111,8 @@ set_flag(const struct flag *flag, struct source_options *options, const char *te
       return set_time(flag, member, text);
    if (flag->type == FLAG_FRAME)
       return set_frame(member, text);
+   if (flag->type == FLAG_CODE)
+      return add_code(member, text);
    if (flag->type == FLAG_SPLIT)
       return (options->split = work_split_find(text));
    if (flag->type == FLAG_TEXT)

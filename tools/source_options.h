@@ -11,14 +11,17 @@ struct input;
 struct timeline_placement;
 struct work_split;
 
+#define MAX_CODE_FILES 64
+
 /* The flags that concern a file's content. A kind ignores those that are not its own. */
 struct source_options {
    const char *name, *process, *queue; /* globs, or NULL */
    uint64_t from_ns, to_ns;            /* since the file's first event; 0 and UINT64_MAX: all */
 
-   const char *gfx; /* the generation of a raw thread trace, as typed, or NULL */
-   bool check;      /* report: apply the format's rules */
-   bool waves;      /* export: every single wave */
+   const char *gfx;                  /* the generation of a raw thread trace, as typed, or NULL */
+   const char *code[MAX_CODE_FILES]; /* its code objects, as typed; NULL after the last */
+   bool check;                       /* report: apply the format's rules */
+   bool waves;                       /* export: every single wave */
 
    const char *npu;        /* the Ethos-U product, where a log does not say; or NULL */
    const char *npu_events; /* its counters' events, likewise */

@@ -93,6 +93,8 @@ merge_event(struct tt_event *whole, struct tt_event *part)
    if (!whole->is_launched && part->is_launched) {
       whole->is_launched = true;
       whole->entry = part->entry;
+      whole->module_id = part->module_id;
+      whole->module_base = part->module_base;
       memcpy(whole->workgroup, part->workgroup, sizeof(whole->workgroup));
    }
    if (!whole->instructions) {
@@ -103,14 +105,33 @@ merge_event(struct tt_event *whole, struct tt_event *part)
       whole->instructions[i] += part->instructions[i];
 }
 
+/* The engines that have been merged so far. */
+struct merger {
+   struct gt_map known; /* the events of this session, by identity */
+   uint32_t session;
+   int64_t session_start, end; /* on the common clock */
+};
+
+/* Each session's clock starts from nothing, so they are laid end to end. */
 static void
-merge_engine(struct tt_analysis *analysis, struct tt_engine *engine, struct gt_map *known)
+enter_session(struct merger *merger, uint32_t session)
+{
+   if (session != merger->session) {
+      gt_map_finish(&merger->known, NULL);
+      *merger =
+         (struct merger){.session = session, .session_start = merger->end, .end = merger->end};
+   }
+}
+
+static void
+merge_engine(struct tt_analysis *analysis, struct tt_engine *engine, struct merger *merger)
 {
    struct tt_stream *stream = &engine->stream;
    uint32_t *numbers = engine->event_numbers = tt_allocate(stream->events.count, sizeof(uint32_t));
    uint32_t next = analysis->events.count;
-   struct gt_map repeats = {0};
+   struct gt_map repeats = {0}, *known = &merger->known;
 
+   enter_session(merger, stream->payload->session);
    engine->event_count = stream->events.count;
    engine->to_common.slope = 1;
    for (uint32_t i = 1; i < stream->events.count; i++) {
@@ -126,6 +147,10 @@ merge_engine(struct tt_analysis *analysis, struct tt_engine *engine, struct gt_m
          align(&engine->to_common, event, &analysis->events.items[numbers[i]]);
    }
    gt_map_finish(&repeats, NULL);
+
+   if (merger->session_start && !engine->to_common.points.count)
+      tt_curve_add(&engine->to_common, (struct tt_point){0, (double)merger->session_start}, 0);
+   merger->end = MAX2(merger->end, tt_curve_round(&engine->to_common, stream->cycles));
 
    for (uint32_t i = 0; i < stream->events.count; i++) {
       struct tt_event *event = &stream->events.items[i];
@@ -164,7 +189,7 @@ decode_engines(struct tt_analysis *analysis)
 {
    const struct tt_capture *capture = &analysis->capture;
    const unsigned threads = thread_count(), count = capture->payloads.count;
-   struct gt_map known = {0};
+   struct merger merger = {0};
 
    analysis->engines.items = tt_allocate(count, sizeof(struct tt_engine));
    analysis->engines.count = analysis->engines.capacity = count;
@@ -186,10 +211,10 @@ decode_engines(struct tt_analysis *analysis)
             pthread_join(jobs[i].thread, NULL);
          else
             run_job(&jobs[i]);
-         merge_engine(analysis, &analysis->engines.items[first + i], &known);
+         merge_engine(analysis, &analysis->engines.items[first + i], &merger);
       }
    }
-   gt_map_finish(&known, NULL);
+   gt_map_finish(&merger.known, NULL);
 }
 
 /* From the last event back, so that an event is complete before it is added to its holder. */
@@ -262,6 +287,16 @@ tt_analysis_finish(struct tt_analysis *analysis)
    tt_capture_finish(&analysis->capture);
 }
 
+const struct tt_generation *
+tt_analysis_generation(const struct tt_analysis *analysis)
+{
+   gt_array_foreach(engine, &analysis->engines) {
+      if (engine->stream.state == TT_STREAM_DECODED)
+         return engine->stream.generation;
+   }
+   return tt_generation_find(analysis->capture.device.major);
+}
+
 struct tt_code
 tt_event_code(struct tt_analysis *analysis, const struct tt_event *event)
 {
@@ -269,8 +304,13 @@ tt_event_code(struct tt_analysis *analysis, const struct tt_event *event)
    struct tt_code code = {0};
 
    /* A transfer launches the driver's own shaders. */
-   if (event->entry && event->kind == TT_EVENT_DISPATCH)
-      code = tt_find_code(capture, event->entry);
+   if (event->entry && event->kind == TT_EVENT_DISPATCH) {
+      struct tt_loaded loaded = tt_find_loaded(capture, event->entry);
+
+      if (!loaded.object)
+         loaded = (struct tt_loaded){tt_find_file(capture, event->module_id), event->module_base};
+      code = tt_code_at(capture, loaded.object, event->entry - loaded.base);
+   }
    if (event->api_hash)
       code.pipeline = tt_find_pipeline(capture, event->api_hash);
    if (code.pipeline && !code.function)

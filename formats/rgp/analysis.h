@@ -62,6 +62,9 @@ tt_event_label(const struct tt_analysis *analysis, const struct tt_event *event)
    return analysis->events.items[event->label].text;
 }
 
+/* Of the first stream that was decoded, or else of the device. NULL if neither is known. */
+const struct tt_generation *tt_analysis_generation(const struct tt_analysis *analysis);
+
 /* By the bind marker, or else by the address that was launched. */
 struct tt_code tt_event_code(struct tt_analysis *analysis, const struct tt_event *event);
 

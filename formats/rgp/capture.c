@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "formats/rgp/container.h"
+#include "formats/rgp/files.h"
 
 enum tt_container
 tt_container_of(struct tt_bytes bytes)
@@ -26,8 +27,10 @@ tt_capture_init(struct tt_capture *capture, const struct input *input,
       tt_read_b00p(capture);
    else if (capture->container == TT_CONTAINER_RDF)
       tt_read_rdf(capture);
-   else
+   else if (!input->is_folder)
       tt_add_payload(capture, (struct tt_payload){.bytes = bytes, .traced_unit = -1});
+   if (capture->container == TT_CONTAINER_RAW)
+      tt_read_rocprof_files(capture);
 
    gt_array_foreach(payload, &capture->payloads) {
       if (!payload->generation)
@@ -41,11 +44,9 @@ tt_capture_init(struct tt_capture *capture, const struct input *input,
 void
 tt_capture_finish(struct tt_capture *capture)
 {
-   gt_array_foreach(object, &capture->objects) {
-      gt_array_foreach(function, &object->functions)
-         free(function->name);
-      gt_array_finish(&object->functions);
-   }
+   gt_array_foreach(object, &capture->objects)
+      tt_code_object_finish(object);
+   tt_close_files(capture);
    gt_array_foreach(finding, &capture->findings)
       free(finding->text);
 

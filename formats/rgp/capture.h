@@ -16,6 +16,9 @@
 #define TT_MAX_CHUNK_MIB 128   /* of anything but a stream */
 #define TT_MAX_FINDINGS 100    /* of each rule; the rest are only counted */
 
+/* Writers differ in whether they extend an address's sign. */
+#define TT_ADDRESS_MASK ((1ull << 48) - 1)
+
 enum tt_container {
    TT_CONTAINER_RAW,
    TT_CONTAINER_B00P,
@@ -72,6 +75,8 @@ struct tt_device {
 /* One shader engine's tokens. */
 struct tt_payload {
    struct tt_site site, description;
+   struct input *file; /* its own, which the capture owns; NULL if it is in the capture's input */
+   uint32_t session;   /* streams that were taken together, and so share their events */
    struct tt_bytes bytes;
    bool is_compressed;
    uint64_t size; /* once unpacked */
@@ -95,11 +100,27 @@ struct tt_code_object {
    struct tt_hash hash;
    uint64_t extent; /* in GPU memory */
 
-   bool is_elf, is_for_pal;
+   struct tt_bytes text; /* the section of code */
+   uint64_t text_address;
+   bool owns_text;
+
+   bool is_elf, is_for_pal, is_for_gpu, is_linked;
+   uint8_t machine;
+   uint64_t wave_size; /* or 0 */
    bool has_metadata, has_spill_threshold, has_user_data_limit;
    uint64_t code_bytes, widest_gap;
    uint64_t vgprs, sgprs, lds_bytes, scratch_bytes; /* the most of any stage */
    GT_ARRAY(struct tt_symbol) functions;            /* by offset */
+};
+
+/* A code object in a file of its own. */
+struct tt_code_file {
+   struct tt_code_object object;
+   char *path;
+   uint64_t id;   /* as in ROCm's load markers, or 0 */
+   bool is_given; /* by the user, rather than found */
+   bool has_base;
+   uint64_t base;
 };
 
 struct tt_load {
@@ -143,6 +164,7 @@ struct tt_capture {
 
    GT_ARRAY(struct tt_payload) payloads;
    GT_ARRAY(struct tt_code_object) objects;
+   GT_ARRAY(struct tt_code_file) code_files;
    GT_ARRAY(struct tt_load) loads; /* by address */
    GT_ARRAY(struct tt_link) links;
    GT_ARRAY(struct tt_pipeline) pipelines;
@@ -176,8 +198,20 @@ struct tt_code {
    const char *function; /* unless it is a stage's standard entry point */
 };
 
-/* What was loaded at a GPU address. */
-struct tt_code tt_find_code(struct tt_capture *capture, uint64_t address);
+struct tt_loaded {
+   const struct tt_code_object *object; /* or NULL */
+   uint64_t base;
+};
+
+/* What was loaded at a GPU address, as the loader events or the user say. */
+struct tt_loaded tt_find_loaded(struct tt_capture *capture, uint64_t address);
+
+/* By the id of a module. NULL if there is none. */
+const struct tt_code_object *tt_find_file(const struct tt_capture *capture, uint64_t id);
+
+/* What starts at an address of a code object, which may be NULL. */
+struct tt_code tt_code_at(struct tt_capture *capture, const struct tt_code_object *object,
+                          uint64_t address);
 
 /* The one kernel of a pipeline's code object. */
 const char *tt_only_function(const struct tt_pipeline *pipeline);

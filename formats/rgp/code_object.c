@@ -63,6 +63,8 @@ read_metadata(struct tt_code_object *object, struct tt_bytes rest)
       object->has_user_data_limit |= is_key(key, ".user_data_limit");
       if (is_key(key, ".vgpr_count")) {
          keep_most(&object->vgprs, take_value(&rest, zone));
+      } else if (is_key(key, ".wavefront_size")) {
+         keep_most(&object->wave_size, take_value(&rest, zone));
       } else if (is_key(key, ".sgpr_count")) {
          keep_most(&object->sgprs, take_value(&rest, zone));
       } else if (is_key(key, ".lds_size") || is_key(key, ".group_segment_fixed_size")) {
@@ -136,19 +138,51 @@ measure_functions(struct tt_code_object *object)
       object->code_bytes += function->size;
       end = MAX2(end, function->offset + function->size);
    }
+   if (!gt_array_last(&object->functions)->size)
+      end = MAX2(end, object->text_address + object->text.size);
    object->extent = MAX2(object->extent, end);
 }
 
-static void
-read_elf(struct tt_code_object *object, Elf *elf, size_t size)
+/* Compilers and drivers put all code in one section. Returns what is wrong, or NULL. */
+static const char *
+find_text(struct tt_code_object *object, Elf *elf, struct tt_bytes bytes)
 {
-   GElf_Ehdr file;
    GElf_Shdr header;
 
-   if (!gelf_getehdr(elf, &file))
-      return;
-   object->is_elf = true;
-   object->is_for_pal = file.e_ident[EI_OSABI] == OS_ABI_PAL;
+   if (!elf_nextscn(elf, NULL))
+      return "is cut short, or has lost its table of sections";
+
+   for (Elf_Scn *section = NULL; !object->text.size && (section = elf_nextscn(elf, section));) {
+      if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+          !(header.sh_flags & SHF_EXECINSTR))
+         continue;
+
+      const struct tt_bytes text = tt_slice(bytes, header.sh_offset, header.sh_size);
+      if (text.size < header.sh_size)
+         return "has a section of code that lies outside it";
+      object->text = text;
+      object->text_address = header.sh_addr;
+   }
+   return NULL;
+}
+
+static const char *
+check_functions(const struct tt_code_object *object)
+{
+   gt_array_foreach(function, &object->functions) {
+      const uint64_t offset = function->offset - object->text_address;
+
+      if (object->text.size &&
+          (offset > object->text.size || function->size > object->text.size - offset))
+         return "has a function that lies outside its code";
+   }
+   return NULL;
+}
+
+static void
+read_sections(struct tt_code_object *object, Elf *elf, size_t size)
+{
+   GElf_Shdr header;
 
    /* Sections can overlap, and then libelf would copy the same bytes again and again. */
    size_t budget = size;
@@ -171,6 +205,54 @@ read_elf(struct tt_code_object *object, Elf *elf, size_t size)
    measure_functions(object);
 }
 
+static const char *
+read_elf(struct tt_code_object *object, Elf *elf, struct tt_bytes bytes)
+{
+   GElf_Ehdr file;
+
+   if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &file))
+      return "is not an ELF file";
+
+   object->is_elf = true;
+   object->is_for_pal = file.e_ident[EI_OSABI] == OS_ABI_PAL;
+   object->is_for_gpu = file.e_machine == EM_AMDGPU;
+   object->is_linked = file.e_type == ET_DYN;
+   object->machine = (uint8_t)file.e_flags;
+
+   const char *damage = find_text(object, elf, bytes);
+   read_sections(object, elf, bytes.size);
+   return damage ? damage : check_functions(object);
+}
+
+const char *
+tt_read_code_object(struct tt_code_object *object, struct tt_bytes bytes, bool lasts)
+{
+   /* libelf wants memory that is aligned and that it may write. */
+   char *copy = memcpy(tt_allocate(bytes.size, 1), bytes.data, bytes.size);
+   elf_version(EV_CURRENT);
+   Elf *elf = elf_memory(copy, bytes.size);
+   const char *damage = read_elf(object, elf, bytes);
+
+   elf_end(elf);
+   free(copy);
+
+   object->owns_text = object->text.size && !lasts;
+   if (object->owns_text)
+      object->text.data =
+         memcpy(tt_allocate(object->text.size, 1), object->text.data, object->text.size);
+   return damage;
+}
+
+void
+tt_code_object_finish(struct tt_code_object *object)
+{
+   gt_array_foreach(function, &object->functions)
+      free(function->name);
+   gt_array_finish(&object->functions);
+   if (object->owns_text)
+      free((void *)object->text.data);
+}
+
 void
 tt_add_code_object(struct tt_capture *capture, struct tt_site site, struct tt_bytes bytes,
                    struct tt_hash hash)
@@ -188,17 +270,11 @@ tt_add_code_object(struct tt_capture *capture, struct tt_site site, struct tt_by
       return;
    }
 
-   /* libelf wants memory that is aligned and that it may write. */
-   char *copy = memcpy(tt_allocate(bytes.size, 1), bytes.data, bytes.size);
-   elf_version(EV_CURRENT);
-   Elf *elf = elf_memory(copy, bytes.size);
+   const bool is_in_file =
+      (uintptr_t)bytes.data - (uintptr_t)capture->bytes.data < capture->bytes.size;
+   const char *damage = tt_read_code_object(&object, bytes, is_in_file);
 
-   if (elf_kind(elf) == ELF_K_ELF)
-      read_elf(&object, elf, bytes.size);
-   elf_end(elf);
-   free(copy);
-
-   if (!object.is_elf)
-      tt_capture_note(capture, TT_RULE_STRUCTURE, site, "the code object is not an ELF file");
+   if (damage)
+      tt_capture_note(capture, TT_RULE_STRUCTURE, site, "the code object %s", damage);
    tt_push(&capture->objects, object);
 }

@@ -23,6 +23,13 @@ void tt_add_payload(struct tt_capture *capture, struct tt_payload payload);
 void tt_add_code_object(struct tt_capture *capture, struct tt_site site, struct tt_bytes elf,
                         struct tt_hash hash);
 
+/*
+ * Reads what it can. Returns what is wrong, in words that follow "the code object"; or NULL. The
+ * object points into bytes that last, and copies its code from others.
+ */
+const char *tt_read_code_object(struct tt_code_object *object, struct tt_bytes elf, bool lasts);
+void tt_code_object_finish(struct tt_code_object *object);
+
 /* Finds each pipeline's code object, once all records are there. */
 void tt_join_pipelines(struct tt_capture *capture);
 

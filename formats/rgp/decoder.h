@@ -6,12 +6,12 @@
  */
 #pragma once
 
-#include "formats/rgp/stream.h"
+#include "formats/rgp/steps.h"
 #include "formats/rgp/window.h"
 
 #define TT_PLACES 4096 /* where in an engine a wave can be */
-#define TT_TRACED_SLOTS 64
 #define TT_TABLE_BITS 12
+#define TT_GCN_CYCLES_PER_DELTA 4
 
 /* More than any capture has, and small enough for a double. A later time is damage. */
 #define TT_MAX_CYCLES (1ll << 50)
@@ -22,7 +22,14 @@ struct tt_entry {
    uint8_t counter; /* in `counts`, taken as one row */
 };
 
+/* One of ROCm's, as it arrives. */
+struct tt_load_marker {
+   bool awaits_value;
+   uint32_t field, fields[7];
+};
+
 struct tt_pipe {
+   struct tt_load_marker load_marker;
    struct tt_marker marker;
    uint64_t marker_offset;          /* in the stream */
    uint32_t label, buffer, barrier; /* the open events, or 0 */
@@ -41,6 +48,7 @@ struct tt_pipe {
 struct tt_decoder {
    struct tt_stream *stream;
    const struct tt_observer *observer;
+   struct tt_sorter *sorter; /* or NULL, unless the pass is for a follower */
    struct tt_generation generation;
    uint64_t window_offset; /* in the stream */
 
@@ -98,6 +106,58 @@ tt_entry_of(const struct tt_decoder *decoder, uint64_t word)
    return &decoder->table[word % ARRAY_SIZE(decoder->table)];
 }
 
+struct tt_start {
+   unsigned place, pipe;
+   bool is_context_switch; /* saves or restores a wave that has started before */
+};
+
+#define TT_RDNA_SLOT_MASK (31u << 7)
+
+static inline struct tt_start
+tt_rdna_start(const struct tt_generation *generation, uint32_t word)
+{
+   /* Two bits of pipe, one for the compute engine, and one that no compute wave was seen with. */
+   static const uint8_t pipes[16] = {[4] = 4, 5, 6, 7};
+   const unsigned slot = word >> generation->start_slot_shift << 7 & TT_RDNA_SLOT_MASK;
+   const unsigned count = word >> 25;
+
+   return (struct tt_start){(word >> 7 & generation->unit_mask) | slot,
+                            pipes[word >> generation->start_pipe_shift & 15],
+                            count >= 66 && count < 90};
+}
+
+static inline struct tt_start
+tt_gcn_start(uint64_t word)
+{
+   /* The first eight dispatchers are the compute pipes. */
+   static const uint8_t pipes[32] = {4, 5, 6, 7, 8, 9, 10, 11};
+
+   return (struct tt_start){tt_bits(word, 15, 5), pipes[tt_bits(word, 20, 16)],
+                            tt_bits(word, 28, 22) > 64};
+}
+
+/* These return the wave's place. */
+static inline unsigned
+tt_rdna_end(const struct tt_generation *generation, uint64_t word)
+{
+   return word >> 8 & (generation->unit_mask | TT_RDNA_SLOT_MASK);
+}
+
+static inline unsigned
+tt_gcn_end(uint64_t word)
+{
+   return tt_bits(word, 15, 5);
+}
+
+/* steps.c */
+void tt_open_steps(struct tt_decoder *decoder, const struct tt_follower *follower);
+size_t tt_sort_steps(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit);
+void tt_close_steps(struct tt_decoder *decoder);
+
+/* modules.c */
+void tt_feed_load_marker(struct tt_stream *stream, struct tt_load_marker *marker, uint32_t dword);
+void tt_give_events_modules(struct tt_stream *stream);
+
 /* events.c. `address` counts dwords, and `at` is the token's bit in the window. */
 #define TT_COMPUTE_REGISTERS 0x2e00
 void tt_write_register(struct tt_decoder *decoder, int64_t time, unsigned pipe, unsigned address,
@@ -110,6 +170,12 @@ static inline unsigned
 tt_pipe_number(unsigned micro_engine, unsigned pipe)
 {
    return micro_engine ? 4 * micro_engine + pipe : 0;
+}
+
+static inline uint64_t
+tt_pipe_entry(const struct tt_pipe *pipe)
+{
+   return (uint64_t)(pipe->entry[1] & 0xff) << 40 | (uint64_t)pipe->entry[0] << 8;
 }
 
 /* waves.c */

@@ -155,7 +155,7 @@ tt_launch(struct tt_decoder *decoder, int64_t time, unsigned number)
    struct tt_event *event = event_at(decoder, index);
    event->is_launched = true;
    event->end = MAX2(event->end, time);
-   event->entry = (uint64_t)(pipe->entry[1] & 0xff) << 40 | (uint64_t)pipe->entry[0] << 8;
+   event->entry = tt_pipe_entry(pipe);
    memcpy(event->workgroup, pipe->workgroup, sizeof(event->workgroup));
    give_waves(decoder, pipe, index);
 }
@@ -327,8 +327,11 @@ write_user_data(struct tt_decoder *decoder, int64_t time, struct tt_pipe *pipe, 
       pipe->marker_offset = decoder->window_offset + at / 8;
       decoder->has_foreign_markers |= dword == ROCM_MAGIC;
    }
-   if (decoder->has_foreign_markers)
+   if (decoder->has_foreign_markers) {
+      if (!is_second)
+         tt_feed_load_marker(decoder->stream, &pipe->load_marker, dword);
       return;
+   }
 
    const enum tt_marker_state state = tt_marker_feed(&pipe->marker, dword, is_second);
    if (state == TT_MARKER_COMPLETE)
@@ -360,6 +363,7 @@ tt_lose_tokens(struct tt_decoder *decoder)
 
       decoder->owners[i]->is_approximate = true;
       pipe->marker.count = pipe->marker.length = 0;
+      pipe->load_marker.awaits_value = false;
       pipe->first_waiting = 0;
       pipe->barriers_in_doubt = true;
    }

@@ -3,11 +3,7 @@
 /* GFX8 and GFX9: tokens of whole 16-bit words. */
 #include "formats/rgp/decoder.h"
 
-#define CYCLES_PER_DELTA 4
 #define ISSUE_LOW_BITS 0x55555u /* of each slot's two: 1 stalled, 2 issued, 3 immediate */
-
-/* A wave start with a greater count saves or restores a wave that has started before. */
-#define MAX_WAVE_COUNT 64
 
 enum misc {
    MISC_TIME_RESET = 1,
@@ -36,7 +32,7 @@ apply_timestamp(struct tt_decoder *decoder, int64_t time, uint64_t word, int64_t
    }
 
    /* The clock can step back by what the deltas have rounded, but not before the last wave. */
-   const int64_t now = (stamp - decoder->base) & -CYCLES_PER_DELTA;
+   const int64_t now = (stamp - decoder->base) & -TT_GCN_CYCLES_PER_DELTA;
    if (tt_bits(word, 15, 5) || now < 0 || now < time - (1 << 12) || now > TT_MAX_CYCLES) {
       stream->broken_tokens++;
       return time;
@@ -84,7 +80,7 @@ read_misc(struct tt_decoder *decoder, int64_t time, uint64_t word, const uint8_t
 
    const size_t found = find_timestamp(decoder, data, next);
    decoder->timestamp_is_spent = found;
-   return found ? apply_timestamp(decoder, time, tt_load(data + found / 8), CYCLES_PER_DELTA)
+   return found ? apply_timestamp(decoder, time, tt_load(data + found / 8), TT_GCN_CYCLES_PER_DELTA)
                 : time;
 }
 
@@ -138,14 +134,13 @@ forget_message(struct tt_decoder *decoder, uint64_t word, bool is_start)
 static inline void
 read_wave_start(struct tt_decoder *decoder, int64_t time, uint64_t word)
 {
-   /* The first eight dispatchers are the compute pipes. */
-   static const uint8_t pipes[32] = {4, 5, 6, 7, 8, 9, 10, 11};
+   const struct tt_start start = tt_gcn_start(word);
 
    decoder->last_wave_start = time;
-   if (tt_bits(word, 28, 22) > MAX_WAVE_COUNT)
+   if (start.is_context_switch)
       return;
    forget_message(decoder, word, true);
-   tt_start_wave(decoder, time, tt_bits(word, 15, 5), pipes[tt_bits(word, 20, 16)]);
+   tt_start_wave(decoder, time, start.place, start.pipe);
 }
 
 static inline void
@@ -185,7 +180,7 @@ tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t
       const uint64_t word = tt_load(data + at / 8);
       const struct tt_entry *entry = tt_entry_of(decoder, word);
 
-      time += (int64_t)entry->delta * CYCLES_PER_DELTA;
+      time += (int64_t)entry->delta * TT_GCN_CYCLES_PER_DELTA;
       at += entry->bits;
 
       switch (entry->token) {
@@ -214,7 +209,7 @@ tt_decode_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t
          break;
       case TT_TOKEN_WAVE_END:
          forget_message(decoder, word, false);
-         tt_end_wave(decoder, time, tt_bits(word, 15, 5));
+         tt_end_wave(decoder, time, tt_gcn_end(word));
          break;
       case TT_TOKEN_INSTRUCTION:
          read_instruction(decoder, word);

@@ -38,7 +38,7 @@ static const struct tt_format gcn_formats[] = {
    {TT_TOKEN_OTHER,            8, 4,      16,   4, 1}, /* compute event */
    {TT_TOKEN_OTHER,            9, 4,      16,   4, 1}, /* event of the second graphics pipe */
    {TT_TOKEN_INSTRUCTION,      10, 4,     16,   4, 1},
-   {TT_TOKEN_OTHER,            11, 4,     64,   4, 1}, /* new program counter */
+   {TT_TOKEN_NEW_PC,           11, 4,     64,   4, 1},
    {TT_TOKEN_OTHER,            12, 4,     48,   4, 1}, /* shader data */
    {TT_TOKEN_ISSUE,            13, 4,     32,   4, 1},
    {TT_TOKEN_OTHER,            14, 4,     64,   4, 1}, /* counters */
@@ -54,7 +54,7 @@ static const struct tt_format gfx10_formats[] = {
    {TT_TOKEN_SHORT_TIME,       0x08, 4,   8,    4, 4},
    {TT_TOKEN_TIMESTAMP,        0x01, 7,   64,   0, 0},
    {TT_TOKEN_OTHER,            0x11, 7,   64,   0, 0}, /* header */
-   {TT_TOKEN_OTHER,            0x21, 7,   64,   8, 3}, /* new program counter */
+   {TT_TOKEN_NEW_PC,           0x21, 7,   64,   8, 3},
    {TT_TOKEN_OTHER,            0x31, 7,   64,   7, 2}, /* utilisation */
    {TT_TOKEN_MISC,             0x51, 7,   24,   0, 0},
    {TT_TOKEN_OTHER,            0x61, 8,   24,   8, 3}, /* event */
@@ -69,7 +69,7 @@ static const struct tt_format gfx10_formats[] = {
    {TT_TOKEN_VALU,             0x03, 3,   12,   3, 3},
    {TT_TOKEN_IMMEDIATE,        0x0d, 4,   12,   4, 3},
    {TT_TOKEN_IMMEDIATE_SET,    0x04, 5,   24,   5, 3},
-   {TT_TOKEN_OTHER,            0x14, 5,   24,   5, 3}, /* waves ready */
+   {TT_TOKEN_READY_SET,        0x14, 5,   24,   5, 3},
    {TT_TOKEN_OTHER,            0x06, 5,   52,   5, 3}, /* shader data */
    {TT_TOKEN_OTHER,            0x16, 5,   28,   5, 3}, /* short shader data */
    {TT_TOKEN_OTHER,            0x0e, 4,   8,    4, 2}, /* an ALU instruction executes */
@@ -85,7 +85,7 @@ static const struct tt_format gfx11_formats[] = {
 
 static const struct tt_format gfx12_formats[] = {
    {TT_TOKEN_TIMESTAMP,        0x01, 7,   64,   0, 0},
-   {TT_TOKEN_OTHER,            0x21, 7,   72,   8, 3}, /* new program counter */
+   {TT_TOKEN_NEW_PC,           0x21, 7,   72,   8, 3},
    {TT_TOKEN_LONG_WAVE_START,  0x1c, 5,   40,   5, 2},
    {TT_TOKEN_OTHER,            0x05, 5,   24,   5, 3}, /* wave allocation */
    {TT_TOKEN_INSTRUCTION,      0x02, 3,   20,   3, 3},
@@ -176,6 +176,15 @@ tt_generation_find(unsigned number)
    return NULL;
 }
 
+void
+tt_generation_classes(const struct tt_generation *generation, uint8_t *classes)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(generation->classes) && generation->classes[i]; i++) {
+      for (const struct tt_class_range *range = generation->classes[i]; range->class; range++)
+         memset(&classes[range->first], range->class, range->last - range->first + 1);
+   }
+}
+
 const struct tt_generation *
 tt_generation_parse(const char *text)
 {
@@ -223,5 +232,8 @@ tt_header_parse(uint64_t word)
       .simd = tt_bits(word, 14, 13),
       .unit = tt_bits(word, 17, 15),
       .array = tt_bits(word, 19, 19),
+      .double_cycles = 1u << tt_bits(word, version < 3 ? 31 : 30, 28) >> 1,
+      .derate_shift = tt_bits(word, 35, 33),
+      .hides_barrier_waits = version == 4 && tt_bits(word, 59, 59),
    };
 }

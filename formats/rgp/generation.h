@@ -51,7 +51,9 @@ enum tt_token {
    TT_TOKEN_VALU,
    TT_TOKEN_IMMEDIATE,
    TT_TOKEN_IMMEDIATE_SET,
+   TT_TOKEN_READY_SET,
    TT_TOKEN_ISSUE,
+   TT_TOKEN_NEW_PC,
 };
 
 struct tt_format {
@@ -92,6 +94,9 @@ struct tt_generation {
 /* NULL for a generation whose tokens we do not know. */
 const struct tt_generation *tt_generation_find(unsigned number);
 
+/* Sets the class of each of the hardware's 256 operations that has one. */
+void tt_generation_classes(const struct tt_generation *generation, uint8_t *classes);
+
 /* From what a user types: 11, 10.3, gfx9, gfx1100, gfx90a. */
 const struct tt_generation *tt_generation_parse(const char *text);
 
@@ -104,6 +109,9 @@ struct tt_header {
 
    /* Whose instructions are traced. The unit is a CU, or on RDNA a workgroup processor. */
    unsigned array, unit, simd;
+
+   unsigned double_cycles, derate_shift; /* how slow double precision is, on RDNA */
+   bool hides_barrier_waits;
 };
 
 struct tt_header tt_header_parse(uint64_t word);

@@ -2,5 +2,5 @@
 format_sources += files(
   'analysis.c', 'b00p.c', 'capture.c', 'check.c', 'code_object.c', 'container.c', 'curve.c',
   'events.c', 'gcn.c', 'generation.c', 'grids.c', 'markers.c', 'pipelines.c', 'rdf.c', 'rdna.c',
-  'stream.c', 'timing.c', 'waves.c', 'window.c',
+  'files.c', 'modules.c', 'steps.c', 'stream.c', 'timing.c', 'waves.c', 'window.c',
 )

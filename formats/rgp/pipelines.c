@@ -6,9 +6,6 @@
  */
 #include "formats/rgp/container.h"
 
-/* Writers differ in whether they extend an address's sign. */
-#define ADDRESS_MASK ((1ull << 48) - 1)
-
 static int
 compare_loads(const void *a, const void *b)
 {
@@ -54,7 +51,7 @@ tt_join_pipelines(struct tt_capture *capture)
    }
 
    gt_array_foreach(load, &capture->loads)
-      load->address &= ADDRESS_MASK;
+      load->address &= TT_ADDRESS_MASK;
    if (capture->loads.count)
       qsort(capture->loads.items, capture->loads.count, sizeof(struct tt_load), compare_loads);
 }
@@ -97,11 +94,30 @@ compare_offset(const void *offset, const void *function)
 }
 
 struct tt_code
-tt_find_code(struct tt_capture *capture, uint64_t address)
+tt_code_at(struct tt_capture *capture, const struct tt_code_object *object, uint64_t address)
+{
+   if (!object || address >= object->extent)
+      return (struct tt_code){0};
+
+   const uint32_t number = tt_map_get(&capture->by_object, (uintptr_t)object);
+   return (struct tt_code){
+      .pipeline = number ? &capture->pipelines.items[number - 1] : NULL,
+      .function = telling_name(bsearch(&address, object->functions.items, object->functions.count,
+                                       sizeof(struct tt_symbol), compare_offset)),
+   };
+}
+
+struct tt_loaded
+tt_find_loaded(struct tt_capture *capture, uint64_t address)
 {
    uint32_t below = 0, above = capture->loads.count;
 
-   address &= ADDRESS_MASK;
+   address &= TT_ADDRESS_MASK;
+   gt_array_foreach(file, &capture->code_files) {
+      if (file->has_base && address - file->base < file->object.extent)
+         return (struct tt_loaded){&file->object, file->base};
+   }
+
    while (below < above) {
       const uint32_t middle = below + (above - below) / 2;
       if (capture->loads.items[middle].address <= address)
@@ -110,18 +126,21 @@ tt_find_code(struct tt_capture *capture, uint64_t address)
          above = middle;
    }
    if (!below)
-      return (struct tt_code){0};
+      return (struct tt_loaded){0};
 
    const struct tt_load *load = &capture->loads.items[below - 1];
    const struct tt_code_object *object = tt_find_object(capture, load->hash);
-   const uint64_t offset = address - load->address;
-   if (!object || offset >= object->extent)
-      return (struct tt_code){0};
+   const bool holds_address = object && address - load->address < object->extent;
+   return (struct tt_loaded){holds_address ? object : NULL, load->address};
+}
 
-   const uint32_t number = tt_map_get(&capture->by_object, (uintptr_t)object);
-   return (struct tt_code){
-      .pipeline = number ? &capture->pipelines.items[number - 1] : NULL,
-      .function = telling_name(bsearch(&offset, object->functions.items, object->functions.count,
-                                       sizeof(struct tt_symbol), compare_offset)),
-   };
+/* A file that the user has named comes after those that were found, and replaces them. */
+const struct tt_code_object *
+tt_find_file(const struct tt_capture *capture, uint64_t id)
+{
+   for (uint32_t i = id ? capture->code_files.count : 0; i--;) {
+      if (capture->code_files.items[i].id == id)
+         return &capture->code_files.items[i].object;
+   }
+   return NULL;
 }

@@ -8,13 +8,6 @@
 #define REGISTER_IS_COMPUTE (1u << 15)
 #define INITIATOR_DISPATCH 2
 
-/* A wave start with such a count saves or restores a wave that has started before. */
-#define FIRST_CONTEXT_COUNT 66u
-#define CONTEXT_COUNTS 24u
-
-#define PLACE_SLOT_SHIFT 7
-#define PLACE_SLOT_MASK (31u << PLACE_SLOT_SHIFT)
-
 #define MAX_CONTINUATION_BYTES 16
 
 static inline bool
@@ -61,14 +54,10 @@ read_timestamp(struct tt_decoder *decoder, int64_t time, const uint8_t *data, si
 static inline void
 read_wave_start(struct tt_decoder *decoder, int64_t time, uint32_t word)
 {
-   /* Two bits of pipe, one for the compute engine, and one that no compute wave was seen with. */
-   static const uint8_t pipes[16] = {[4] = 4, 5, 6, 7};
-   const struct tt_generation *generation = &decoder->generation;
-   const unsigned slot = word >> generation->start_slot_shift << PLACE_SLOT_SHIFT & PLACE_SLOT_MASK;
+   const struct tt_start start = tt_rdna_start(&decoder->generation, word);
 
-   if ((word >> 25) - FIRST_CONTEXT_COUNT >= CONTEXT_COUNTS)
-      tt_start_wave(decoder, time, (word >> 7 & generation->unit_mask) | slot,
-                    pipes[word >> generation->start_pipe_shift & 15]);
+   if (!start.is_context_switch)
+      tt_start_wave(decoder, time, start.place, start.pipe);
 }
 
 static __attribute__((noinline)) void
@@ -137,7 +126,7 @@ tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_
          read_wave_start(decoder, time, word);
          break;
       case TT_TOKEN_WAVE_END:
-         tt_end_wave(decoder, time, word >> 8 & (generation->unit_mask | PLACE_SLOT_MASK));
+         tt_end_wave(decoder, time, tt_rdna_end(generation, word));
          break;
       case TT_TOKEN_IMMEDIATE_SET:
          for (unsigned slots = tt_bits(word, 23, 8); slots; slots &= slots - 1)

@@ -4,7 +4,7 @@
 #define MAX_TOKEN_BYTES 9
 
 static struct tt_entry
-make_entry(const struct tt_format *format, unsigned low_bits)
+make_entry(const struct tt_format *format, unsigned low_bits, bool has_steps)
 {
    struct tt_entry entry = {
       .token = format->token,
@@ -15,6 +15,10 @@ make_entry(const struct tt_format *format, unsigned low_bits)
    if (format->token == TT_TOKEN_SHORT_TIME) {
       entry.token = TT_TOKEN_OTHER;
       entry.delta += 4;
+   } else if (has_steps) {
+      return entry;
+   } else if (format->token == TT_TOKEN_READY_SET || format->token == TT_TOKEN_NEW_PC) {
+      entry.token = TT_TOKEN_OTHER;
    } else if (format->token == TT_TOKEN_VALU || format->token == TT_TOKEN_IMMEDIATE) {
       const unsigned class = format->token == TT_TOKEN_VALU ? TT_CLASS_VALU : TT_CLASS_IMMEDIATE;
 
@@ -33,18 +37,17 @@ fill_tables(struct tt_decoder *decoder)
       for (const struct tt_format *format = generation->formats[i]; format->bits; format++) {
          for (unsigned bits = format->prefix; bits < ARRAY_SIZE(decoder->table);
               bits += 1u << format->prefix_bits)
-            decoder->table[bits] = make_entry(format, bits);
+            decoder->table[bits] = make_entry(format, bits, decoder->sorter);
       }
    }
-   for (unsigned i = 0; i < ARRAY_SIZE(generation->classes) && generation->classes[i]; i++) {
-      for (const struct tt_class_range *range = generation->classes[i]; range->class; range++)
-         memset(&decoder->classes[range->first], range->class, range->last - range->first + 1);
-   }
+   tt_generation_classes(generation, decoder->classes);
 }
 
 static size_t
 decode_tokens(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit)
 {
+   if (decoder->sorter)
+      return tt_sort_steps(decoder, data, at, limit);
    return (decoder->generation.is_rdna ? tt_decode_rdna : tt_decode_gcn)(decoder, data, at, limit);
 }
 
@@ -109,13 +112,15 @@ discard(struct tt_stream *stream)
 
 static enum tt_stream_state
 decode_stream(struct tt_stream *stream, struct tt_window *window,
-              const struct tt_observer *observer)
+              const struct tt_observer *observer, const struct tt_follower *follower)
 {
    struct tt_decoder *decoder = tt_allocate(1, sizeof(*decoder));
 
    decoder->stream = stream;
    decoder->observer = observer;
    decoder->generation = *stream->generation;
+   if (follower)
+      tt_open_steps(decoder, follower);
    fill_tables(decoder);
    tt_mark_traced_places(decoder);
    tt_push(&stream->events, (struct tt_event){.call = "no event"});
@@ -125,8 +130,11 @@ decode_stream(struct tt_stream *stream, struct tt_window *window,
    stream->is_anchored = stream->generation->is_rdna && stream->header.present;
 
    decode(decoder, window);
+   if (follower)
+      tt_close_steps(decoder);
    tt_close_waves(decoder);
    tt_close_events(decoder);
+   tt_give_events_modules(stream);
    gt_map_finish(&decoder->binds, NULL);
 
    const bool is_sound = makes_sense(decoder);
@@ -134,12 +142,12 @@ decode_stream(struct tt_stream *stream, struct tt_window *window,
    return is_sound ? TT_STREAM_DECODED : TT_STREAM_UNDECODABLE;
 }
 
-void
-tt_stream_init(struct tt_stream *stream, const struct input *input,
-               const struct tt_payload *payload, const struct tt_observer *observer)
+static void
+read_stream(struct tt_stream *stream, const struct input *input, const struct tt_payload *payload,
+            const struct tt_observer *observer, const struct tt_follower *follower)
 {
    struct tt_window window;
-   tt_window_init(&window, input, payload);
+   tt_window_init(&window, payload->file ? payload->file : input, payload);
 
    const struct tt_header header = tt_header_parse(tt_u64(window.bytes, 0));
    *stream = (struct tt_stream){
@@ -151,11 +159,28 @@ tt_stream_init(struct tt_stream *stream, const struct input *input,
    };
 
    stream->state =
-      stream->generation ? decode_stream(stream, &window, observer) : TT_STREAM_UNKNOWN;
+      stream->generation ? decode_stream(stream, &window, observer, follower) : TT_STREAM_UNKNOWN;
    stream->unpack_error = window.error;
    if (stream->state != TT_STREAM_DECODED)
       discard(stream);
    tt_window_finish(&window);
+}
+
+void
+tt_stream_init(struct tt_stream *stream, const struct input *input,
+               const struct tt_payload *payload, const struct tt_observer *observer)
+{
+   read_stream(stream, input, payload, observer, NULL);
+}
+
+void
+tt_stream_follow(const struct input *input, const struct tt_payload *payload,
+                 const struct tt_follower *follower)
+{
+   struct tt_stream stream;
+
+   read_stream(&stream, input, payload, NULL, follower);
+   tt_stream_finish(&stream);
 }
 
 void
@@ -173,5 +198,6 @@ tt_stream_finish(struct tt_stream *stream)
 {
    tt_events_finish(&stream->events);
    gt_array_finish(&stream->suspects);
+   gt_array_finish(&stream->modules);
    gt_array_finish(&stream->real_time.points);
 }

@@ -32,7 +32,8 @@ struct tt_event {
    char *text;       /* a label's */
    uint32_t buffer_id, command_id;
    uint32_t grid[3];
-   uint64_t api_hash, entry; /* of the bound pipeline, and of the launched shader; or 0 */
+   uint64_t api_hash, entry;        /* of the bound pipeline, and of the launched shader; or 0 */
+   uint64_t module_id, module_base; /* of the module that holds the entry, or 0 */
 
    /* The innermost events that hold this one, or 0. They come before it. */
    uint32_t label, buffer;
@@ -62,6 +63,12 @@ struct tt_suspect {
       TT_SUSPECT_STRAY_TRANSITION
    } kind;
    uint64_t offset, value;
+};
+
+/* A code object that ROCm has loaded. An address can be used again after an unload. */
+struct tt_module {
+   uint64_t id, base, size;
+   uint32_t first_event, end_event; /* of the stream, that can have run it */
 };
 
 /* Unless it is decoded, all counts are zero. */
@@ -95,6 +102,7 @@ struct tt_stream {
    struct tt_curve real_time; /* cycles to ticks, unwrapped from the first reading on */
    tt_events events;
    GT_ARRAY(struct tt_suspect) suspects;
+   GT_ARRAY(struct tt_module) modules;
 };
 
 struct tt_wave {
@@ -116,6 +124,10 @@ void tt_stream_init(struct tt_stream *stream, const struct input *input,
 void tt_stream_finish(struct tt_stream *stream);
 
 void tt_events_finish(tt_events *events);
+
+/* What was at an address during one of the stream's events, or NULL. */
+const struct tt_module *tt_find_module(const struct tt_stream *stream, uint64_t address,
+                                       uint32_t event);
 
 static inline bool
 tt_is_work(const struct tt_event *event)

@@ -15,6 +15,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
    const struct input input = {.path = "capture", .data = data, .size = size};
    struct source_options options = SOURCE_DEFAULTS;
 
+   setenv("GPUTAP_LLVM", "none", true);
    options.gfx = generations[size % ARRAY_SIZE(generations)];
    options.name = size % 5 ? NULL : "*r*";
    options.check = options.plots = options.waves = true;

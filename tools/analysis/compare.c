@@ -345,6 +345,7 @@ costs_compare(struct costs *before, struct costs *after, double limit, struct do
 
    const uint32_t appeared = describe_unmatched(document, "appeared", "Appeared", after);
    const uint32_t went = describe_unmatched(document, "went", "Went", before);
+   line_costs_compare(&before->lines, &after->lines, document);
    warn_of_circumstances(document, before, after);
    conclude(document, &judge, appeared, went);
 

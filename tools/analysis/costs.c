@@ -110,9 +110,16 @@ finish_setting(void *row)
    tally_finish(&((struct setting *)row)->values, NULL);
 }
 
+struct line_costs *
+costs_lines(struct costs *costs)
+{
+   return &costs->lines;
+}
+
 void
 costs_destroy(struct costs *costs)
 {
+   line_costs_finish(&costs->lines);
    bin_pool_finish(&costs->pool);
    tally_finish(&costs->work, NULL);
    tally_finish(&costs->groups, NULL);

@@ -23,6 +23,9 @@ void costs_add_container(struct costs *costs, const char *group, const char *nam
 /* Something that makes the run a poor one to compare, such as lost work. */
 void costs_add_warning(struct costs *costs, const char *format, ...) GT_PRINTF(2, 3);
 
+/* For a kind of file that knows what each line of its code cost. */
+struct line_costs *costs_lines(struct costs *costs);
+
 /* For `diff` itself, which may pool several runs. */
 struct costs *costs_create(void);
 bool costs_end_run(struct costs *costs); /* false if it had no work */

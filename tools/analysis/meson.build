@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'budget.c', 'busy.c', 'compare.c', 'costs.c', 'distribution.c', 'match.c', 'noise.c', 'ranking.c',
+  'budget.c', 'busy.c', 'compare.c', 'costs.c', 'distribution.c', 'line_costs.c', 'match.c', 'noise.c', 'ranking.c',
   'select.c', 'tally.c',
 )

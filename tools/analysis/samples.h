@@ -5,6 +5,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/distribution.h"
+#include "analysis/line_costs.h"
 #include "analysis/tally.h"
 
 #define MAX_CHUNKS 64
@@ -46,4 +47,5 @@ struct costs {
    struct tally settings;
    struct bin_pool pool;
    GT_ARRAY(char *) warnings;
+   struct line_costs lines;
 };

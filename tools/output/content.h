@@ -28,7 +28,7 @@ struct table {
    GT_ARRAY(struct row_of_values) rows;
 
    struct table *continuation;
-   bool continues, is_leading;
+   bool continues, is_leading, is_listing;
 
    struct table_stream stream; /* all zeroes if the rows are held */
    uint64_t dropped_rows;      /* that a stream made, and that are not among those held */

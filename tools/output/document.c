@@ -161,6 +161,12 @@ table_set_leading(struct table *table)
 }
 
 void
+table_set_listing(struct table *table)
+{
+   table->is_listing = true;
+}
+
+void
 table_set_stream(struct table *table, struct table_stream stream)
 {
    assert(table->column_count <= MAX_STREAMED_COLUMNS);

@@ -85,6 +85,9 @@ void table_add_aside(struct table *table, const struct value *values);
  */
 void table_set_leading(struct table *table);
 
+/* Makes it source code, of which a page shows many more rows than it does of other tables. */
+void table_set_listing(struct table *table);
+
 /* The maker of rows that are too many to hold. */
 struct table_stream {
    /* Calls table_add_row() while a view prints. False after a message. */

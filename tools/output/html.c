@@ -13,6 +13,8 @@
 #include "output/views.h"
 #include "tool.h"
 
+#define LISTING_ROWS 20000
+
 static const char style[] = {
 #include "output/page/page.css.inc"
    , '\0'};
@@ -273,7 +275,7 @@ print_document(FILE *out, const struct document *document, uint32_t max_rows)
    }
    gt_array_foreach(part, &document->parts) {
       if (has_rows(part->table) && !part->table->is_leading)
-         print_table(out, part->table, max_rows);
+         print_table(out, part->table, MAX2(max_rows, part->table->is_listing ? LISTING_ROWS : 0));
    }
 
    if (document->caveats.count) {

@@ -75,8 +75,7 @@ drop_parameters(char *name)
    }
 }
 
-/* Allocated, or NULL. */
-static char *
+char *
 readable_name(const char *symbol)
 {
    char *name = symbol && strncmp(symbol, "_Z", 2) == 0

@@ -29,5 +29,8 @@ void symbols_find(struct symbols *symbols, const char *path, const char *build_i
 char *symbols_find_spirv(struct symbols *symbols, const char *path, const char *build_id,
                          uint64_t fingerprint);
 
+/* A function's name as its source has it, without parameters. Allocated; NULL for no symbol. */
+char *readable_name(const char *symbol);
+
 void source_places_finish(source_places *places);
 void symbols_finish(struct symbols *symbols);

@@ -63,9 +63,14 @@ tell_losses(const struct thread_trace *trace, listener *listen, void *data)
    uint64_t told = 0;
 
    gt_array_foreach(finding, &capture->findings) {
-      if (finding->rule <= TT_RULE_LIMIT && told++ < MAX_TOLD_FINDINGS)
-         tell(&teller, "%s: %s at offset %" PRIu64 ": %s",
-              finding->rule == TT_RULE_LIMIT ? "left out" : "damaged",
+      const char *prefix = finding->rule == TT_RULE_LIMIT ? "left out" : "damaged";
+
+      if (finding->rule > TT_RULE_LIMIT || told++ >= MAX_TOLD_FINDINGS)
+         continue;
+      if (!finding->site.chunk && !finding->site.offset)
+         tell(&teller, "%s: %s", prefix, finding->text);
+      else
+         tell(&teller, "%s: %s at offset %" PRIu64 ": %s", prefix,
               tt_chunk_name(capture, finding->site), finding->site.offset, finding->text);
    }
    if (count > MAX_TOLD_FINDINGS)
@@ -104,6 +109,10 @@ tell_remarks(const struct thread_trace *trace, listener *listen, void *data)
    if (analysis->events.items[0].waves)
       tell(&teller, "note: %" PRIu64 " x a wave that no marker or launch accounts for",
            analysis->events.items[0].waves);
+   if (analysis->capture.payloads.count && gt_array_last(&analysis->capture.payloads)->session)
+      tell(&teller,
+           "note: %u separate traces are laid end to end, so the time between them is not real",
+           gt_array_last(&analysis->capture.payloads)->session + 1);
    TELL_SUM(&teller, "note", stalls, "the trace held up the shaders, which then ran slower");
 
    gt_array_foreach(engine, &analysis->engines) {

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
 command_sources += files(
-  'caveats.c', 'event_tables.c', 'export.c', 'names.c', 'report.c', 'source.c',
+  'caveats.c', 'code.c', 'event_tables.c', 'export.c', 'line_tables.c', 'lines.c', 'listing.c',
+  'names.c', 'report.c', 'source.c',
 )

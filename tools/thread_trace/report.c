@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "thread_trace/lines.h"
 #include "thread_trace/tables.h"
 #include "tool.h"
 
@@ -68,7 +69,8 @@ add_streams(const struct thread_trace *trace, struct document *document)
    gt_array_foreach(engine, &trace->analysis.engines) {
       const struct tt_stream *stream = &engine->stream;
       const struct value values[ARRAY_SIZE(columns)] = {
-         IF(stream->payload->site.chunk, NUMBER_VALUE(stream->payload->engine)),
+         IF(stream->payload->site.chunk || stream->payload->file,
+            NUMBER_VALUE(stream->payload->engine)),
          NUMBER_VALUE(stream->bytes),
          NUMBER_VALUE(stream->waves),
          IF(stream->first_wave_start >= 0, NUMBER_VALUE(stream->first_wave_start)),
@@ -198,6 +200,7 @@ report_thread_trace(struct thread_trace *trace, struct document *document)
    const uint64_t breaches = trace->options->check ? add_breaches(trace, document) : 0;
 
    add_event_tables(trace, document);
+   add_line_tables(trace, document);
    add_streams(trace, document);
    if (trace->options->plots)
       add_occupancy_plot(trace, document);

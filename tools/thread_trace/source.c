@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "analysis/costs.h"
-#include "thread_trace/thread_trace.h"
+#include "formats/rgp/files.h"
+#include "thread_trace/lines.h"
 #include "tool.h"
 
 /* Opening */
@@ -52,14 +53,21 @@ is_usable(const struct thread_trace *trace)
       return false;
    }
 
+   if (!trace->analysis.engines.count)
+      return false; /* no file of the folder could be opened, and each has had its message */
+   if (tt_analysis_generation(&trace->analysis))
+      return true;
+
    const struct tt_stream *stream = &trace->analysis.engines.items[0].stream;
-   if (stream->state == TT_STREAM_UNKNOWN)
+   if (stream->state == TT_STREAM_UNKNOWN && !stream->header.present)
+      gt_message("%s has streams that do not say their generation; give it with --gfx", path);
+   else if (stream->state == TT_STREAM_UNKNOWN)
       gt_message("%s is a thread trace of version %u, which is newer than GFX12's", path,
                  stream->header.version);
-   else if (stream->state == TT_STREAM_UNDECODABLE)
+   else
       gt_message("%s is undecodable as a %s thread trace; check --gfx", path,
                  stream->generation->name);
-   return stream->state == TT_STREAM_DECODED;
+   return false;
 }
 
 static void
@@ -84,7 +92,7 @@ open_trace(struct thread_trace *trace, const struct input *input,
 
    *trace = (struct thread_trace){.input = input, .options = options};
    tt_analysis_init(&trace->analysis, input, generation);
-   if (!is_usable(trace)) {
+   if (!is_usable(trace) || !add_code_files(trace)) {
       close_trace(trace);
       return false;
    }
@@ -99,8 +107,10 @@ recognises(const struct input *input, const struct source_options *options)
 {
    const struct tt_bytes bytes = {input->data, input->size};
 
-   return !input->is_folder && (options->gfx || tt_container_of(bytes) != TT_CONTAINER_RAW ||
-                                tt_header_parse(tt_u64(bytes, 0)).present);
+   if (input->is_folder)
+      return tt_is_rocprof_folder(input->path);
+   return options->gfx || tt_container_of(bytes) != TT_CONTAINER_RAW ||
+          tt_header_parse(tt_u64(bytes, 0)).present;
 }
 
 static int
@@ -153,6 +163,7 @@ measure(const struct input *input, const struct source_options *options, struct 
             costs, kind_name(event->kind), event_name(&trace, event, &storage), "cycles",
             event->end - event->start);
    }
+   measure_lines(&trace, costs);
    add_settings(&trace, costs);
    tell_losses(&trace, add_warning, costs);
    close_trace(&trace);

@@ -13,6 +13,9 @@ struct thread_trace {
    bool *is_selected; /* of each event, by the filters */
 };
 
+/* Those of --code. False, after a message, if one cannot be opened. */
+bool add_code_files(struct thread_trace *trace);
+
 /* Text that is worked out from numbers. */
 struct short_text {
    char chars[48];

@@ -27,5 +27,6 @@ document.documentElement.classList.add("scripted");
 document.querySelectorAll("table:has(thead)").forEach(prepareTable);
 for (const article of document.querySelectorAll("article")) {
    const plots = preparePlots(article);
+   prepareListings(article);
    article.querySelectorAll(".timeline").forEach(section => prepareTimeline(section, plots));
 }

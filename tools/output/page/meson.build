@@ -2,9 +2,9 @@
 
 # The scripts share one scope. The first makes it strict, and the last starts the others.
 page_parts = {
-  'page.css': ['page.css', 'timeline.css'],
+  'page.css': ['page.css', 'timeline.css', 'listing.css'],
   'page.js': [
-    'elements.js', 'figures.js', 'tables.js', 'plots.js',
+    'elements.js', 'figures.js', 'tables.js', 'plots.js', 'listing.js',
     'decode.js', 'tracks.js', 'arrows.js', 'view.js', 'palette.js', 'rows.js', 'paint.js',
     'details.js', 'search.js', 'keys.js', 'pointer.js', 'timeline.js', 'links.js', 'main.js',
   ],
