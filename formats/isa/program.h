@@ -20,7 +20,7 @@ struct isa_blame {
 };
 
 struct isa_line {
-   uint64_t hits, busy, stall, idle; /* its cycles are `busy` and `stall` together */
+   uint64_t hits, stall, busy, idle; /* its cycles are `busy` and `stall` together */
 
    /* Both pass over lines that leave no token. `target` is NULL if it is outside the shader. */
    struct isa_line *next, *target;

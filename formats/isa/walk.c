@@ -25,6 +25,13 @@ sign_of(const struct walk *walk, tt_step step)
    return walk->walker->operations.table[tt_step_operation(step)].sign;
 }
 
+/* Arithmetic or an access, rather than control of the wave. */
+static inline bool
+does_work(const struct isa_line *line)
+{
+   return line->instruction.kind >= ISA_VALU && line->instruction.kind <= ISA_LDS;
+}
+
 /* The first instruction after this step, or NULL. */
 static tt_step *
 next_instruction(const struct walk *walk, tt_step *step)
@@ -39,16 +46,20 @@ next_instruction(const struct walk *walk, tt_step *step)
 /* Time */
 
 static GT_INLINE void
-book(struct isa_line *line, struct isa_clock *clock, int64_t begin, int64_t issue, int64_t busy,
-     uint64_t weight)
+book(struct isa_line *line, struct isa_clock *clock, int64_t issue, int64_t busy, uint64_t weight)
 {
-   line->hits += weight;
-   line->busy += weight * busy;
-   line->stall += weight * (issue - begin);
+   int64_t begin = issue;
+
+   if (unlikely(clock->ready != NOT_READY)) {
+      begin = MIN2(clock->ready, issue);
+      line->stall += weight * (issue - begin);
+      clock->ready = NOT_READY;
+   }
    if (begin > clock->end)
       line->idle += weight * (begin - clock->end);
+   line->hits += weight;
+   line->busy += weight * busy;
    clock->end = MAX2(clock->end, issue + busy);
-   clock->ready = NOT_READY;
 }
 
 /* Returns the stall. */
@@ -56,11 +67,14 @@ static GT_INLINE int64_t
 book_immediate(struct isa_line *line, struct isa_clock *clock, int64_t issue, int64_t busy,
                uint64_t weight)
 {
-   const int64_t begin = MIN2(clock->end, issue);
+   const int64_t stall = MAX2(issue - clock->end, 0);
 
-   book(line, clock, begin, issue, busy, weight);
-   clock->floor = clock->end;
-   return issue - begin;
+   line->hits += weight;
+   line->stall += weight * stall;
+   line->busy += weight * busy;
+   clock->end = clock->floor = MAX2(clock->end, issue + busy);
+   clock->ready = NOT_READY;
+   return stall;
 }
 
 /* For a line with no token, which gets all the time until `end`. */
@@ -197,7 +211,7 @@ count_fitting(const struct walk *walk, const struct isa_line *line, tt_step *ste
       if (sign != IMMEDIATE && !is_in_doubt)
          break;
 
-      is_in_doubt |= sign == IMMEDIATE && line->instruction.kind <= ISA_LDS;
+      is_in_doubt |= sign == IMMEDIATE && does_work(line);
       line = sign == ISA_SIGN(TT_CLASS_JUMP) ? line->target : line->next;
       step = line && sign != ISA_SIGN_NEW_PC ? next_instruction(walk, step) : NULL;
    }
@@ -311,8 +325,7 @@ pass_instruction(struct walk *walk, tt_step step)
    if (operation.sign == IMMEDIATE)
       book_immediate(line, &cursor->clock, time, operation.cycles, walk->weight);
    else
-      book(line, &cursor->clock, MIN2(cursor->clock.ready, time), time, operation.cycles,
-           walk->weight);
+      book(line, &cursor->clock, time, operation.cycles, walk->weight);
 
    if (operation.sign == ISA_SIGN_NEW_PC)
       return take_target(walk);
@@ -361,26 +374,27 @@ take_common_steps(struct walk *walk, tt_step *step, const tt_step *end, uint64_t
    for (; step < end; step++) {
       const struct isa_operation *operation = &operations->table[tt_step_operation(*step)];
       const int64_t time = tt_step_time(*step);
-      const unsigned sign = operation->sign, kind = line->instruction.kind;
+      const unsigned sign = operation->sign;
 
       if (likely(sign & line->plain_signs)) {
-         book(line, &clock, MIN2(clock.ready, time), time, operation->cycles, weight);
+         book(line, &clock, time, operation->cycles, weight);
       } else if (tt_step_operation(*step) == TT_OPERATION_READY) {
          clock.ready = MAX2(time, operations->is_rdna ? clock.floor : clock.end);
          continue;
       } else if (!(sign & line->signs)) {
          break;
-      } else if (sign == IMMEDIATE && (kind == ISA_WAIT || kind == ISA_CONTROL)) {
+      } else if (sign == IMMEDIATE &&
+                 (line->instruction.kind == ISA_WAIT || line->instruction.kind == ISA_CONTROL)) {
          lower_counters(cursor, line, book_immediate(line, &clock, time, operation->cycles, weight),
                         weight);
-      } else if (kind <= ISA_LDS) {
+      } else if (does_work(line)) {
          if (sign == IMMEDIATE)
             book_immediate(line, &clock, time, operation->cycles, weight);
          else
-            book(line, &clock, MIN2(clock.ready, time), time, operation->cycles, weight);
+            book(line, &clock, time, operation->cycles, weight);
          raise_counters(cursor, line);
       } else if (line->target) {
-         book(line, &clock, MIN2(clock.ready, time), time, operation->cycles, weight);
+         book(line, &clock, time, operation->cycles, weight);
          line = line->target;
          continue;
       } else {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Takes the tokens of instructions itself, and leaves all others to gcn.c and rdna.c. */
+/* Takes the tokens of instructions and of waves itself, and leaves the rest to gcn.c and rdna.c. */
 #include "formats/rgp/decoder.h"
 
 /* Of a wave that goes on. By then its jumps have their targets, and its issues their names. */
@@ -11,7 +11,7 @@
 #define GCN_SET_PC 7
 #define GCN_TRAP 29
 
-struct slot {
+struct traced_slot {
    tt_step *next, *limit; /* equal while steps are not wanted, or there is no room */
    tt_step *unnamed;      /* no issue before this lacks its name */
    bool is_followed, is_in_trap;
@@ -20,13 +20,13 @@ struct slot {
 
 struct tt_sorter {
    const struct tt_follower *follower;
-   struct slot slots[TT_TRACED_SLOTS];
+   struct traced_slot slots[TT_TRACED_SLOTS];
 };
 
 /* Runs */
 
 static void
-set_limit(struct slot *slot)
+set_limit(struct traced_slot *slot)
 {
    const bool takes_steps =
       slot->is_followed && !slot->is_in_trap && slot->run.state == TT_RUN_GOES_ON;
@@ -34,7 +34,7 @@ set_limit(struct slot *slot)
 }
 
 static tt_step *
-find_unnamed(struct slot *slot)
+find_unnamed(struct traced_slot *slot)
 {
    while (slot->unnamed < slot->next && tt_step_operation(*slot->unnamed) != TT_OPERATION_UNNAMED)
       slot->unnamed++;
@@ -42,7 +42,7 @@ find_unnamed(struct slot *slot)
 }
 
 static void
-drop_taken(struct slot *slot, struct tt_taken taken)
+drop_taken(struct traced_slot *slot, struct tt_taken taken)
 {
    struct tt_run *run = &slot->run;
 
@@ -55,7 +55,7 @@ drop_taken(struct slot *slot, struct tt_taken taken)
 }
 
 static void
-hand_over(const struct tt_decoder *decoder, struct slot *slot)
+hand_over(const struct tt_decoder *decoder, struct traced_slot *slot)
 {
    const struct tt_follower *follower = decoder->sorter->follower;
    struct tt_run *run = &slot->run;
@@ -80,7 +80,7 @@ hand_over(const struct tt_decoder *decoder, struct slot *slot)
 }
 
 static void
-cut(const struct tt_decoder *decoder, struct slot *slot)
+cut(const struct tt_decoder *decoder, struct traced_slot *slot)
 {
    if (slot->run.state == TT_RUN_GOES_ON)
       slot->run.state = TT_RUN_CUT;
@@ -95,7 +95,7 @@ cut_all(const struct tt_decoder *decoder)
 }
 
 static __attribute__((noinline)) bool
-make_room(const struct tt_decoder *decoder, struct slot *slot)
+make_room(const struct tt_decoder *decoder, struct traced_slot *slot)
 {
    if (slot->is_followed && !slot->is_in_trap && slot->run.state == TT_RUN_GOES_ON)
       hand_over(decoder, slot);
@@ -103,7 +103,8 @@ make_room(const struct tt_decoder *decoder, struct slot *slot)
 }
 
 static GT_INLINE void
-add_step(const struct tt_decoder *decoder, struct slot *slot, int64_t time, unsigned operation)
+add_step(const struct tt_decoder *decoder, struct traced_slot *slot, int64_t time,
+         unsigned operation)
 {
    if (likely(slot->next != slot->limit) || make_room(decoder, slot))
       *slot->next++ = tt_make_step(time, operation);
@@ -111,17 +112,17 @@ add_step(const struct tt_decoder *decoder, struct slot *slot, int64_t time, unsi
 
 /* Waves */
 
-static struct slot *
+static struct traced_slot *
 slot_at(const struct tt_decoder *decoder, unsigned place)
 {
    return &decoder->sorter->slots[decoder->traced[place] - 1];
 }
 
 /* A dispatch on the graphics pipe is known by its launch token. Other pipes have nothing else. */
-static void
-start_wave(struct tt_decoder *decoder, struct tt_start start)
+static __attribute__((noinline)) void
+start_wave(struct tt_decoder *decoder, int64_t time, struct tt_start start)
 {
-   struct slot *slot = slot_at(decoder, start.place);
+   struct traced_slot *slot = slot_at(decoder, start.place);
 
    cut(decoder, slot);
    if (start.is_context_switch)
@@ -135,45 +136,45 @@ start_wave(struct tt_decoder *decoder, struct tt_start start)
       .is_compute = start.pipe || event->is_launched,
       .is_first = true,
       .entry = event->is_launched ? event->entry : tt_pipe_entry(&decoder->pipes[start.pipe]),
-      .start = decoder->stream->cycles,
+      .start = time,
       .steps = steps,
       .targets =
          slot->run.targets ? slot->run.targets : tt_allocate(TT_RUN_STEPS, sizeof(uint64_t)),
    };
 
-   *slot = (struct slot){.next = steps, .unnamed = steps, .is_followed = true, .run = run};
+   *slot = (struct traced_slot){.next = steps, .unnamed = steps, .is_followed = true, .run = run};
    set_limit(slot);
 }
 
 /* It is handed over when its slot is next used, as more of its tokens may come. */
 static void
-end_wave(struct tt_decoder *decoder, unsigned place)
+end_wave(struct tt_decoder *decoder, int64_t time, unsigned place)
 {
-   struct slot *slot = slot_at(decoder, place);
+   struct traced_slot *slot = slot_at(decoder, place);
 
    if (slot->run.state == TT_RUN_GOES_ON) {
       slot->run.state = slot->is_in_trap ? TT_RUN_CUT : TT_RUN_ENDED;
-      slot->run.end = decoder->stream->cycles;
+      slot->run.end = time;
       set_limit(slot);
    }
 }
 
 static void
-add_target(struct slot *slot, uint64_t address)
+add_target(struct traced_slot *slot, uint64_t address)
 {
    if (slot->is_followed && !slot->is_in_trap && slot->run.target_count < TT_RUN_STEPS)
       slot->run.targets[slot->run.target_count++] = address & TT_ADDRESS_MASK;
 }
 
 static void
-enter_trap(struct slot *slot)
+enter_trap(struct traced_slot *slot)
 {
    slot->is_in_trap = true;
    set_limit(slot);
 }
 
 static void
-leave_trap(const struct tt_decoder *decoder, struct slot *slot, int64_t time)
+leave_trap(const struct tt_decoder *decoder, struct traced_slot *slot, int64_t time)
 {
    slot->is_in_trap = false;
    set_limit(slot);
@@ -182,26 +183,36 @@ leave_trap(const struct tt_decoder *decoder, struct slot *slot, int64_t time)
 
 /* Tokens */
 
-/* Returns the bit after it. */
+static GT_INLINE void
+read_start(struct tt_decoder *decoder, int64_t time, struct tt_start start)
+{
+   if (!start.is_context_switch)
+      tt_start_wave(decoder, time, start.place, start.pipe);
+   if (unlikely(decoder->traced[start.place]))
+      start_wave(decoder, time, start);
+}
+
+static GT_INLINE void
+read_end(struct tt_decoder *decoder, int64_t time, unsigned place)
+{
+   tt_end_wave(decoder, time, place);
+   if (unlikely(decoder->traced[place]))
+      end_wave(decoder, time, place);
+}
+
+/* `time` is that before the token. Returns the bit after it. */
 static __attribute__((noinline)) size_t
 pass_on(struct tt_decoder *decoder, const uint8_t *data, size_t at, int64_t time)
 {
-   const struct tt_generation *generation = &decoder->generation;
    const uint64_t word = tt_word_at(data, at), losses = decoder->stream->losses;
-   const enum tt_token token = tt_entry_of(decoder, word)->token;
-   const bool is_rdna = generation->is_rdna;
 
    decoder->stream->cycles = time;
-   at = (is_rdna ? tt_decode_rdna : tt_decode_gcn)(decoder, data, at, at + 1);
+   at = (decoder->generation.is_rdna ? tt_decode_rdna : tt_decode_gcn)(decoder, data, at, at + 1);
 
-   if (token == TT_TOKEN_WAVE_START || token == TT_TOKEN_LONG_WAVE_START) {
-      const struct tt_start start = is_rdna ? tt_rdna_start(generation, word) : tt_gcn_start(word);
+   if (tt_entry_of(decoder, word)->token == TT_TOKEN_LONG_WAVE_START) {
+      const struct tt_start start = tt_rdna_start(&decoder->generation, word);
       if (decoder->traced[start.place])
-         start_wave(decoder, start);
-   } else if (token == TT_TOKEN_WAVE_END) {
-      const unsigned place = is_rdna ? tt_rdna_end(generation, word) : tt_gcn_end(word);
-      if (decoder->traced[place])
-         end_wave(decoder, place);
+         start_wave(decoder, decoder->stream->cycles, start);
    } else if (decoder->stream->losses != losses) {
       cut_all(decoder);
    }
@@ -209,11 +220,12 @@ pass_on(struct tt_decoder *decoder, const uint8_t *data, size_t at, int64_t time
 }
 
 static GT_INLINE void
-read_rdna_instruction(struct tt_decoder *decoder, struct slot *slots, int64_t time, uint64_t word)
+read_rdna_instruction(struct tt_decoder *decoder, struct traced_slot *slots, int64_t time,
+                      uint64_t word)
 {
    const struct tt_generation *generation = &decoder->generation;
    const unsigned operation = word >> generation->operation_shift & generation->operation_mask;
-   struct slot *slot = &slots[word >> generation->instruction_slot_shift & 31];
+   struct traced_slot *slot = &slots[word >> generation->instruction_slot_shift & 31];
 
    if (unlikely(operation == RDNA_TRAP))
       enter_trap(slot);
@@ -224,7 +236,7 @@ read_rdna_instruction(struct tt_decoder *decoder, struct slot *slots, int64_t ti
 }
 
 static GT_INLINE void
-read_slot_set(struct tt_decoder *decoder, struct slot *slots, int64_t time, uint64_t word,
+read_slot_set(struct tt_decoder *decoder, struct traced_slot *slots, int64_t time, uint64_t word,
               unsigned operation)
 {
    for (unsigned set = tt_bits(word, 23, 8); set; set &= set - 1)
@@ -234,33 +246,46 @@ read_slot_set(struct tt_decoder *decoder, struct slot *slots, int64_t time, uint
 static size_t
 sort_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit)
 {
-   struct slot *slots = decoder->sorter->slots;
+   struct traced_slot *slots = decoder->sorter->slots;
    int64_t time = decoder->stream->cycles;
 
    while (at < limit) {
       const uint64_t word = tt_word_at(data, at);
-      const struct tt_entry entry = *tt_entry_of(decoder, word);
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
 
-      time += entry.delta;
-      at += entry.bits;
-      if (entry.token == TT_TOKEN_OTHER)
+      time += entry->delta;
+      at += entry->bits;
+      if (likely(entry->token == TT_TOKEN_VALU)) {
+         add_step(decoder, &slots[tt_bits(word, 11, 7)], time, TT_OPERATION_VALU);
+         continue;
+      }
+      if (entry->token == TT_TOKEN_OTHER)
          continue;
 
-      if (entry.token == TT_TOKEN_VALU) {
-         add_step(decoder, &slots[tt_bits(word, 11, 7)], time, TT_OPERATION_VALU);
-      } else if (entry.token == TT_TOKEN_IMMEDIATE) {
+      switch (entry->token) {
+      case TT_TOKEN_IMMEDIATE:
          add_step(decoder, &slots[tt_bits(word, 11, 7)], time, TT_OPERATION_IMMEDIATE);
-      } else if (entry.token == TT_TOKEN_INSTRUCTION) {
+         break;
+      case TT_TOKEN_INSTRUCTION:
          read_rdna_instruction(decoder, slots, time, word);
-      } else if (entry.token == TT_TOKEN_READY_SET) {
+         break;
+      case TT_TOKEN_READY_SET:
          read_slot_set(decoder, slots, time, word, TT_OPERATION_READY);
-      } else if (entry.token == TT_TOKEN_IMMEDIATE_SET) {
+         break;
+      case TT_TOKEN_IMMEDIATE_SET:
          read_slot_set(decoder, slots, time, word, TT_OPERATION_IMMEDIATE);
-      } else if (entry.token == TT_TOKEN_NEW_PC) {
-         add_target(&slots[tt_bits(word, 15, 11)],
-                    word >> 16 << 2 | tt_word_at(data, at - entry.bits + 56) << 42);
-      } else {
-         at = pass_on(decoder, data, at - entry.bits, time - entry.delta);
+         break;
+      case TT_TOKEN_WAVE_START:
+         read_start(decoder, time, tt_rdna_start(&decoder->generation, word));
+         break;
+      case TT_TOKEN_WAVE_END:
+         read_end(decoder, time, tt_rdna_end(&decoder->generation, word));
+         break;
+      case TT_TOKEN_NEW_PC:
+         add_target(&slots[tt_bits(word, 15, 11)], tt_word_at(data, at - entry->bits + 16) << 2);
+         break;
+      default:
+         at = pass_on(decoder, data, at - entry->bits, time - entry->delta);
          time = decoder->stream->cycles;
       }
    }
@@ -270,7 +295,7 @@ sort_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t lim
 
 /* Two bits for each slot of a SIMD. */
 static GT_INLINE void
-read_issue(struct tt_decoder *decoder, struct slot *slots, int64_t time, uint64_t word)
+read_issue(struct tt_decoder *decoder, struct traced_slot *slots, int64_t time, uint64_t word)
 {
    static const uint16_t operations[] = {0, TT_OPERATION_READY, TT_OPERATION_UNNAMED,
                                          TT_OPERATION_IMMEDIATE};
@@ -285,7 +310,7 @@ read_issue(struct tt_decoder *decoder, struct slot *slots, int64_t time, uint64_
 }
 
 static GT_INLINE void
-name_issue(struct tt_decoder *decoder, struct slot *slot, int64_t time, unsigned operation)
+name_issue(struct tt_decoder *decoder, struct traced_slot *slot, int64_t time, unsigned operation)
 {
    if (unlikely(slot->is_in_trap)) {
       if (operation == GCN_SET_PC)
@@ -304,25 +329,30 @@ name_issue(struct tt_decoder *decoder, struct slot *slot, int64_t time, unsigned
 static size_t
 sort_gcn(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t limit)
 {
-   struct slot *slots = decoder->sorter->slots;
+   struct traced_slot *slots = decoder->sorter->slots;
    int64_t time = decoder->stream->cycles;
 
    while (at < limit) {
       const uint64_t word = tt_load(data + at / 8);
-      const struct tt_entry entry = *tt_entry_of(decoder, word);
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
       const int64_t before = time;
 
-      time += (int64_t)entry.delta * TT_GCN_CYCLES_PER_DELTA;
-      at += entry.bits;
-      if (entry.token == TT_TOKEN_ISSUE) {
+      time += (int64_t)entry->delta * TT_GCN_CYCLES_PER_DELTA;
+      at += entry->bits;
+      if (entry->token == TT_TOKEN_ISSUE) {
          read_issue(decoder, slots, time, word);
-      } else if (entry.token == TT_TOKEN_INSTRUCTION) {
+      } else if (entry->token == TT_TOKEN_INSTRUCTION) {
          name_issue(decoder, &slots[tt_bits(word, 10, 5)], time, tt_bits(word, 15, 11));
-      } else if (entry.token == TT_TOKEN_NEW_PC) {
+      } else if (entry->token == TT_TOKEN_WAVE_START) {
+         decoder->last_wave_start = time;
+         read_start(decoder, time, tt_gcn_start(word));
+      } else if (entry->token == TT_TOKEN_WAVE_END) {
+         read_end(decoder, time, tt_gcn_end(word));
+      } else if (entry->token == TT_TOKEN_NEW_PC) {
          add_target(&slots[tt_bits(word, 10, 5)], word >> 16 << 2);
-      } else if (entry.token != TT_TOKEN_OTHER &&
-                 (entry.token != TT_TOKEN_MISC || tt_bits(word, 15, 13))) {
-         at = pass_on(decoder, data, at - entry.bits, before);
+      } else if (entry->token != TT_TOKEN_OTHER &&
+                 (entry->token != TT_TOKEN_MISC || tt_bits(word, 15, 13))) {
+         at = pass_on(decoder, data, at - entry->bits, before);
          time = decoder->stream->cycles;
       }
    }
