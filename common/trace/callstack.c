@@ -2,20 +2,22 @@
 #include "trace/callstack.h"
 
 #include <errno.h>
-#include <execinfo.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unwind.h>
 
+#include "util/hash.h"
 #include "util/map.h"
 #include "util/patience.h"
 
 #define MAX_DEPTH 32
 #define MAX_CALLSTACKS (1u << 16)
+#define MAX_TRAIL_STEPS (1u << 16)
 
 static struct {
    pthread_mutex_t lock;
-   struct gt_map by_hash;
+   struct gt_map by_hash, trails;
    struct gt_module *modules;
    bool takes_all;
 } callstacks = {PTHREAD_MUTEX_INITIALIZER};
@@ -130,10 +132,8 @@ find(void *const *addresses, unsigned depth)
 {
    uint64_t hash = depth;
 
-   for (unsigned i = 0; i < depth; i++) {
-      hash = (hash ^ (uintptr_t)addresses[i]) * 0x9e3779b97f4a7c15ull;
-      hash ^= hash >> 32;
-   }
+   for (unsigned i = 0; i < depth; i++)
+      hash = gt_hash_word(hash, (uintptr_t)addresses[i]);
 
    struct gt_callstack *stack = gt_map_get(&callstacks.by_hash, hash | 1);
    if (likely(stack))
@@ -145,13 +145,101 @@ find(void *const *addresses, unsigned depth)
    return stack;
 }
 
-struct gt_callstack *
+/*
+ * Trails
+ *
+ * Unwinding costs a thousand instructions a frame, but programs come the same few ways again and
+ * again. Where the stack pointer and the return addresses so far are the same as before, the next
+ * return address lies in the same word of the stack. So a hash of those leads to that word, and at
+ * the end to the callstack, which is marked by its lowest bit.
+ */
+
+#define OWN_FRAMES 2
+
+struct unwinding {
+   int depth; /* negative in our own frames */
+   void *addresses[MAX_DEPTH];
+   void *const *words[MAX_DEPTH];
+   bool has_all_words;
+};
+
+/* The word belongs to no variable. */
+static __attribute__((no_sanitize("address"))) void *
+read_stack(void *const *word)
+{
+   return *word;
+}
+
+static _Unwind_Reason_Code
+note_frame(struct _Unwind_Context *context, void *data)
+{
+   struct unwinding *unwinding = data;
+   void *address = (void *)_Unwind_GetIP(context);
+
+   if (!address || unwinding->depth == MAX_DEPTH)
+      return _URC_END_OF_STACK;
+
+   if (unwinding->depth >= 0) {
+      /* There on x86, except for a signal. Where it is not, every stack is unwound. */
+      void *const *word = (void *const *)_Unwind_GetCFA(context) - 1;
+
+      unwinding->has_all_words = unwinding->has_all_words && read_stack(word) == address;
+      unwinding->addresses[unwinding->depth] = address;
+      unwinding->words[unwinding->depth] = word;
+   }
+   unwinding->depth++;
+   return _URC_NO_REASON;
+}
+
+static void
+lay_trail(uint64_t hash, const struct unwinding *unwinding, struct gt_callstack *stack)
+{
+   if (pthread_mutex_trylock(&callstacks.lock) != 0)
+      return;
+
+   if (callstacks.trails.count + MAX_DEPTH < MAX_TRAIL_STEPS) {
+      for (int i = 0; i < unwinding->depth; i++) {
+         gt_map_put(&callstacks.trails, hash | 1, (void *)unwinding->words[i]);
+         hash = gt_hash_word(hash, (uintptr_t)unwinding->addresses[i]);
+      }
+      gt_map_put(&callstacks.trails, hash | 1, (char *)stack + 1);
+   }
+   pthread_mutex_unlock(&callstacks.lock);
+}
+
+static __attribute__((noinline)) struct gt_callstack *
+unwind(uint64_t hash)
+{
+   struct unwinding unwinding = {.depth = -OWN_FRAMES, .has_all_words = true};
+   const int program_errno = errno;
+
+   _Unwind_Backtrace(note_frame, &unwinding);
+
+   struct gt_callstack *stack =
+      unwinding.depth > 0 ? find(unwinding.addresses, unwinding.depth) : NULL;
+   if (stack && unwinding.has_all_words)
+      lay_trail(hash, &unwinding, stack);
+   errno = program_errno;
+   return stack;
+}
+
+__attribute__((noinline)) struct gt_callstack *
 gt_callstack_take(void)
 {
-   void *addresses[1 + MAX_DEPTH];
-   const int depth = backtrace(addresses, ARRAY_SIZE(addresses));
+   const uint64_t start = gt_hash_word(GT_HASH_START, (uintptr_t)__builtin_frame_address(0));
+   uint64_t hash = start;
 
-   return depth > 1 ? find(addresses + 1, depth - 1) : NULL;
+   for (char *next; (next = gt_map_peek(&callstacks.trails, hash | 1));) {
+      if ((uintptr_t)next & 1)
+         return (struct gt_callstack *)(next - 1);
+      hash = gt_hash_word(hash, (uintptr_t)read_stack((void *const *)next));
+   }
+
+   struct gt_callstack *stack = unwind(start);
+
+   /* No tail call, so that there are always OWN_FRAMES. */
+   __asm__ volatile("");
+   return stack;
 }
 
 struct gt_callstack *
@@ -163,8 +251,5 @@ gt_callstack_of_caller(const void *return_address)
 void
 gt_callstacks_init(const struct gt_options *options)
 {
-   /* The first call loads the unwinder, which a hook should not. */
    callstacks.takes_all = options->stacks;
-   if (options->stacks && backtrace((void *[2]){0}, 2) < 2)
-      GT_REMARK("there are no call stacks: the C library cannot load its unwinder, libgcc_s");
 }

@@ -31,7 +31,7 @@ struct gt_callstack {
 
 /* Both return NULL when there is no room for more. */
 
-/* This thread's stack. It costs microseconds. */
+/* This thread's stack. It costs microseconds the first time that the thread comes this way. */
 GT_EXPORT struct gt_callstack *gt_callstack_take(void);
 
 /* The same under --stacks, and otherwise just this return address. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Work whose shaders, callers, invocations and memory the tests know: `origins CASE`. */
+#include <alloca.h>
+
 #include "cl_app.h"
 #include "count_debug.h"
 #include "vk_app.h"
@@ -48,6 +50,45 @@ vk_callers(void)
    end(commands);
    RUN(&vulkan, commands);
    RUN(&vulkan, commands);
+   app_finish(&vulkan);
+}
+
+/* The same innermost frames, at the same places, under different outer ones. */
+
+static __attribute__((noinline)) void
+with_scratch(VkCommandBuffer commands, size_t size)
+{
+   volatile char *scratch = alloca(size);
+
+   scratch[0] = 0;
+   illuminate(commands);
+   STAY_ON_THE_STACK();
+}
+
+static __attribute__((noinline)) void
+by_day(VkCommandBuffer commands, size_t size)
+{
+   with_scratch(commands, size); /* by day */
+   STAY_ON_THE_STACK();
+}
+
+static __attribute__((noinline)) void
+by_night(VkCommandBuffer commands, size_t size)
+{
+   with_scratch(commands, size + 1); /* by night */
+   STAY_ON_THE_STACK();
+}
+
+static void
+vk_ways(void)
+{
+   app_init(&vulkan, (struct app_options){.minor = 3});
+   VkCommandBuffer commands = begin(&vulkan, ONCE);
+
+   bind_counter(&vulkan, commands, 0);
+   for (unsigned i = 0; i < 60; i++)
+      (i % 3 ? by_day : by_night)(commands, 1 + i % 5 * 48);
+   RUN(&vulkan, end(commands));
    app_finish(&vulkan);
 }
 
@@ -252,13 +293,8 @@ int
 main(int argc, char **argv)
 {
    static const struct test_case cases[] = {
-      CASE(vk_callers),
-      CASE(vk_shaders),
-      CASE(vk_own_statistics),
-      CASE(vk_memory),
-      CASE(cl_builds),
-      CASE(cl_memory),
-      {0},
+      CASE(vk_callers), CASE(vk_ways),   CASE(vk_shaders), CASE(vk_own_statistics),
+      CASE(vk_memory),  CASE(cl_builds), CASE(cl_memory),  {0},
    };
    return argc > 1 && run_case(cases, argv[1]) ? 0 : 2;
 }

@@ -53,6 +53,15 @@ def test_opencl_callers_and_builds(machine):
         ("-DSTEP=1", 2), ("-DSTEP=10", 1)]
 
 
+@every_build
+def test_a_way_that_was_come_before_is_not_taken_for_another(machine):
+    trace = machine.record(machine.app("origins"), "vk_ways", flags=["--stacks"]).trace
+    texts = {str(stack["id"]): stack["text"].splitlines() for stack in trace.instants["stack"]}
+
+    assert [texts[s.extras["stack"]][3] for s in trace.of("dispatch")] == 20 * [
+        place("by_night", "by night"), place("by_day", "by day"), place("by_day", "by day")]
+
+
 def test_the_trace_keeps_its_names_when_the_program_is_gone(machine):
     program = shutil.copy(machine.app("origins"), machine.folder)
     machine.record(program, "vk_callers", flags=["--stacks"])
