@@ -14,7 +14,8 @@ opencl_layer = shared_library(
   include_directories: inc_cl_extension,
   dependencies: [dep_writer, dep_clock, dep_opencl_headers],
   gnu_symbol_visibility: 'hidden',
-  link_args: injected_link_args,
+  c_args: whole_program_args,
+  link_args: [injected_link_args, whole_program_args],
   install: true,
   install_rpath: layer_rpath,
 )

@@ -56,7 +56,8 @@ if with_layers
       ),
       dependencies: dep_util,
       gnu_symbol_visibility: 'hidden',
-      link_args: injected_link_args,
+      c_args: whole_program_args,
+      link_args: [injected_link_args, whole_program_args, '-static-libgcc'], # for its unwinder
       soversion: '0',
       install: true,
     ),

@@ -225,5 +225,5 @@ kernel_learn_clone(cl_kernel kernel, cl_kernel original)
 struct gt_name *
 kernel_name(cl_kernel kernel)
 {
-   return gt_map_get(&names, (uintptr_t)kernel);
+   return gt_map_get_inline(&names, (uintptr_t)kernel);
 }

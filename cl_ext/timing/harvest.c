@@ -85,18 +85,27 @@ take_enqueued(struct opencl_queue *queue)
       close_holes(queue);
 
    const uint32_t before = pending->count;
-   for (const struct opencl_command *command;
-        gt_array_reserve(pending, 1) && (command = gt_fifo_pop(&queue->enqueued));)
-      pending->items[pending->count++] = *command;
+   const void *items;
+
+   for (uint32_t count;
+        gt_array_reserve(pending, 1) &&
+        (count = gt_fifo_pop(&queue->enqueued, pending->capacity - pending->count, &items));
+        pending->count += count)
+      memcpy(pending->items + pending->count, items, count * sizeof(*pending->items));
    queue->credit += CREDIT_PER_COMMAND * (pending->count - before);
 }
 
-static GT_INLINE struct question
-question_of(const struct opencl_queue *queue, uint32_t index)
+static GT_INLINE void
+question_init(struct question *question, const struct opencl_queue *queue, uint32_t index)
 {
    const struct opencl_command *command = &queue->pending.items[index];
-   return (struct question){index,           command->event, command->stage, OUTCOME_UNFINISHED,
-                            command->status, command->times};
+
+   question->index = index;
+   question->event = command->event;
+   question->stage = command->stage;
+   question->outcome = OUTCOME_UNFINISHED;
+   question->status = CL_QUEUED;
+   question->times.enqueue_began = command->times.enqueue_began;
 }
 
 /* The newest pending command with this event, or UINT32_MAX. */
@@ -157,7 +166,9 @@ enter_answers(struct opencl_queue *queue, const struct question *answers, unsign
 
       struct opencl_command *command = move_out(queue, answer->index);
       command->outcome = answer->outcome;
-      command->times = answer->times;
+      command->times.queued = answer->times.queued;
+      command->times.start = answer->times.start;
+      command->times.end = answer->times.end;
       command->times.seen_done = now;
       if (command->event)
          queue->spent.items[queue->spent.count++] = command->event;
@@ -289,10 +300,13 @@ walk(struct harvest_pass *pass, cl_event known)
    unsigned count = 0, asked = 0;
 
    while (asked == count && pass->next < pass->end) {
-      for (count = 0; count < BATCH && pass->next < pass->end; pass->next++) {
-         if (!queue->pending.items[pass->next].is_harvested)
-            questions[count++] = question_of(queue, pass->next);
+      uint32_t next = pass->next;
+
+      for (count = 0; count < BATCH && next < pass->end; next++) {
+         if (!queue->pending.items[next].is_harvested)
+            question_init(&questions[count++], queue, next);
       }
+      pass->next = next;
       if (count && !ask_unlocked(pass, questions, count, &asked))
          return false;
    }
@@ -302,7 +316,7 @@ walk(struct harvest_pass *pass, cl_event known)
    if (index == UINT32_MAX)
       return true;
 
-   questions[0] = question_of(queue, index);
+   question_init(questions, queue, index);
    return ask_unlocked(pass, questions, 1, &asked);
 }
 
@@ -351,7 +365,7 @@ harvest_note_callback(int change)
    callbacks_running += change;
 }
 
-void
+__attribute__((noinline)) void
 queue_harvest(struct opencl_queue *queue, cl_event known)
 {
    if (!queue || is_harvesting)
@@ -418,7 +432,7 @@ give_up(struct opencl_queue *queue)
       command->is_harvested = true;
       count++;
    }
-   for (; gt_fifo_pop(&queue->enqueued); count++)
+   for (; gt_fifo_pop(&queue->enqueued, 1, &(const void *){0}); count++)
       without_room++;
 
    count_moved(queue, count);

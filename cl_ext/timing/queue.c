@@ -20,7 +20,7 @@ static struct gt_map queues;
 struct opencl_queue *
 queue_of(cl_command_queue handle)
 {
-   return gt_map_get(&queues, (uintptr_t)handle);
+   return gt_map_get_inline(&queues, (uintptr_t)handle);
 }
 
 struct opencl_queue *

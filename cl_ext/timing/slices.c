@@ -3,6 +3,7 @@
 
 #include "core/events.h"
 #include "timing/launch.h"
+#include "util/hash.h"
 
 #define CONVERSION_BATCH 64
 
@@ -35,9 +36,9 @@ release_label(struct queue_label *label, struct queue_track *track)
    }
 }
 
-/* `times` is NULL if it has none. */
-static void
-write_command(const struct opencl_command *command, const struct host_times *times)
+/* Fills in the rest of the slice, and writes it. */
+static __attribute__((noinline)) void
+describe_command(const struct gt_slice *begun, const struct opencl_command *command)
 {
    static const enum gt_loss losses[] = {
       [OUTCOME_TIMED] = GT_LOSS_IMPOSSIBLE_TIME,
@@ -45,24 +46,15 @@ write_command(const struct opencl_command *command, const struct host_times *tim
       [OUTCOME_FAILED] = GT_LOSS_FAILED_COMMAND,
       [OUTCOME_UNFINISHED] = GT_LOSS_UNFINISHED,
    };
+   struct gt_slice slice = *begun;
    struct gt_field fields[3];
-   struct gt_slice slice = {
-      .queue = &command->track->output,
-      .stage = command->stage,
-      .id = command->id,
-      .name = command->name,
-      .waited_for = command_waits(command),
-      .wait_count = command->wait_count,
-      .fields = fields,
-      .callstack = command->callstack,
-   };
 
-   if (times) {
-      slice.start = times->start;
-      slice.end = times->end;
-      fields[slice.field_count++] = (struct gt_field){"wait_ns", .number = times->waited};
-      widen_label(command->label, times->start, times->end);
-   } else {
+   slice.stage = command->stage;
+   slice.name = command->name;
+   slice.fields = fields;
+   slice.callstack = command->callstack;
+
+   if (!slice.has_wait) {
       /* It stands at its enqueue, with no length. */
       slice.start = slice.end = command->times.enqueue_ended;
       fields[slice.field_count++] = (struct gt_field){
@@ -71,9 +63,6 @@ write_command(const struct opencl_command *command, const struct host_times *tim
       };
       gt_record_loss(losses[command->outcome], 1);
    }
-
-   while (slice.wait_count && (slice.waited_for[slice.wait_count - 1] & USER_EVENT_ID))
-      slice.wait_count--;
 
    struct kernel_launch launch;
    kernel_launch_init(&launch, &command->size);
@@ -85,6 +74,45 @@ write_command(const struct opencl_command *command, const struct host_times *tim
       fields[slice.field_count++] =
          (struct gt_field){GT_EXTRA_BYTES, .number = command->size.bytes};
    gt_write_slice(&slice);
+}
+
+static GT_INLINE uint64_t
+likeness_of(const struct opencl_command *command)
+{
+   const struct command_size *size = &command->size;
+   uint64_t hash = gt_hash_word((uintptr_t)command->name, (uint64_t)command->stage << 56);
+
+   hash = gt_hash_word(hash, size->global[0] ? size->global[0] : ~size->bytes);
+   hash = gt_hash_word(hash, (uint64_t)size->local[1] << 32 | size->local[0]);
+   if (size->global[1] != 1 || size->global[2] != 1 || size->local[2] > 1)
+      hash = gt_hash_word(gt_hash_word(gt_hash_word(hash, size->global[1]), size->global[2]),
+                          size->local[2]);
+   return unlikely(command->callstack) ? gt_hash_word(hash, (uintptr_t)command->callstack) : hash;
+}
+
+/* `times` is NULL if it has none. */
+static GT_INLINE void
+write_command(const struct opencl_command *command, const struct host_times *times)
+{
+   struct gt_slice slice = {.queue = &command->track->output, .id = command->id};
+
+   if (unlikely(command->wait_count)) {
+      slice.waited_for = command_waits(command);
+      slice.wait_count = command->wait_count;
+      while (slice.wait_count && (slice.waited_for[slice.wait_count - 1] & USER_EVENT_ID))
+         slice.wait_count--;
+   }
+
+   if (likely(times)) {
+      slice.start = times->start;
+      slice.end = times->end;
+      slice.has_wait = true;
+      slice.wait_ns = times->waited;
+      slice.likeness = likeness_of(command);
+      widen_label(command->label, times->start, times->end);
+   }
+   if (unlikely(!times || !gt_write_repeat(&slice)))
+      describe_command(&slice, command);
 }
 
 /* In order, a command cannot run before the last has ended, though its START may say so. */

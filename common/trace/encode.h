@@ -63,34 +63,21 @@ pb_text(uint8_t **cursor, unsigned field, const char *text)
    *cursor = mempcpy(*cursor, text, length);
 }
 
+/* The same bytes for a short constant, which the compiler then stores whole. */
+static GT_INLINE void
+pb_literal(uint8_t **cursor, unsigned field, const char *text)
+{
+   pb_varint(cursor, field << 3 | PB_WIRE_BYTES);
+   pb_varint(cursor, strlen(text));
+   *cursor = mempcpy(*cursor, text, strlen(text));
+}
+
 /* Starts a nested message, with one byte for its length. Returns what pb_close() needs. */
 static GT_INLINE uint8_t *
 pb_open(uint8_t **cursor, unsigned field)
 {
    pb_varint(cursor, field << 3 | PB_WIRE_BYTES);
    return ++*cursor;
-}
-
-/* The same bytes as pb_text(), faster for a word of a few letters. */
-static GT_INLINE void
-pb_word(uint8_t **cursor, unsigned field, const char *word)
-{
-   uint8_t *const start = *cursor, *body = pb_open(cursor, field);
-   unsigned length = 0;
-
-#pragma GCC unroll 16
-   for (; length < 16; length++) {
-      if (!(body[length] = word[length]))
-         break;
-   }
-
-   if (likely(length < 16)) {
-      body[-1] = length;
-      *cursor += length;
-   } else {
-      *cursor = start;
-      pb_text(cursor, field, word);
-   }
 }
 
 /* Eight decimal digits, as numbers, the first in the lowest byte. Divides all parts at once. */
@@ -133,7 +120,9 @@ pb_decimal(uint8_t **cursor, unsigned field, uint64_t number)
    body[-1] = *cursor - body;
 }
 
-/* For a message that cannot reach 128 bytes. */
+#define PB_MAX_SHORT 127
+
+/* For a message of at most that many bytes. */
 static GT_INLINE void
 pb_close_short(uint8_t **cursor, uint8_t *body)
 {
@@ -144,7 +133,7 @@ static GT_INLINE void
 pb_close(uint8_t **cursor, uint8_t *body)
 {
    const size_t length = *cursor - body;
-   if (likely(length < 0x80)) {
+   if (likely(length <= PB_MAX_SHORT)) {
       body[-1] = length;
       return;
    }

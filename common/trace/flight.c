@@ -15,6 +15,9 @@
 #define LEAST_INTERVAL (50 * GT_MS)
 #define AGE_PER_INTERVAL 50
 
+/* Or at this multiple of the time that it took to make, for a queue with a great deal in it. */
+#define REST_PER_LISTING 100
+
 #define ROWS_PER_STATE 16
 #define INNERMOST_LABELS 8
 
@@ -33,6 +36,8 @@ static struct {
       unsigned count;
    } states[GT_FLIGHT_STATE_COUNT];
    bool has_more;
+   uint64_t listing_since;
+   struct flight_row *latest; /* that was added to, or NULL if there was no room */
 
    /* Of any queue in the process. */
    uint64_t work_seen, progress_at;
@@ -86,6 +91,7 @@ gt_flight_add(const struct gt_flight_work *work)
    fill_text(&row.text, work);
    for (struct flight_row *same = rows->items; same < rows->items + rows->count; same++) {
       if (same->stage == row.stage && memcmp(&same->text, &row.text, sizeof(row.text)) == 0) {
+         flight.latest = same;
          same->count++;
          same->since = MIN2(same->since, row.since);
          return;
@@ -96,8 +102,16 @@ gt_flight_add(const struct gt_flight_work *work)
    flight.has_more |= rows->count == ROWS_PER_STATE;
    if (rows->count == ROWS_PER_STATE && work->state == GT_FLIGHT_FINISHED)
       memmove(rows->items, rows->items + 1, --rows->count * sizeof(row));
-   if (rows->count < ROWS_PER_STATE)
-      rows->items[rows->count++] = row;
+   flight.latest = rows->count < ROWS_PER_STATE ? &rows->items[rows->count++] : NULL;
+   if (flight.latest)
+      *flight.latest = row;
+}
+
+void
+gt_flight_repeat(void)
+{
+   if (flight.latest)
+      flight.latest->count++;
 }
 
 static void
@@ -127,11 +141,14 @@ gt_flight_is_due(const struct gt_queue *queue, uint64_t since, enum gt_poll mode
 {
    const uint64_t now = gt_now(), age = now - MIN2(since, now);
    const uint64_t hang_after = writer.options->hang_after_ns;
+   const uint64_t rest = MIN2(queue->flight.listing_ns * REST_PER_LISTING, STALL_TIME);
 
+   flight.listing_since = now;
    if (!is_in_this_trace(queue))
       return age >= (hang_after ? MIN2(hang_after, STALL_TIME) : STALL_TIME);
    return mode == GT_POLL_LAST || queue->flight.segment != writer.segment ||
-          now - queue->flight.written_at >= MAX2(LEAST_INTERVAL, age / AGE_PER_INTERVAL);
+          now - queue->flight.written_at >=
+             MAX2(LEAST_INTERVAL, MAX2(age / AGE_PER_INTERVAL, rest));
 }
 
 static void
@@ -204,6 +221,7 @@ write_list(struct gt_queue *queue, const struct gt_stall *stall, uint64_t now)
    queue->flight.segment = writer.segment;
    queue->flight.hash = hash;
    queue->flight.written_at = now;
+   queue->flight.listing_ns = now - flight.listing_since;
 }
 
 /* --hang-after */

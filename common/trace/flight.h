@@ -44,6 +44,9 @@ GT_EXPORT bool gt_flight_is_due(const struct gt_queue *queue, uint64_t since, en
  */
 GT_EXPORT void gt_flight_add(const struct gt_flight_work *work);
 
+/* Adds the same work as the last call did, for much less. */
+GT_EXPORT void gt_flight_repeat(void);
+
 /* Writes the list and empties it. Acts on --hang-after. */
 GT_EXPORT void gt_flight_write(struct gt_queue *queue, const struct gt_stall *stall);
 

@@ -16,25 +16,17 @@ struct gpu_key {
    char text[GT_GPU_KEY_SIZE];
 };
 
-struct dimensions {
-   uint32_t size[3];
-   bool is_known;
-};
-
-/* The fields that most slices share with the last one of their name, ready encoded. */
-struct likeness {
-   uint32_t name, queue;
-   enum gt_stage stage;
-   struct dimensions grid, workgroup;
-
-   uint32_t size;
-   uint8_t bytes[80];
+/* What a slice shares with all of its likeness, ready encoded. */
+struct stencil {
+   uint64_t likeness;
+   uint32_t queue, size;
+   uint8_t bytes[64];
 };
 
 static struct {
    uint32_t contexts, gpus;
    struct gpu_key gpu_keys[GT_MAX_GPUS];
-   struct likeness likenesses[256];
+   struct stencil stencils[256];
    uint64_t next_id, end_id;
 } state;
 
@@ -45,7 +37,7 @@ gpu_events_begin_segment(void)
       state.contexts = state.gpus = 0;
       state.next_id = state.end_id = 0;
    }
-   memset(state.likenesses, 0, sizeof(state.likenesses));
+   memset(state.stencils, 0, sizeof(state.stencils));
 }
 
 static void
@@ -166,70 +158,6 @@ put_dimensions(uint8_t **at, unsigned field, const uint32_t *size)
    pb_close_short(at, dimensions);
 }
 
-static void
-keep_dimensions(struct dimensions *kept, const uint32_t *size)
-{
-   kept->is_known = size != NULL;
-   if (size)
-      memcpy(kept->size, size, sizeof(kept->size));
-}
-
-static GT_INLINE bool
-has_dimensions(const struct dimensions *kept, const uint32_t *size)
-{
-   return size ? kept->is_known && memcmp(kept->size, size, sizeof(kept->size)) == 0
-               : !kept->is_known;
-}
-
-static void
-encode_likeness(struct likeness *likeness, const struct gt_slice *slice, uint32_t name)
-{
-   const struct gt_queue *queue = slice->queue;
-   uint8_t *at = likeness->bytes;
-
-   gt_write_shader(slice->name);
-   pb_uint(&at, PB_STAGE_QUEUE, queue->id);
-   pb_uint(&at, PB_STAGE_STAGE, slice->stage + 1);
-   pb_uint(&at, PB_STAGE_CONTEXT, queue->gpu->context);
-   pb_uint(&at, PB_STAGE_GPU, queue->gpu->id);
-   if (name)
-      pb_uint(&at, PB_STAGE_NAME_ID, name);
-
-   if (name && (slice->stage == GT_STAGE_DISPATCH || slice->stage == GT_STAGE_KERNEL)) {
-      if (!(slice->name->described & AS_KERNEL))
-         intern(PB_INTERNED_KERNEL, name, slice->name->text, 0);
-      slice->name->described |= AS_KERNEL;
-      pb_uint(&at, PB_STAGE_KERNEL, name);
-   }
-
-   if (slice->grid || slice->workgroup) {
-      uint8_t *launch = pb_open(&at, PB_STAGE_LAUNCH);
-      put_dimensions(&at, PB_LAUNCH_GRID, slice->grid);
-      put_dimensions(&at, PB_LAUNCH_WORKGROUP, slice->workgroup);
-      pb_close_short(&at, launch);
-   }
-
-   likeness->size = at - likeness->bytes;
-   likeness->name = name;
-   likeness->queue = queue->id;
-   likeness->stage = slice->stage;
-   keep_dimensions(&likeness->grid, slice->grid);
-   keep_dimensions(&likeness->workgroup, slice->workgroup);
-}
-
-static GT_INLINE const struct likeness *
-likeness_of(const struct gt_slice *slice)
-{
-   const uint32_t name = slice->name ? name_id(slice->name) : 0;
-   struct likeness *last = &state.likenesses[name % ARRAY_SIZE(state.likenesses)];
-
-   if (unlikely(last->name != name || last->queue != slice->queue->id ||
-                last->stage != slice->stage || !has_dimensions(&last->grid, slice->grid) ||
-                !has_dimensions(&last->workgroup, slice->workgroup)))
-      encode_likeness(last, slice, name);
-   return last;
-}
-
 static GT_INLINE uint64_t
 unused_id(void)
 {
@@ -241,11 +169,11 @@ unused_id(void)
 }
 
 /* Extra data is text only. */
-static GT_INLINE void
+static void
 put_extra(struct pb_packet *packet, const struct gt_field *field)
 {
    uint8_t *extra = pb_open(&packet->at, PB_STAGE_EXTRA);
-   pb_word(&packet->at, PB_EXTRA_NAME, field->key);
+   pb_text(&packet->at, PB_EXTRA_NAME, field->key);
    if (field->text)
       pb_text(&packet->at, PB_EXTRA_VALUE, field->text);
    else
@@ -269,6 +197,95 @@ notice_slow_work(const struct gt_slice *slice)
                       (uint64_t)((slice->end - slice->start) / GT_US));
 }
 
+static GT_INLINE struct pb_packet
+open_slice(uint64_t id, uint64_t start, uint64_t end)
+{
+   struct pb_packet packet = open_timed_packet(start, PB_PACKET_RENDER_STAGE);
+
+   pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
+   pb_uint(&packet.at, PB_STAGE_DURATION, end - start);
+   return packet;
+}
+
+static GT_INLINE void
+put_occasion(struct pb_packet *packet, const struct gt_slice *slice)
+{
+   if (slice->submission)
+      pb_uint(&packet->at, PB_STAGE_SUBMISSION, slice->submission);
+   for (uint32_t i = 0; unlikely(i < slice->wait_count) && i < MAX_LINKS; i++)
+      pb_uint(&packet->at, PB_STAGE_WAITED, slice->waited_for[i]);
+
+   if (slice->has_wait) {
+      uint8_t *extra = pb_open(&packet->at, PB_STAGE_EXTRA);
+      pb_literal(&packet->at, PB_EXTRA_NAME, GT_EXTRA_WAIT);
+      pb_decimal(&packet->at, PB_EXTRA_VALUE, slice->wait_ns);
+      pb_close_short(&packet->at, extra);
+   }
+}
+
+static bool
+is_launch(enum gt_stage stage)
+{
+   return stage == GT_STAGE_DISPATCH || stage == GT_STAGE_KERNEL;
+}
+
+static void
+describe_parts(const struct gt_slice *slice)
+{
+   struct gt_name *name = slice->name;
+
+   if (unlikely(slice->queue->segment != writer.segment))
+      describe_queue(slice->queue);
+   callstack_id(slice->callstack);
+   if (!name)
+      return;
+
+   const uint32_t id = name_id(name);
+   if (name->shader)
+      gt_write_shader(name);
+   if (is_launch(slice->stage) && !(name->described & AS_KERNEL)) {
+      intern(PB_INTERNED_KERNEL, id, name->text, 0);
+      name->described |= AS_KERNEL;
+   }
+}
+
+static void
+put_likeness(struct pb_packet *packet, const struct gt_slice *slice)
+{
+   const struct gt_queue *queue = slice->queue;
+   uint8_t *at = packet->at;
+
+   pb_uint(&at, PB_STAGE_QUEUE, queue->id);
+   pb_uint(&at, PB_STAGE_STAGE, slice->stage + 1);
+   pb_uint(&at, PB_STAGE_CONTEXT, queue->gpu->context);
+   pb_uint(&at, PB_STAGE_GPU, queue->gpu->id);
+   if (slice->name)
+      pb_uint(&at, PB_STAGE_NAME_ID, slice->name->id);
+   else
+      pb_text(&at, PB_STAGE_NAME, slice->text ? slice->text : gt_stage_name(slice->stage));
+   if (slice->name && is_launch(slice->stage))
+      pb_uint(&at, PB_STAGE_KERNEL, slice->name->id);
+
+   if (slice->grid || slice->workgroup) {
+      uint8_t *launch = pb_open(&at, PB_STAGE_LAUNCH);
+      put_dimensions(&at, PB_LAUNCH_GRID, slice->grid);
+      put_dimensions(&at, PB_LAUNCH_WORKGROUP, slice->workgroup);
+      pb_close_short(&at, launch);
+   }
+
+   packet->at = at;
+   for (uint32_t i = 0; i < MIN2(slice->field_count, GT_MAX_FIELDS); i++)
+      put_extra(packet, &slice->fields[i]);
+   if (slice->callstack)
+      put_extra(packet, &(struct gt_field){GT_EXTRA_STACK, .number = slice->callstack->id});
+}
+
+static GT_INLINE struct stencil *
+stencil_of(const struct gt_slice *slice)
+{
+   return &state.stencils[slice->likeness % ARRAY_SIZE(state.stencils)];
+}
+
 void
 gt_write_slice(const struct gt_slice *slice)
 {
@@ -276,30 +293,49 @@ gt_write_slice(const struct gt_slice *slice)
    if (!admit_event())
       return;
 
-   if (unlikely(slice->queue->segment != writer.segment))
-      describe_queue(slice->queue);
+   describe_parts(slice);
    if (unlikely(slice->end - slice->start > writer.slow_work_ns))
       notice_slow_work(slice);
 
-   const uint64_t id = slice->id ? slice->id : unused_id();
-   const struct likeness *likeness = likeness_of(slice);
-   const uint32_t stack = callstack_id(slice->callstack);
+   struct pb_packet packet =
+      open_slice(slice->id ? slice->id : unused_id(), slice->start, slice->end);
+   struct stencil *stencil = stencil_of(slice);
+   const uint8_t *shared = packet.at;
 
-   struct pb_packet packet = open_timed_packet(slice->start, PB_PACKET_RENDER_STAGE);
-   pb_uint(&packet.at, PB_STAGE_EVENT_ID, id);
-   pb_uint(&packet.at, PB_STAGE_DURATION, slice->end - slice->start);
-   memcpy(packet.at, likeness->bytes, sizeof(likeness->bytes));
-   packet.at += likeness->size;
-
-   if (slice->submission)
-      pb_uint(&packet.at, PB_STAGE_SUBMISSION, slice->submission);
-   if (!slice->name)
-      pb_text(&packet.at, PB_STAGE_NAME, slice->text ? slice->text : gt_stage_name(slice->stage));
-   for (uint32_t i = 0; i < MIN2(slice->wait_count, MAX_LINKS); i++)
-      pb_uint(&packet.at, PB_STAGE_WAITED, slice->waited_for[i]);
-   for (uint32_t i = 0; i < MIN2(slice->field_count, GT_MAX_FIELDS); i++)
-      put_extra(&packet, &slice->fields[i]);
-   if (unlikely(stack))
-      put_extra(&packet, &(struct gt_field){GT_EXTRA_STACK, .number = stack});
+   put_likeness(&packet, slice);
+   if (slice->likeness && (size_t)(packet.at - shared) <= sizeof(stencil->bytes)) {
+      stencil->likeness = slice->likeness;
+      stencil->queue = slice->queue->id;
+      stencil->size = packet.at - shared;
+      memcpy(stencil->bytes, shared, sizeof(stencil->bytes));
+   }
+   put_occasion(&packet, slice);
    close_packet(&packet);
+}
+
+/* Whatever is out of the ordinary is left to gt_write_slice(), so that this calls nothing. */
+bool
+gt_write_repeat(const struct gt_slice *slice)
+{
+   const struct stencil *stencil = stencil_of(slice);
+
+   assert(slice->start <= slice->end);
+   if (unlikely(stencil->likeness != slice->likeness || stencil->queue != slice->queue->id ||
+                slice->queue->segment != writer.segment || writer.at >= writer.look_at ||
+                slice->start >> PB_LOW_BITS != writer.epoch ||
+                slice->end - slice->start > writer.slow_work_ns ||
+                (!slice->id && state.next_id == state.end_id)))
+      return false;
+
+   struct pb_packet packet =
+      open_slice(slice->id ? slice->id : state.next_id++, slice->start, slice->end);
+   memcpy(packet.at, stencil->bytes, sizeof(stencil->bytes));
+   packet.at += stencil->size;
+   put_occasion(&packet, slice);
+   if (unlikely(packet.at - packet.body > PB_MAX_SHORT))
+      return false;
+
+   writer.at = pb_close_short_packet(&packet);
+   writer.events++;
+   return true;
 }

@@ -23,6 +23,7 @@ describe_thread(struct gt_thread_track *track)
    pb_close(&packet.at, thread);
    close_packet(&packet);
    track->uuid = track_uuid(track->number);
+   track->epoch = UINT64_MAX;
 }
 
 /* A note or a counter holds until it is changed, so each new segment repeats it. */
@@ -60,39 +61,99 @@ named_track(struct gt_name *name, bool is_counter)
    return track_uuid(name->track);
 }
 
-static GT_INLINE void
+static void
 write_end(uint64_t track, uint64_t time)
 {
    struct pb_packet packet = open_event(track, PB_TYPE_END, time, NULL);
-   pb_close_short(&packet.at, packet.payload);
-   pb_close_short(&packet.at, packet.body);
-   writer.at = packet.at;
+   close_packet(&packet);
+}
+
+static void
+keep_head(struct gt_event_head *head, uint64_t track, unsigned type, uint64_t time)
+{
+   struct pb_packet packet = open_event(track, type, time, NULL);
+
+   head->size = pb_close_short_packet(&packet) - writer.at;
+   head->payload = packet.payload - writer.at;
+   assert(head->size <= sizeof(head->bytes));
+   memcpy(head->bytes, writer.at, sizeof(head->bytes));
+}
+
+/* As open_event(), for the events of which there are millions. */
+static GT_INLINE struct pb_packet
+open_from_head(uint8_t *start, const struct gt_event_head *head, uint64_t time)
+{
+   enum {
+      BODY = 2,
+      TIME = 3,
+   };
+
+   memcpy(start, head->bytes, sizeof(head->bytes));
+   pb_varint_low(&(uint8_t *){start + TIME}, time);
+   return (struct pb_packet){start + head->size, start + BODY, start + head->payload};
+}
+
+static GT_INLINE void
+put_links(struct pb_packet *packet, const struct gt_call *call, uint32_t caused_count)
+{
+   if (call->submission) {
+      uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
+      pb_literal(&packet->at, PB_ANNOTATION_NAME, "submission");
+      pb_uint(&packet->at, PB_ANNOTATION_UINT, call->submission);
+      pb_close_short(&packet->at, annotation);
+   }
+
+   if (caused_count || call->waited_for) {
+      uint8_t *correlation = pb_open(&packet->at, PB_EVENT_CORRELATION);
+
+      for (uint32_t i = 0; i < caused_count; i++)
+         pb_uint(&packet->at, PB_CORRELATION_SUBMITTED, call->first_caused + i);
+      if (call->waited_for)
+         pb_uint(&packet->at, PB_CORRELATION_WAITED, call->waited_for);
+      if (caused_count > 1)
+         pb_close(&packet->at, correlation);
+      else
+         pb_close_short(&packet->at, correlation);
+   }
+}
+
+static __attribute__((noinline)) void
+write_call_anew(struct gt_thread_track *thread, const struct gt_call *call)
+{
+   if (!admit_event())
+      return;
+   if (thread->segment != writer.segment)
+      describe_thread(thread);
+
+   struct pb_packet packet = open_event(thread->uuid, PB_TYPE_BEGIN, call->begin, call->name);
+   put_links(&packet, call, MIN2(call->caused_count, MAX_LINKS));
+   close_packet(&packet);
+   write_end(thread->uuid, call->end);
+
+   if (call->end >> PB_LOW_BITS) {
+      keep_head(&thread->begin, thread->uuid, PB_TYPE_BEGIN, call->end);
+      keep_head(&thread->end, thread->uuid, PB_TYPE_END, call->end);
+      thread->epoch = call->end >> PB_LOW_BITS;
+   }
 }
 
 void
 gt_write_call(struct gt_thread_track *thread, const struct gt_call *call)
 {
-   if (!admit_event())
+   if (unlikely(writer.at >= writer.look_at || thread->segment != writer.segment ||
+                call->begin >> PB_LOW_BITS != thread->epoch ||
+                call->end >> PB_LOW_BITS != thread->epoch || !is_described(call->name) ||
+                call->caused_count > 1)) {
+      write_call_anew(thread, call);
       return;
-   if (unlikely(thread->segment != writer.segment))
-      describe_thread(thread);
-
-   const uint64_t track = thread->uuid;
-   struct pb_packet packet = open_event(track, PB_TYPE_BEGIN, call->begin, call->name);
-   if (call->submission)
-      annotate(&packet, &(struct gt_field){"submission", .number = call->submission});
-
-   if (call->caused_count || call->waited_for) {
-      uint8_t *correlation = pb_open(&packet.at, PB_EVENT_CORRELATION);
-      const uint64_t end = call->first_caused + MIN2(call->caused_count, MAX_LINKS);
-      for (uint64_t id = call->first_caused; id < end; id++)
-         pb_uint(&packet.at, PB_CORRELATION_SUBMITTED, id);
-      if (call->waited_for)
-         pb_uint(&packet.at, PB_CORRELATION_WAITED, call->waited_for);
-      pb_close(&packet.at, correlation);
    }
-   close_packet(&packet);
-   write_end(track, call->end);
+
+   struct pb_packet packet = open_from_head(writer.at, &thread->begin, call->begin);
+   pb_uint(&packet.at, PB_EVENT_NAME_ID, call->name->id);
+   put_links(&packet, call, call->caused_count != 0);
+
+   writer.at = open_from_head(pb_close_short_packet(&packet), &thread->end, call->end).at;
+   writer.events++;
 }
 
 void
@@ -200,6 +261,9 @@ host_events_begin_segment(uint64_t time)
 void
 gt_write_losses(void)
 {
+   if (likely(!gt_losses_have_happened()))
+      return;
+
    for (enum gt_loss loss = 0; loss < GT_LOSS_COUNT; loss++) {
       if (!gt_loss_pending(loss))
          continue;

@@ -89,7 +89,6 @@ after_fork_in_child(void)
       gt_file_finish(&trace.file);
 
    gt_threads_abandon();
-   gt_ids_forget();
    gt_collector_forget();
    gt_recorder_forget();
    trace.state = STATE_UNSTARTED;

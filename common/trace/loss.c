@@ -40,6 +40,8 @@ static struct {
    bool reported;
 } losses[GT_LOSS_COUNT];
 
+static atomic_bool has_any;
+
 void
 gt_losses_init(void)
 {
@@ -55,6 +57,14 @@ gt_record_loss(enum gt_loss loss, uint64_t count)
    assert(loss < GT_LOSS_COUNT);
    atomic_fetch_add_explicit(&gt_recorder.mailbox->begun, count, memory_order_relaxed);
    atomic_fetch_add_explicit(&losses[loss].unwritten, count, memory_order_relaxed);
+   if (count)
+      has_any = true;
+}
+
+bool
+gt_losses_have_happened(void)
+{
+   return has_any;
 }
 
 uint64_t

@@ -6,6 +6,7 @@
 void gt_losses_init(void);
 
 /* How many lost events are not yet in the trace: of one kind, and of all. */
+bool gt_losses_have_happened(void);
 uint64_t gt_loss_pending(enum gt_loss loss);
 uint64_t gt_losses_pending(void);
 

@@ -40,6 +40,15 @@ pb_close_packet(struct pb_packet *packet)
    return packet->at;
 }
 
+/* The same for a short one. */
+static GT_INLINE uint8_t *
+pb_close_short_packet(struct pb_packet *packet)
+{
+   pb_close_short(&packet->at, packet->payload);
+   pb_close_short(&packet->at, packet->body);
+   return packet->at;
+}
+
 /* An entry of an interned table. Only a specification has a category; 0 is none. */
 static inline void
 pb_interned_name(uint8_t **cursor, unsigned table, uint64_t id, const char *text, unsigned category)

@@ -75,6 +75,7 @@ gt_flight_state_name(enum gt_flight_state state)
 #define GT_EXTRA_UNFINISHED "unfinished"
 #define GT_EXTRA_UNTIMED "untimed"
 #define GT_EXTRA_BYTES "bytes"
+#define GT_EXTRA_WAIT "wait_ns"
 #define GT_EXTRA_STACK "stack"
 #define GT_EXTRA_CALLER "caller"
 #define GT_EXTRA_INVOCATIONS "invocations"

@@ -115,10 +115,13 @@ write_record(struct host_thread *thread, const struct host_record *record)
 static void
 write_records(struct host_thread *thread)
 {
-   const struct host_record *record;
+   const void *items;
 
-   for (unsigned i = 0; i < MAX_BACKLOG && (record = gt_fifo_pop(&thread->records)); i++)
-      write_record(thread, record);
+   for (uint32_t left = MAX_BACKLOG, count; (count = gt_fifo_pop(&thread->records, left, &items));
+        left -= count) {
+      for (const struct host_record *record = items, *end = record + count; record < end; record++)
+         write_record(thread, record);
+   }
    end_polling(thread);
 }
 

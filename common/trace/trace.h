@@ -261,7 +261,7 @@ struct gt_queue {
    uint32_t segment, id;
    struct gt_flight_memory {
       uint32_t segment; /* in which a list was last written; 0: the trace holds none */
-      uint64_t hash, written_at;
+      uint64_t hash, written_at, listing_ns;
       uint64_t announced; /* the `since` of the latest hang on stderr */
    } flight;
 };
@@ -277,19 +277,23 @@ struct gt_field {
 
 struct gt_slice {
    struct gt_queue *queue;
-   enum gt_stage stage;
    uint64_t id; /* 0: any unused one */
-   uint32_t submission;
    uint64_t start, end;
+   uint32_t submission;
 
+   bool has_wait;
+   uint64_t wait_ns; /* from its enqueue to its start */
+   const uint64_t *waited_for;
+   uint32_t wait_count;
+
+   uint64_t likeness; /* a hash of all that follows, or 0 */
+
+   enum gt_stage stage;
    struct gt_name *name;
    const char *text; /* instead, for a name that may never come again */
 
    const uint32_t *grid;      /* three counts of workgroups, or NULL */
    const uint32_t *workgroup; /* three sizes, or NULL */
-
-   const uint64_t *waited_for;
-   uint32_t wait_count;
 
    const struct gt_field *fields;
    uint32_t field_count;
@@ -297,6 +301,12 @@ struct gt_slice {
 };
 
 GT_EXPORT void gt_write_slice(const struct gt_slice *slice);
+
+/*
+ * Most slices are like an earlier one. This writes one for far less, and reads nothing that
+ * follows its likeness. If it returns false, fill in the rest and call the above.
+ */
+GT_EXPORT bool gt_write_repeat(const struct gt_slice *slice);
 
 /* For a shader that has run inside a slice of another name. Accepts NULL. */
 GT_EXPORT void gt_write_shader(struct gt_name *name);

@@ -40,6 +40,13 @@ struct gt_thread_track {
    /* The writer's. */
    uint32_t segment, number;
    uint64_t uuid;
+
+   /* Its calls' two packets, without a name, which within an epoch differ only in their times. */
+   uint64_t epoch;
+   struct gt_event_head {
+      uint8_t bytes[32];
+      uint32_t size, payload;
+   } begin, end;
 };
 
 struct gt_frame {

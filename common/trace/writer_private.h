@@ -157,10 +157,16 @@ callstack_id(struct gt_callstack *stack)
 
 void describe_name(struct gt_name *name);
 
+static GT_INLINE bool
+is_described(const struct gt_name *name)
+{
+   return name->segment == writer.segment && (name->described & AS_EVENT);
+}
+
 static GT_INLINE uint32_t
 name_id(struct gt_name *name)
 {
-   if (unlikely(name->segment != writer.segment || !(name->described & AS_EVENT)))
+   if (unlikely(!is_described(name)))
       describe_name(name);
    return name->id;
 }
@@ -178,11 +184,11 @@ open_event(uint64_t track, unsigned type, uint64_t time, struct gt_name *name)
    return packet;
 }
 
-static GT_INLINE void
+static inline void
 annotate(struct pb_packet *packet, const struct gt_field *field)
 {
    uint8_t *annotation = pb_open(&packet->at, PB_EVENT_ANNOTATION);
-   pb_word(&packet->at, PB_ANNOTATION_NAME, field->key);
+   pb_text(&packet->at, PB_ANNOTATION_NAME, field->key);
    if (field->text)
       pb_text(&packet->at, PB_ANNOTATION_STRING, field->text);
    else

@@ -3,6 +3,7 @@
 /* A growing array. All zeroes is an empty one. Not thread safe. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -30,9 +31,11 @@ bool gt_array_grow(void *items_pointer, uint32_t *capacity, uint64_t wanted, siz
 
 #define gt_array_last(array) (&(array)->items[(array)->count - 1])
 
+/* The loop must not add or remove items. */
 #define gt_array_foreach(item, array)                                                              \
-   for (__typeof__(*(array)->items) *item = (array)->items;                                        \
-        (item) && (item) < (array)->items + (array)->count; (item)++)
+   for (__typeof__(*(array)->items) *item = (array)->items,                                        \
+                                    *item##_end_ = (array)->count ? item + (array)->count : item;  \
+        item != item##_end_; assert(item##_end_ == (array)->items + (array)->count), item++)
 
 #define gt_array_finish(array)                                                                     \
    (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)

@@ -67,13 +67,20 @@ gt_fifo_commit(struct gt_fifo *fifo)
    atomic_store_explicit(&fifo->tail->written, gt_fifo_tail_count(fifo) + 1, memory_order_release);
 }
 
-/* Consumer: removes the oldest item, or returns NULL. It is valid until the next call. */
-static inline void *
-gt_fifo_pop(struct gt_fifo *fifo)
+/*
+ * Consumer: removes up to `limit` of the oldest items, which lie in a row, and returns how
+ * many. They are valid until the next call.
+ */
+static inline uint32_t
+gt_fifo_pop(struct gt_fifo *fifo, uint32_t limit, const void **items)
 {
    if (unlikely(fifo->read == GT_FIFO_CHUNK_ITEMS) && !gt_fifo_next_head(fifo))
-      return NULL;
-   if (fifo->read == atomic_load_explicit(&fifo->head->written, memory_order_acquire))
-      return NULL;
-   return fifo->head->items + (size_t)fifo->read++ * fifo->item_size;
+      return 0;
+
+   const uint32_t written = atomic_load_explicit(&fifo->head->written, memory_order_acquire);
+   const uint32_t count = MIN2(written - fifo->read, limit);
+
+   *items = fifo->head->items + (size_t)fifo->read * fifo->item_size;
+   fifo->read += count;
+   return count;
 }

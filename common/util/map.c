@@ -3,43 +3,17 @@
 
 #include <stdlib.h>
 
-#include "util/macros.h"
-
-struct slot {
-   _Atomic uint64_t key;
-   _Atomic(void *) value;
-};
-
-/* Linear probing, at most half full. */
-struct gt_map_table {
-   /* A reader may still be in an outgrown table. Together they are smaller than this one. */
-   struct gt_map_table *outgrown;
-   uint32_t mask;
-   struct slot slots[];
-};
-
 static uint32_t
 home_of(const struct gt_map_table *table, uint64_t key)
 {
-   return (uint32_t)((key * 0x9e3779b97f4a7c15ull) >> 32) & table->mask;
+   return (uint32_t)((key * GT_MAP_FACTOR) >> 32) & table->mask;
 }
 
-/* The key's slot, or the empty one where it would go. */
-static struct slot *
-probe(struct gt_map_table *table, uint64_t key)
-{
-   for (uint32_t i = home_of(table, key);; i = (i + 1) & table->mask) {
-      const uint64_t found = table->slots[i].key;
-      if (found == key || !found)
-         return &table->slots[i];
-   }
-}
-
-static void *
+static GT_INLINE void *
 look_up(struct gt_map *map, uint64_t key)
 {
    struct gt_map_table *table = map->table;
-   return table ? probe(table, key)->value : NULL;
+   return table ? gt_map_probe(table, key)->value : NULL;
 }
 
 static __attribute__((noinline)) void *
@@ -54,9 +28,9 @@ look_up_locked(struct gt_map *map, uint64_t key)
 void *
 gt_map_get(struct gt_map *map, uint64_t key)
 {
-   const unsigned version = map->version;
+   const unsigned version = map->version & ~1u;
    void *value = look_up(map, key);
-   return unlikely((version & 1) || version != map->version) ? look_up_locked(map, key) : value;
+   return likely(version == map->version) ? value : look_up_locked(map, key);
 }
 
 static bool
@@ -68,7 +42,7 @@ make_room(struct gt_map *map)
       return true;
 
    const uint32_t size = MAX2(old_size * 2, 16);
-   struct gt_map_table *table = calloc(1, sizeof(*table) + size * sizeof(struct slot));
+   struct gt_map_table *table = calloc(1, sizeof(*table) + size * sizeof(struct gt_map_slot));
    if (!table)
       return false;
 
@@ -76,7 +50,7 @@ make_room(struct gt_map *map)
    table->mask = size - 1;
    for (uint32_t i = 0; i < old_size; i++) {
       if (old->slots[i].key) {
-         struct slot *slot = probe(table, old->slots[i].key);
+         struct gt_map_slot *slot = gt_map_probe(table, old->slots[i].key);
          slot->key = old->slots[i].key;
          slot->value = old->slots[i].value;
       }
@@ -91,7 +65,7 @@ gt_map_put(struct gt_map *map, uint64_t key, void *value)
    pthread_mutex_lock(&map->lock);
    const bool fits = key && make_room(map);
    if (fits) {
-      struct slot *slot = probe(map->table, key);
+      struct gt_map_slot *slot = gt_map_probe(map->table, key);
       map->version++;
       map->count += !slot->key;
       slot->key = key;
@@ -126,7 +100,7 @@ gt_map_remove(struct gt_map *map, uint64_t key)
    if (value) {
       struct gt_map_table *table = map->table;
       map->version++;
-      close_hole(table, probe(table, key) - table->slots);
+      close_hole(table, gt_map_probe(table, key) - table->slots);
       map->count--;
       map->version++;
    }

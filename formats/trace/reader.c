@@ -291,7 +291,7 @@ uint64_t
 gt_read_wait(const struct gt_read_slice *slice)
 {
    char text[GT_READ_MAX_TEXT];
-   const uint64_t wait = gt_read_extra(slice, "wait_ns", text) ? strtoull(text, NULL, 10) : 0;
+   const uint64_t wait = gt_read_extra(slice, GT_EXTRA_WAIT, text) ? strtoull(text, NULL, 10) : 0;
 
    return MIN2(wait, slice->start);
 }

@@ -9,15 +9,6 @@
 
 #include "util/macros.h"
 
-const void *
-chain_find(const void *chain, VkStructureType type)
-{
-   const VkBaseInStructure *item = chain;
-   while (item && item->sType != type)
-      item = item->pNext;
-   return item;
-}
-
 /* No structure of Vulkan comes near this size, and no page is smaller. */
 #define UNKNOWN_SIZE 4096u
 

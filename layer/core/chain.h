@@ -10,7 +10,14 @@
 typedef GT_ARRAY(uint64_t) chain_storage;
 
 /* The structure of this type in a pNext chain, or NULL. */
-const void *chain_find(const void *chain, VkStructureType type);
+static inline const void *
+chain_find(const void *chain, VkStructureType type)
+{
+   const VkBaseInStructure *item = chain;
+   while (item && item->sType != type)
+      item = item->pNext;
+   return item;
+}
 
 /* The loader's structure for `function` in the chain of an instance's or device's create info. */
 void *loader_info(const void *chain, VkStructureType type, VkLayerFunction function);

@@ -61,7 +61,7 @@ struct vulkan_device {
    bool may_suspend; /* dynamic rendering is enabled */
 
    const struct instrument *instruments[INSTRUMENT_COUNT]; /* NULL for those that take no part */
-   const struct instrument *taking_part[INSTRUMENT_COUNT + 1]; /* the others, and then NULL */
+   instrument_lists listeners;
    void *state[INSTRUMENT_COUNT];
    VkPipelineCreateFlags added_pipeline_flags; /* so that the driver tells us about them */
 

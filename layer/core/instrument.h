@@ -84,10 +84,16 @@ struct instrument {
    void (*after_replay)(struct vulkan_device *device);
 };
 
+/* For each pointer in the table, the instruments that have it; and then NULL. */
+typedef const struct instrument
+   *instrument_lists[sizeof(struct instrument) / sizeof(void *)][INSTRUMENT_COUNT + 1];
+
+#define instruments_with(device, callback)                                                         \
+   ((device)->listeners[offsetof(struct instrument, callback) / sizeof(void *)])
+
 #define instruments_call(device, callback, ...)                                                    \
    do {                                                                                            \
-      for (const struct instrument *const *row_ = (device)->taking_part; *row_; row_++) {          \
-         if ((*row_)->callback)                                                                    \
-            (*row_)->callback(__VA_ARGS__);                                                        \
-      }                                                                                            \
+      for (const struct instrument *const *row_ = instruments_with(device, callback); *row_;       \
+           row_++)                                                                                 \
+         (*row_)->callback(__VA_ARGS__);                                                           \
    } while (0)

@@ -21,8 +21,21 @@ ANNOTATIONS = r"Cmd(InsertDebugUtilsLabel|DebugMarkerInsert|SetCheckpoint)"
 PLUMBING = r"(Create|Destroy)(Instance|Device)$"
 
 
+def call_below(command: Command) -> str:
+    return f"tracked->device->vk.{command.name}({', '.join(command.arguments)});"
+
+
+def entry_arguments(command: Command) -> str:
+    return (f"tracked, {command.match(STAGES)}, {command.match(BIND_POINTS) or 'BIND_NONE'}, "
+            f'GT_STATIC_NAME("vk{command.name}")')
+
+
+def set_grid(command: Command) -> list[str]:
+    return [f"command_set_grid(entry, {', '.join(command.grid)});"] if command.grid else []
+
+
 def hook_body(command: Command) -> list[str]:
-    call = f"tracked->device->vk.{command.name}({', '.join(command.arguments)});"
+    call = call_below(command)
     stage = command.match(STAGES)
 
     if re.match(f"Cmd{PASS_ENDS}", command.name):
@@ -32,13 +45,21 @@ def hook_body(command: Command) -> list[str]:
         return [f"command_untimed(tracked, {gap});",
                 ("" if command.result == "void" else "return ") + call]
 
-    return [
-        f"struct entry *entry = command_begin(tracked, {stage}, "
-        f"{command.match(BIND_POINTS) or 'BIND_NONE'}, GT_STATIC_NAME(\"vk{command.name}\"));",
-        call,
-        *([f"command_set_grid(entry, {', '.join(command.grid)});"] if command.grid else []),
-        "command_end(tracked, entry);",
-    ]
+    return [f"struct entry *entry = command_begin({entry_arguments(command)});", call,
+            *set_grid(command), "command_end(tracked, entry);"]
+
+
+def chaining_hook(command: Command) -> Iterator[str]:
+    """The routine hook is a function apart, so that a chained command saves no registers for it."""
+    begin = f"command_chain_begin({entry_arguments(command)});"
+
+    yield "__attribute__((noinline))"
+    yield from definition(command, "unchained", hook_body(command))
+    yield from definition(command, "hook", [
+        f"if (!tracked) return unchained_{command.name}({', '.join(command.arguments)});",
+        f"struct entry *entry = {begin}" if command.grid else begin,
+        *set_grid(command), call_below(command), "command_chain_end(tracked);",
+    ], finder="command_chain_of")
 
 
 def hook_need(command: Command, by_hand: bool) -> str:
@@ -57,7 +78,8 @@ def source(commands: list[Command], by_hand: set[str]) -> Iterator[str]:
 
     yield '#include "hooks/hooks.h"\n#include "recording/passes.h"'
     for c in routine:
-        yield from definition(c, "hook", hook_body(c))
+        is_compute = c.match(BIND_POINTS) == "BIND_COMPUTE"
+        yield from chaining_hook(c) if is_compute else definition(c, "hook", hook_body(c))
 
     yield "const struct hook hooks[] = {"
     for name, c in by_every_name(commands):

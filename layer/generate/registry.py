@@ -147,9 +147,10 @@ def written_by_hand(prefix: str, sources: list[str]) -> set[str]:
             re.findall(rf"^{prefix}_([A-Z]\w+)\(", Path(path).read_text(), re.MULTILINE)}
 
 
-def definition(command: Command, prefix: str, body: list[str]) -> list[str]:
+def definition(command: Command, prefix: str, body: list[str],
+               finder: str = "command_buffer_of") -> list[str]:
     return [f"static {command.prototype(prefix)}", "{",
-            "   struct command_buffer *tracked = command_buffer_of(commandBuffer);",
+            f"   struct command_buffer *tracked = {finder}(commandBuffer);",
             *(f"   {line}" for line in body), "}"]
 
 

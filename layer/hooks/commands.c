@@ -17,6 +17,7 @@ hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *
       return result;
 
    recording_unref(buffer->recording);
+   buffer->at.chain_room = 0;
    buffer->recording = result == VK_SUCCESS ? recording_create(buffer->pool) : NULL;
    if (!buffer->recording)
       return result;
@@ -52,8 +53,10 @@ hook_EndCommandBuffer(VkCommandBuffer handle)
    command_untimed(buffer, GAP_EMPTY);
    if (buffer->recording && buffer->is_primary && !buffer->recording->ends_suspended)
       instruments_call(buffer->device, buffer_closing, buffer);
-   if (buffer->recording)
+   if (buffer->recording) {
       instruments_call(buffer->device, buffer_ended, buffer);
+      recording_end(buffer->recording, buffer->is_primary);
+   }
    return buffer->device->vk.EndCommandBuffer(handle);
 }
 

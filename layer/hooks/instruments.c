@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "hooks/instruments.h"
 
+#include <string.h>
+
 #include "sqtt/sqtt.h"
 #include "timing/counters.h"
 #include "timing/hang_marks.h"
@@ -34,19 +36,35 @@ instruments_extras(void)
    return extras;
 }
 
+static void
+enlist(struct vulkan_device *device, const struct instrument *row)
+{
+   void (*callback)(void);
+
+   for (size_t at = offsetof(struct instrument, device_created); at < sizeof(*row);
+        at += sizeof(callback)) {
+      const struct instrument **end = device->listeners[at / sizeof(callback)];
+
+      while (*end)
+         end++;
+      memcpy(&callback, (const char *)row + at, sizeof(callback));
+      *end = callback ? row : NULL;
+   }
+}
+
 void
 instruments_start(struct vulkan_device *device, const VkDeviceCreateInfo *info)
 {
    if (!GT_WITH_AMD && gt_trace_options()->sqtt)
       GT_REMARK(GT_NO_CAPTURE "this build has no AMD support");
 
-   for (unsigned id = 0, count = 0; id < INSTRUMENT_COUNT; id++) {
+   for (unsigned id = 0; id < INSTRUMENT_COUNT; id++) {
       const struct instrument *row = instruments[id];
       if (!is_asked_for(row))
          continue;
 
       if (!row->device_created || row->device_created(device, info))
-         device->instruments[id] = device->taking_part[count++] = row;
+         enlist(device, device->instruments[id] = row);
       gt_debug("%s: %s %s", device->gpu.name, row->name, device->instruments[id] ? "on" : "off");
    }
 }

@@ -8,11 +8,13 @@
 #include "timing/collect.h"
 #include "timing/fences.h"
 
+#define ID_BLOCK 64
+
 struct submit {
    struct vulkan_queue *queue;
    struct gt_call call;
    bool in_window;
-   uint32_t batch_count;
+   uint32_t batch_count, buffer_count;
 
    VkFence our_fence;
    uint64_t handed_over;
@@ -78,27 +80,39 @@ give_up(struct execution *execution, enum gt_loss why)
       run->before = run->after = STAMP_UNWANTED;
 }
 
+/* A queue takes them in blocks, to spare each submit a call into the trace. */
 static void
-assign_ids(struct submit *submit)
+reserve_ids(struct vulkan_queue *queue, uint32_t count)
+{
+   if (unlikely(queue->end_id - queue->next_id < count)) {
+      queue->next_id = gt_trace_reserve_ids(count + ID_BLOCK);
+      queue->end_id = queue->next_id + count + ID_BLOCK;
+   }
+}
+
+static void
+publish(struct submit *submit)
 {
    struct vulkan_queue *queue = submit->queue;
-   uint32_t count = 0;
 
-   gt_array_foreach(execution, &queue->batches)
-      count += (*execution)->handles.count;
-   if (!count || !submit->in_window)
-      return;
+   reserve_ids(queue, submit->buffer_count);
+   uint64_t id = submit->call.first_caused = queue->next_id;
 
-   uint64_t id = submit->call.first_caused = gt_trace_reserve_ids(count);
-   gt_array_foreach(execution, &queue->batches) {
-      gt_array_foreach(run, &(*execution)->runs) {
-         if (run->is_primary && !run->merged && (*execution)->reading != READ_NOTHING)
+   gt_array_foreach(batch, &queue->batches) {
+      struct execution *execution = *batch;
+
+      gt_array_foreach(run, &execution->runs) {
+         if (run->is_primary && !run->merged && execution->reading != READ_NOTHING)
             run->id = id++;
       }
+      execution->submitted = submit->handed_over;
+      queue_publish(queue, execution);
    }
-   submit->call.caused_count = id - submit->call.first_caused;
+
+   submit->call.caused_count = id - queue->next_id;
    if (submit->call.caused_count)
       atomic_store_explicit(&queue->last_id, id - 1, memory_order_relaxed);
+   queue->next_id = id;
 }
 
 /* Without memory for it, work whose results never come is only given up later. */
@@ -148,17 +162,13 @@ submit_end(struct submit *submit, VkFence program_fence, VkResult result)
    struct vulkan_queue *queue = submit->queue;
    struct vulkan_device *device = queue->device;
 
-   /* After any other error nothing was submitted. */
-   const bool in_flight = result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST;
-   if (in_flight)
-      assign_ids(submit);
    GT_OUTLIVE_DRIVER_ONCE();
 
-   gt_array_foreach(batch, &queue->batches) {
-      (*batch)->submitted = submit->handed_over;
-      if (in_flight)
-         queue_publish(queue, *batch);
-      else
+   /* After any other error nothing was submitted. */
+   if (likely(result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)) {
+      publish(submit);
+   } else {
+      gt_array_foreach(batch, &queue->batches)
          execution_consume(*batch);
    }
 
@@ -173,19 +183,20 @@ submit_end(struct submit *submit, VkFence program_fence, VkResult result)
 
    submit->call.end = gt_now();
    gt_record_call(&submit->call);
-   return device_check(device, result);
+   return likely(result == VK_SUCCESS) ? result : device_check(device, result);
 }
 
 static enum plan
 ask_instruments(struct vulkan_queue *queue, struct execution *execution, uint32_t index)
 {
+   const struct instrument *const *first = instruments_with(queue->device, plan_batch);
+   const struct instrument *const *row = first;
    enum plan plan = PLAN_DECLINED;
 
-   for (unsigned id = INSTRUMENT_COUNT; plan == PLAN_DECLINED && id-- > 0;) {
-      const struct instrument *row = queue->device->instruments[id];
-      if (row && row->plan_batch)
-         plan = row->plan_batch(queue, execution, index);
-   }
+   while (*row)
+      row++;
+   while (plan == PLAN_DECLINED && row > first)
+      plan = (*--row)->plan_batch(queue, execution, index);
    return plan;
 }
 
@@ -202,6 +213,7 @@ plan_batch(struct submit *submit, uint32_t index, bool is_protected, const VkCom
       return NULL;
 
    uint32_t gathered = 0;
+   submit->buffer_count += count;
    while (
       gathered < count &&
       execution_add(execution, *(const VkCommandBuffer *)((const char *)first + gathered * stride)))
@@ -213,7 +225,7 @@ plan_batch(struct submit *submit, uint32_t index, bool is_protected, const VkCom
       give_up(execution, GT_LOSS_MEMORY);
       return NULL;
    }
-   return execution->placed.count != execution->handles.count ? execution : NULL;
+   return execution->placed.count > execution->handles.count ? execution : NULL;
 }
 
 /* vkQueueSubmit */
@@ -302,7 +314,7 @@ note_semaphores(struct submit *submit, const VkSubmitInfo *batch)
    }
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL
+__attribute__((flatten)) VKAPI_ATTR VkResult VKAPI_CALL
 hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
 {
    struct vulkan_queue *queue = queue_of(handle);
@@ -310,7 +322,7 @@ hook_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, Vk
    struct submit submit;
 
    pthread_mutex_lock(&queue->lock);
-   for (uint32_t i = 0; i < count; i++) {
+   for (uint32_t i = 0; *instruments_with(device, buffer_submitted) && i < count; i++) {
       for (uint32_t k = 0; k < batches[i].commandBufferCount; k++)
          instruments_call(device, buffer_submitted, queue, batches[i].pCommandBuffers[k]);
    }
@@ -377,7 +389,7 @@ note_semaphores2(struct submit *submit, const VkSubmitInfo2 *batch)
    }
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL
+__attribute__((flatten)) VKAPI_ATTR VkResult VKAPI_CALL
 hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, VkFence fence)
 {
    struct vulkan_queue *queue = queue_of(handle);
@@ -385,7 +397,7 @@ hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, 
    struct submit submit;
 
    pthread_mutex_lock(&queue->lock);
-   for (uint32_t i = 0; i < count; i++) {
+   for (uint32_t i = 0; *instruments_with(device, buffer_submitted) && i < count; i++) {
       for (uint32_t k = 0; k < batches[i].commandBufferInfoCount; k++)
          instruments_call(device, buffer_submitted, queue,
                           batches[i].pCommandBufferInfos[k].commandBuffer);

@@ -133,8 +133,10 @@ before_wait(VkCommandBuffer handle, uint32_t count, const VkEvent *events)
       struct entry *entry =
          object && !object->is_set_by_device ? command_add_entry(buffer, ENTRY_EVENT_WAIT) : NULL;
 
-      if (entry)
+      if (entry) {
          entry->event = (uint64_t)events[i];
+         buffer->recording->has_event_wait = true;
+      }
    }
    return buffer;
 }

@@ -20,6 +20,7 @@ inline struct entry *
 command_add_entry(struct command_buffer *buffer, enum entry_kind kind)
 {
    assert(buffer->recording);
+   buffer->at.chain_room = 0;
    if (buffer->device->detail == GT_DETAIL_SUBMIT)
       return NULL;
 

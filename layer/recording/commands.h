@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "recording/recording.h"
 
 /* Around a command that gets a slice. The entry may be NULL. */
@@ -50,3 +52,56 @@ void command_note_resume(struct command_buffer *buffer);
 
 /* A pass has run, or may have run in another command buffer of the same primary. */
 void command_may_follow_pass(struct command_buffer *buffer);
+
+/*
+ * Chains. Compute programs record long runs of dispatches, each of which starts at the stamp that
+ * ended the one before. While such a command needs only an entry and a stamp, and there is room for
+ * both, the timestamps say so in `chain_room`. Its hook then asks no instrument.
+ */
+
+/* The buffer, if its next command may be chained; otherwise NULL. */
+static GT_INLINE struct command_buffer *
+command_chain_of(VkCommandBuffer handle)
+{
+   struct command_buffer *buffer = gt_map_peek(&command_buffers, (uintptr_t)handle);
+
+   return likely(buffer && buffer->at.chain_room && buffer->at.gap != GAP_WORK &&
+                 !buffer->device->has_unknown_work)
+             ? buffer
+             : NULL;
+}
+
+/* In place of command_begin(). */
+static GT_INLINE struct entry *
+command_chain_begin(struct command_buffer *buffer, enum gt_stage stage, enum bind_point bind_point,
+                    struct gt_name *command_name)
+{
+   struct recording *recording = buffer->recording;
+   const struct binding *bound = &buffer->at.bound[bind_point];
+
+   assert(recording->entries.count < recording->entries.capacity && recording->stamped);
+   assert(!buffer->at.in_pass && !buffer->at.barred && !buffer->at.stamps_lag);
+   assert(buffer->at.latest_stamp + 1 == recording->stamp_count);
+
+   struct entry *entry = &recording->entries.items[recording->entries.count++];
+   entry->kind = ENTRY_COMMAND;
+   entry->stage = stage;
+   entry->approximate = entry->has_grid = false;
+   entry->stamp = buffer->at.latest_stamp++;
+   entry->name = bound->name ? bound->name : command_name;
+   entry->callstack = NULL;
+   entry->command.end_stamp = buffer->at.latest_stamp;
+   memcpy(entry->command.workgroup, bound->workgroup, sizeof(bound->workgroup));
+   return entry;
+}
+
+/* In place of command_end(). */
+static GT_INLINE void
+command_chain_end(struct command_buffer *buffer)
+{
+   const struct stamp stamp = recording_take_next_stamp(buffer->recording);
+
+   buffer->at.chain_room--;
+   buffer->at.gap = GAP_EMPTY;
+   buffer->device->vk.CmdWriteTimestamp(buffer->handle, ENDING, stamp.pool, stamp.query);
+}

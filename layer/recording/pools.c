@@ -3,19 +3,19 @@
 /* What the layer keeps for each of the program's command pools and command buffers. */
 #include "recording/recording.h"
 
-static struct gt_map buffers;
+struct gt_map command_buffers;
 
 struct command_buffer *
 command_buffer_of(VkCommandBuffer handle)
 {
-   struct command_buffer *buffer = gt_map_get(&buffers, (uintptr_t)handle);
+   struct command_buffer *buffer = gt_map_get(&command_buffers, (uintptr_t)handle);
    return unlikely(!buffer) ? &device_of(handle)->pools->untracked : buffer;
 }
 
 void
 command_buffer_set_name(uint64_t handle, struct gt_name *name)
 {
-   struct command_buffer *buffer = gt_map_get(&buffers, handle);
+   struct command_buffer *buffer = gt_map_get(&command_buffers, handle);
    if (buffer)
       buffer->name = name;
 }
@@ -25,7 +25,7 @@ command_buffer_track(struct command_pool *pool, VkCommandBuffer handle, bool is_
 {
    struct command_buffer *buffer = calloc(1, sizeof(*buffer));
    if (!buffer || !gt_array_reserve(&pool->buffers, 1) ||
-       !gt_map_put(&buffers, (uintptr_t)handle, buffer)) {
+       !gt_map_put(&command_buffers, (uintptr_t)handle, buffer)) {
       free(buffer);
       return;
    }
@@ -48,7 +48,7 @@ command_buffer_drop_recording(struct command_buffer *buffer)
 void
 command_buffer_forget(VkCommandBuffer handle)
 {
-   struct command_buffer *buffer = gt_map_remove(&buffers, (uintptr_t)handle);
+   struct command_buffer *buffer = gt_map_remove(&command_buffers, (uintptr_t)handle);
    if (!buffer)
       return;
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "recording/recording.h"
 
+#include "util/hash.h"
+
 static struct recording *
 take_cached(struct command_pool *pool)
 {
@@ -59,6 +61,21 @@ recording_leave_unstamped(struct recording *recording, enum gt_loss why)
    recording->stamped = false;
    recording->room = 0;
    recording->why_unstamped = why;
+}
+
+void
+recording_end(struct recording *recording, bool is_primary)
+{
+   uint64_t hash = GT_HASH_START + (is_primary << 1 | recording->has_simultaneous_flag);
+
+   gt_array_foreach(block, &recording->blocks)
+      hash = gt_hash_word(gt_hash_word(hash, (uintptr_t)*block), (*block)->next);
+
+   /* A query's pool decides its width. */
+   gt_array_foreach(range, &recording->ranges)
+      hash = gt_hash_word(gt_hash_word(hash, (uint64_t)range->pool),
+                          (uint64_t)range->first << 32 | range->count);
+   recording->layout = hash;
 }
 
 void

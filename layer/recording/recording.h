@@ -88,6 +88,7 @@ struct recording {
    bool has_simultaneous_flag; /* even if it can only run once */
    bool read_on_host;          /* its queries were reset on the host, for one execution */
    bool resumes, ends_suspended;
+   bool has_event_wait;       /* such an entry */
    uint32_t opening, closing; /* stamps */
    struct gt_name *first_pipeline;
    void *state[INSTRUMENT_COUNT];
@@ -100,6 +101,7 @@ struct recording {
    GT_ARRAY(struct query_range) ranges;
    uint32_t stamp_count; /* results: once it has ended, those of any counters too */
    uint32_t room;        /* queries by which the last range can still grow */
+   uint64_t layout;      /* a hash of which queries it uses, and how. Set when it ends */
    struct query_block *open_block;
    struct query_range *open_range;
 
@@ -165,6 +167,7 @@ struct position {
    bool dma_is_busy;            /* see hooks/transfers.c */
    enum gap gap;
    uint32_t latest_stamp; /* unless the gap is GAP_WORK */
+   uint32_t chain_room;   /* see commands.h */
    uint32_t views;        /* queries that a timestamp takes */
    uint32_t unnamed_pass; /* 1 + the entry that waits for its first pipeline */
    const struct object *render_pass;
@@ -192,6 +195,8 @@ struct command_pools {
    struct gt_map by_handle;
    struct command_buffer untracked; /* stands in for one that we had no memory for */
 };
+
+extern struct gt_map command_buffers __attribute__((visibility("hidden")));
 
 /* Never NULL. */
 struct command_buffer *command_buffer_of(VkCommandBuffer handle);
@@ -229,6 +234,9 @@ label_text(const struct recording *recording, const struct entry *entry)
 
 /* It gets no timestamps of its own from here on. */
 void recording_leave_unstamped(struct recording *recording, enum gt_loss why);
+
+/* Nothing may be added after this. */
+void recording_end(struct recording *recording, bool is_primary);
 
 /* Frees the recordings that a pool has cached. Uses the pool. */
 void recordings_trim(struct command_pool *pool);

@@ -135,7 +135,7 @@ progress_by_marks(const struct execution *execution)
 {
    struct progress_search search = {nothing_known};
 
-   if (!execution->last_repeat)
+   if (execution->device->instruments[INSTRUMENT_HANG_MARKS] && !execution->last_repeat)
       execution_walk(execution, look_at_mark, &search);
 
    if (search.is_primary_begun && search.progress.limit != UINT32_MAX) {

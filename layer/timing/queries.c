@@ -2,6 +2,7 @@
 #include "timing/queries.h"
 
 #include "timing/harvest.h"
+#include "util/hash.h"
 
 /* Turns a batch into its list of command buffers, and the steps that ours take. */
 struct planner {
@@ -178,7 +179,7 @@ record_step(const struct device_table *vk, VkCommandBuffer commands,
 }
 
 static bool
-record_script(struct execution *execution, struct vulkan_queue *queue)
+record_script(struct execution *execution, struct vulkan_queue *queue, uint64_t key)
 {
    const struct device_table *vk = &queue->device->vk;
    struct script *script = execution->script = script_take_blank(queue, true);
@@ -200,15 +201,45 @@ record_script(struct execution *execution, struct vulkan_queue *queue)
          return false;
    }
 
-   script_remember(script, queue, queue->steps.items, queue->steps.count);
+   script_remember(script, queue, key);
    return true;
 }
 
-static bool
-attach_script(struct execution *execution, struct vulkan_queue *queue)
+static uint64_t
+key_of_steps(const struct vulkan_queue *queue)
 {
-   execution->script = script_find(queue, queue->steps.items, queue->steps.count);
-   if (!execution->script && !record_script(execution, queue))
+   uint64_t key = GT_HASH_START;
+
+   gt_array_foreach(step, &queue->steps) {
+      key = gt_hash_word(key, (uint64_t)step->pool);
+      key = gt_hash_word(key, (uint64_t)step->first << 32 | step->count);
+      key = gt_hash_word(key, (uint64_t)step->result << 32 | step->kind);
+   }
+   return key;
+}
+
+/* Works out the steps. `key` is 0, or one that no script has. */
+static __attribute__((noinline)) bool
+plan_steps(struct execution *execution, struct vulkan_queue *queue, bool on_queue, uint64_t key)
+{
+   struct planner planner = {execution, queue, on_queue};
+
+   queue->steps.count = 0;
+   const struct unit *unit = execution->units.items, *limit = unit + execution->units.count;
+   while (unit < limit)
+      unit = place_segment(&planner, unit, limit);
+
+   if (execution->reading == READ_FROM_COPY) {
+      if (execution->outside)
+         copy_results(&planner, execution->outside, execution->outside_result);
+      add_step(&planner, (struct step){.kind = STEP_MARK_WHOLE, .count = execution->result_count});
+   }
+   if (planner.failed || !queue->steps.count)
+      return !planner.failed;
+
+   if (!key)
+      execution->script = script_find(queue, key = key_of_steps(queue));
+   if (!execution->script && !record_script(execution, queue, key))
       return false;
 
    const VkCommandBuffer *ours = execution->script->buffers.items;
@@ -216,9 +247,32 @@ attach_script(struct execution *execution, struct vulkan_queue *queue)
       if (placed->original == PLACED_OURS)
          placed->handle = *ours++;
    }
+   return true;
+}
 
-   if (execution->reading == READ_FROM_COPY)
-      *(uint32_t *)execution->script->copy.words = 0;
+/* Most batches need only resets before them and copies after. Their layouts say which. */
+static bool
+enclose(struct execution *execution, struct vulkan_queue *queue)
+{
+   const uint32_t count = execution->handles.count;
+   uint64_t key = GT_HASH_START;
+
+   gt_array_foreach(run, &execution->runs)
+      key = gt_hash_word(key, run->recording->layout);
+   if (!gt_array_reserve(&execution->placed, count + 2))
+      return false;
+
+   const struct script *script = execution->script = script_find(queue, key);
+   if (unlikely(!script))
+      return plan_steps(execution, queue, true, key);
+
+   struct placed *placed = execution->placed.items;
+   assert(script->used == 2);
+   placed[0] = (struct placed){script->buffers.items[0], PLACED_OURS};
+   for (uint32_t i = 0; i < count; i++)
+      placed[1 + i] = (struct placed){execution->handles.items[i], i};
+   placed[1 + count] = (struct placed){script->buffers.items[1], PLACED_OURS};
+   execution->placed.count = count + 2;
    return true;
 }
 
@@ -281,11 +335,7 @@ bool
 execution_plan_queries(struct execution *execution, struct vulkan_queue *queue)
 {
    const bool host_resets = queue->device->extras.usable[EXTRA_HOST_QUERY_RESET];
-   struct planner planner = {
-      .execution = execution,
-      .queue = queue,
-      .on_queue = queue->family->can_copy && !(host_resets && runs_only_once(execution)),
-   };
+   const bool on_queue = queue->family->can_copy && !(host_resets && runs_only_once(execution));
 
    if (execution->kind == EXECUTION_PROBE &&
        !gt_array_push(&execution->units, (struct unit){.timed_outside = true}))
@@ -297,21 +347,21 @@ execution_plan_queries(struct execution *execution, struct vulkan_queue *queue)
       reset_on_host(execution, queue->device);
 
    if (execution->in_window && !execution->forgone) {
-      if (prepare_reading(execution, queue, planner.on_queue))
-         execution->reading = planner.on_queue ? READ_FROM_COPY : READ_ON_HOST;
+      if (prepare_reading(execution, queue, on_queue))
+         execution->reading = on_queue ? READ_FROM_COPY : READ_ON_HOST;
       else
          execution_forgo(execution, GT_LOSS_MEMORY);
    }
 
-   queue->steps.count = 0;
-   const struct unit *unit = execution->units.items, *limit = unit + execution->units.count;
-   while (unit < limit)
-      unit = place_segment(&planner, unit, limit);
+   if (!on_queue && !execution->outside)
+      return true;
 
-   if (execution->reading == READ_FROM_COPY) {
-      if (execution->outside)
-         copy_results(&planner, execution->outside, execution->outside_result);
-      add_step(&planner, (struct step){.kind = STEP_MARK_WHOLE, .count = execution->result_count});
-   }
-   return !planner.failed && (!queue->steps.count || attach_script(execution, queue));
+   const bool is_regular = execution->reading == READ_FROM_COPY && !execution->outside &&
+                           !execution->last_repeat && execution->result_count;
+   if (!(is_regular ? enclose(execution, queue) : plan_steps(execution, queue, on_queue, 0)))
+      return false;
+
+   if (execution->reading == READ_FROM_COPY)
+      *(uint32_t *)execution->script->copy.words = 0;
+   return true;
 }

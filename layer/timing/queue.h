@@ -59,6 +59,7 @@ struct vulkan_queue {
    _Atomic uint64_t completed_serial; /* as our fences show. The harvest reads it too */
    uint32_t unfenced;
    GT_ARRAY(struct own_fence) fences;
+   uint64_t next_id, end_id;
    _Atomic uint64_t last_id;
    GT_ARRAY(struct execution *) batches; /* of the submit in progress */
    GT_ARRAY(VkSubmitInfo) infos;

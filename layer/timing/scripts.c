@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "timing/scripts.h"
 
-#include <string.h>
-
 #include "timing/fences.h"
 
 /* A driver's command buffer can take 100 KiB, however little is in it. */
@@ -22,19 +20,14 @@ scripts_finish(struct scripts *scripts)
    for (struct script *script = TAILQ_FIRST(&scripts->by_age), *next; script; script = next) {
       next = TAILQ_NEXT(script, by_age);
       gt_array_finish(&script->buffers);
-      gt_array_finish(&script->steps);
       free(script);
    }
 }
 
-static uint32_t
-bucket_of(const struct step *steps, uint32_t count)
+static struct script_list *
+bucket_of(struct scripts *scripts, uint64_t key)
 {
-   uint64_t hash = 0;
-   for (const struct step *step = steps; step < steps + count; step++)
-      hash = (hash + (uint64_t)step->pool + ((uint64_t)step->first << 16) + step->count) *
-             0x9e3779b97f4a7c15ull;
-   return (hash >> 32) % SCRIPT_BUCKETS;
+   return &scripts->buckets[key % SCRIPT_BUCKETS];
 }
 
 static struct script *
@@ -48,15 +41,14 @@ put_to_use(struct script *script, struct vulkan_queue *queue)
 }
 
 struct script *
-script_find(struct vulkan_queue *queue, const struct step *steps, uint32_t count)
+script_find(struct vulkan_queue *queue, uint64_t key)
 {
-   struct script_list *bucket = &queue->scripts.buckets[bucket_of(steps, count)];
+   struct script_list *bucket = bucket_of(&queue->scripts, key);
    struct script *script = TAILQ_FIRST(bucket);
 
    /* Executions are consumed in order, so after a busy script there are only busy ones. */
    for (; script && !script->busy; script = TAILQ_NEXT(script, in_bucket)) {
-      if (script->steps.count == count &&
-          !memcmp(script->steps.items, steps, count * sizeof(*steps))) {
+      if (script->key == key) {
          if (script->is_exclusive && !queue_has_completed(queue, script->serial))
             return NULL;
 
@@ -78,9 +70,9 @@ script_take_blank(struct vulkan_queue *queue, bool worth_keeping)
    if (script && !script->busy && (!worth_keeping || scripts->count >= KEPT_SCRIPTS) &&
        queue_has_completed(queue, script->serial)) {
       TAILQ_REMOVE(&scripts->by_age, script, by_age);
-      if (script->steps.count)
-         TAILQ_REMOVE(&scripts->buckets[script->bucket], script, in_bucket);
-      script->used = script->steps.count = 0;
+      if (script->key)
+         TAILQ_REMOVE(bucket_of(scripts, script->key), script, in_bucket);
+      script->key = script->used = 0;
       script->is_exclusive = false;
    } else if ((script = calloc(1, sizeof(*script)))) {
       scripts->count++;
@@ -109,14 +101,9 @@ script_open(struct script *script, struct vulkan_queue *queue, VkCommandBufferUs
 }
 
 void
-script_remember(struct script *script, struct vulkan_queue *queue, const struct step *steps,
-                uint32_t count)
+script_remember(struct script *script, struct vulkan_queue *queue, uint64_t key)
 {
-   if (!gt_array_reserve(&script->steps, count))
-      return;
-
-   memcpy(script->steps.items, steps, count * sizeof(*steps));
-   script->steps.count = count;
-   script->bucket = bucket_of(steps, count);
-   TAILQ_INSERT_TAIL(&queue->scripts.buckets[script->bucket], script, in_bucket);
+   script->key = key;
+   if (key)
+      TAILQ_INSERT_TAIL(bucket_of(&queue->scripts, key), script, in_bucket);
 }

@@ -6,8 +6,8 @@
  *
  * Recording them costs several times as much as the rest of a submit. But
  * recordings and their queries are recycled, so most batches need the very same
- * commands as an earlier one. A script remembers its steps, and runs again for
- * whoever has the same. Synchronised with the queue.
+ * commands as an earlier one. A script has a 64-bit key for what it holds, and runs
+ * again for whoever asks with the same. Synchronised with the queue.
  */
 #pragma once
 
@@ -23,11 +23,10 @@ enum step_kind {
    STEP_MARK_WHOLE, /* `count` is that of all results */
 };
 
-/* Has no padding. */
 struct step {
    VkQueryPool pool;
    uint32_t kind, first, count, result;
-   uint64_t width; /* of each query that is copied */
+   uint32_t width; /* of each query that is copied */
 };
 
 struct script {
@@ -37,8 +36,7 @@ struct script {
    struct readback_slice copy; /* a word that says it is whole, then the results */
    atomic_bool busy;           /* until its execution is consumed */
 
-   GT_ARRAY(struct step) steps; /* empty unless the buffers hold just these */
-   uint32_t bucket;
+   uint64_t key;    /* 0 if it may not run again */
    uint64_t serial; /* of its last execution */
    TAILQ_ENTRY(script) by_age, in_bucket;
 };
@@ -60,8 +58,8 @@ void scripts_finish(struct scripts *scripts);
 
 /* These two return a busy script, or NULL. */
 
-/* One that has already been recorded with these steps. */
-struct script *script_find(struct vulkan_queue *queue, const struct step *steps, uint32_t count);
+/* One that has already been recorded under this key. */
+struct script *script_find(struct vulkan_queue *queue, uint64_t key);
 
 /* One to record anew. Unless it is `worth_keeping`, any other is given up for it. */
 struct script *script_take_blank(struct vulkan_queue *queue, bool worth_keeping);
@@ -70,6 +68,5 @@ struct script *script_take_blank(struct vulkan_queue *queue, bool worth_keeping)
 VkCommandBuffer script_open(struct script *script, struct vulkan_queue *queue,
                             VkCommandBufferUsageFlags usage);
 
-/* Its buffers now hold these steps, and may be submitted again. */
-void script_remember(struct script *script, struct vulkan_queue *queue, const struct step *steps,
-                     uint32_t count);
+/* Its buffers may now be submitted again. */
+void script_remember(struct script *script, struct vulkan_queue *queue, uint64_t key);

@@ -66,6 +66,16 @@ look_at_event(void *data, const struct execution_step *step)
    }
 }
 
+static bool
+waits_for_events(const struct execution *execution)
+{
+   gt_array_foreach(run, &execution->runs) {
+      if (run->recording->has_event_wait)
+         return true;
+   }
+   return false;
+}
+
 static void
 find_awaited(struct stall_listing *listing, struct vulkan_queue *queue)
 {
@@ -76,7 +86,7 @@ find_awaited(struct stall_listing *listing, struct vulkan_queue *queue)
        (glimpse->is_own_wait || listing->progress.source < PROGRESS_BY_STAMPS)) {
       memcpy(listing->awaited, glimpse->awaited, sizeof(listing->awaited));
       listing->progress.passed = 0;
-   } else if (gt_lock_within(&objects->keep_lock, GT_MS)) {
+   } else if (waits_for_events(listing->execution) && gt_lock_within(&objects->keep_lock, GT_MS)) {
       execution_walk(listing->execution, look_at_event, &(struct event_search){listing, objects});
       pthread_mutex_unlock(&objects->keep_lock);
    }
@@ -147,6 +157,24 @@ work_of_command(const struct entry *entry)
    };
 }
 
+/* Whether the step is a command that would be listed just as the entry before it was. */
+static bool
+repeats_previous(const struct stall_listing *listing, const struct execution_step *step)
+{
+   const struct entry *entry = step->entry;
+
+   if (entry == step->run->recording->entries.items || *listing->awaited ||
+       step->number == listing->progress.passed || step->number == listing->progress.limit)
+      return false;
+
+   const struct entry *previous = entry - 1;
+   return previous->kind == ENTRY_COMMAND && previous->name == entry->name && previous->has_grid &&
+          entry->has_grid && previous->stage == entry->stage &&
+          !memcmp(previous->command.grid, entry->command.grid, sizeof(entry->command.grid)) &&
+          !memcmp(previous->command.workgroup, entry->command.workgroup,
+                  sizeof(entry->command.workgroup));
+}
+
 /* A pass or a command buffer stands for itself only if nothing in it is listed. */
 static void
 list_step(void *data, const struct execution_step *step)
@@ -161,6 +189,8 @@ list_step(void *data, const struct execution_step *step)
                   (struct gt_flight_work){.stage = GT_STAGE_COMMAND_BUFFER,
                                           .name = name_of(step->primary)});
       listing->primary_has_work = false;
+   } else if (entry->kind == ENTRY_COMMAND && repeats_previous(listing, step)) {
+      gt_flight_repeat();
    } else if (entry->kind == ENTRY_COMMAND) {
       add_work(listing, step, work_of_command(entry));
    } else if (entry->kind == ENTRY_PASS_BEGIN) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "clock/host.h"
+#include "util/hash.h"
 
 /* Some programs begin labels that they never end. At twice this depth the older half goes. */
 #define LABEL_DEPTH 256
@@ -21,6 +22,10 @@ struct replay {
    bool has_times;
    int64_t earliest, latest;
    uint64_t queue_was_free; /* when the command buffer before this one ended */
+
+   /* Where the latest command ended, and so most often where the next one starts. */
+   uint32_t latest_result;
+   struct moment latest_end;
 };
 
 static struct moment
@@ -80,7 +85,8 @@ emit(struct gt_slice *slice, struct moment start, struct moment end)
    if (start.state == MOMENT_TIMED && end.state == MOMENT_TIMED && start.time <= end.time) {
       slice->start = start.time;
       slice->end = end.time;
-      gt_write_slice(slice);
+      if (!slice->likeness || !gt_write_repeat(slice))
+         gt_write_slice(slice);
    } else if (start.state == MOMENT_UNWANTED || start.state == MOMENT_AWAITED ||
               end.state == MOMENT_UNWANTED || end.state == MOMENT_OUTSIDE_WINDOW) {
       return;
@@ -112,6 +118,7 @@ emit_unfinished(const struct replay *replay, struct gt_slice slice)
 
    if (replay->execution->unfinished && replay->execution->in_window) {
       slice.start = slice.end = replay->execution->submitted;
+      slice.likeness = 0;
       slice.fields = &unfinished;
       slice.field_count = 1;
       gt_write_slice(&slice);
@@ -213,12 +220,14 @@ replay_counters(const struct replay *replay, const struct run *run, const struct
    return counters_as_fields(&own, fields);
 }
 
-static void
-replay_command(const struct replay *replay, const struct run *run, const struct entry *entry)
+static __attribute__((noinline)) void
+describe_command(const struct replay *replay, const struct run *run, const struct entry *entry,
+                 uint64_t likeness)
 {
    struct gt_slice slice = slice_of(replay, entry->stage, entry->name);
    struct gt_field fields[5];
 
+   slice.likeness = likeness;
    slice.fields = fields;
    slice.callstack = entry->callstack;
    slice.grid = entry->has_grid ? entry->command.grid : NULL;
@@ -238,6 +247,48 @@ replay_command(const struct replay *replay, const struct run *run, const struct 
 
    const struct moment start = moment_of(replay, run, entry->stamp);
    emit(&slice, start, moment_of(replay, run, entry->command.end_stamp));
+}
+
+/* A transfer's bytes lie where the workgroup does. */
+static inline uint64_t
+likeness_of(const struct entry *entry)
+{
+   const uint32_t *grid = entry->command.grid, *workgroup = entry->command.workgroup;
+   uint64_t hash = gt_hash_word((uintptr_t)entry->name, (uint64_t)entry->stage << 56);
+
+   hash = gt_hash_word(hash, entry->command.bytes);
+   hash = gt_hash_word(hash, (uint64_t)workgroup[2] << 32 | entry->approximate);
+   if (entry->has_grid)
+      hash = gt_hash_word(gt_hash_word(hash, (uint64_t)grid[1] << 32 | grid[0]), grid[2]);
+   return unlikely(entry->callstack) ? gt_hash_word(hash, (uintptr_t)entry->callstack) : hash;
+}
+
+static GT_INLINE void
+replay_command(struct replay *replay, const struct run *run, const struct entry *entry)
+{
+   if (unlikely(!replay->has_times || entry->stamp >= STAMP_OPENING ||
+                entry->command.end_stamp >= STAMP_OPENING || has_counters(run->recording))) {
+      describe_command(replay, run, entry, 0);
+      return;
+   }
+
+   const uint32_t first = run->first_result + entry->stamp;
+   const struct moment start =
+      likely(first == replay->latest_result) ? replay->latest_end : moment_of_result(replay, first);
+
+   replay->latest_result = run->first_result + entry->command.end_stamp;
+   replay->latest_end = moment_of_result(replay, replay->latest_result);
+
+   const struct gt_slice slice = {
+      .queue = &replay->timeline->track,
+      .start = start.time,
+      .end = replay->latest_end.time,
+      .submission = replay->execution->submission,
+      .likeness = likeness_of(entry),
+   };
+   if (unlikely(start.state != MOMENT_TIMED || replay->latest_end.state != MOMENT_TIMED ||
+                slice.start > slice.end || !gt_write_repeat(&slice)))
+      describe_command(replay, run, entry, slice.likeness);
 }
 
 const char *
@@ -335,6 +386,7 @@ replay_primary(struct replay *replay, const struct run *run)
       struct gt_slice slice = slice_of(replay, GT_STAGE_COMMAND_BUFFER,
                                        run->name ? run->name : GT_STATIC_NAME("command buffer"));
       slice.id = run->id;
+      slice.likeness = gt_hash_word((uintptr_t)slice.name, (uint64_t)slice.stage << 56);
       emit(&slice, start, timeline->last_end);
       emit_unfinished(replay, slice);
 
@@ -357,6 +409,7 @@ timeline_replay(struct timeline *timeline, struct gt_clock_map *clock,
       .end_run =
          execution->runs.count ? gt_array_last(&execution->runs) + 1 : execution->runs.items,
       .clock = clock,
+      .latest_result = UINT32_MAX,
       .has_times = execution->in_window && execution->results && clock->calibrated,
       .earliest = (int64_t)execution->submitted - clock->estimate.error - TOLERANCE,
       .latest = (int64_t)execution->seen_done + clock->estimate.error + TOLERANCE,

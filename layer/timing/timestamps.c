@@ -3,20 +3,11 @@
 
 #include "timing/queries.h"
 
-static inline uint32_t
-write_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage, struct stamp stamp)
-{
-   assert(buffer->recording->stamped && !buffer->at.barred);
-   buffer->at.gap = GAP_EMPTY;
-   buffer->at.latest_stamp = stamp.number;
-   buffer->device->vk.CmdWriteTimestamp(buffer->handle, stage, stamp.pool, stamp.query);
-   return stamp.number;
-}
-
 static uint32_t
 add_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
 {
    buffer->at.gap = GAP_WORK;
+   buffer->at.chain_room = 0;
    if (!buffer->recording->stamped || buffer->at.barred)
       return STAMP_MISSING;
 
@@ -24,7 +15,9 @@ add_stamp(struct command_buffer *buffer, VkPipelineStageFlagBits stage)
    if (stamp.number == STAMP_MISSING)
       return STAMP_MISSING;
 
-   write_stamp(buffer, stage, stamp);
+   buffer->at.gap = GAP_EMPTY;
+   buffer->at.latest_stamp = stamp.number;
+   buffer->device->vk.CmdWriteTimestamp(buffer->handle, stage, stamp.pool, stamp.query);
    if (buffer->at.stamps_lag && !buffer->at.in_pass)
       buffer->device->vk.CmdPipelineBarrier(buffer->handle, STARTING, ENDING, 0, 0, NULL, 0, NULL,
                                             0, NULL);
@@ -142,11 +135,14 @@ stamp_after(struct command_buffer *buffer, struct entry *entry)
       return;
    }
 
-   /* Only a recording that is stamped has room. */
-   entry->command.end_stamp =
-      unlikely(!recording->room || buffer->at.in_pass || buffer->at.barred || buffer->at.stamps_lag)
-         ? add_stamp(buffer, ENDING)
-         : write_stamp(buffer, ENDING, recording_take_next_stamp(recording));
+   entry->command.end_stamp = add_stamp(buffer, ENDING);
+
+   const bool is_only_instrument = !instruments_with(buffer->device, before_command)[1] &&
+                                   !instruments_with(buffer->device, after_command)[1];
+   if (is_only_instrument && buffer->at.gap == GAP_EMPTY && !buffer->at.in_pass &&
+       !buffer->at.stamps_lag)
+      buffer->at.chain_room =
+         MIN2(recording->room, recording->entries.capacity - recording->entries.count);
 }
 
 static enum plan

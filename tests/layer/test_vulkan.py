@@ -74,7 +74,7 @@ def test_debug_names_win_and_stay_text(run_vulkan, machine):
     trace = run_vulkan("names")
 
     assert {s.name for s in trace.slices} == {"set-up", "frame", "shadows", "blur \x1b[31m\n\udcff"}
-    assert "blur \\x1b[31m\\x0a\\xff\n" in machine.report()
+    assert "blur \\x1b[31m\\x0a\\xff  (grid" in machine.report()
 
 
 @pytest.mark.threads

@@ -80,10 +80,13 @@ TEST(fifo_keeps_order_between_threads)
    assert_true(gt_fifo_init(&fifo, sizeof(uint64_t), 1024));
    assert_int_equal(pthread_create(&producer, NULL, produce, NULL), 0);
    for (uint64_t expected = 0; expected < ITEMS;) {
-      const uint64_t *item = gt_fifo_pop(&fifo);
-      if (item)
-         assert_int_equal(*item, expected++);
-      else
+      const void *items = NULL;
+      const uint32_t count = gt_fifo_pop(&fifo, 7, &items);
+
+      assert_in_range(count, 0, 7);
+      for (uint32_t i = 0; i < count; i++)
+         assert_int_equal(((const uint64_t *)items)[i], expected++);
+      if (!count)
          sched_yield();
    }
    pthread_join(producer, NULL);

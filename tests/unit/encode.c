@@ -26,7 +26,7 @@ check(uint64_t number)
       pb_varint_low(&quick_end, number);
    pb_varint(&quick_end, number >> PB_LOW_BITS ? number >> PB_LOW_BITS : number);
    pb_decimal(&quick_end, 2, number);
-   pb_word(&quick_end, 1, text);
+   pb_literal(&quick_end, 1, text);
 
    assert_int_equal(quick_end - quick, plain_end - plain);
    assert_memory_equal(quick, plain, plain_end - plain);
