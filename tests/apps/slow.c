@@ -6,7 +6,7 @@
 #include "cl_app.h"
 #include "vk_window.h"
 
-#define MIB (1 << 20)
+#define MIB ((size_t)1 << 20)
 
 static struct app vulkan;
 static struct cl_app opencl;

@@ -13,7 +13,7 @@ select_rank(uint64_t *values, uint32_t count, uint32_t rank)
    for (int64_t low = 0, high = count - 1; low < high;) {
       scatter = scatter * 1664525 + 1013904223;
 
-      const uint64_t pivot = values[low + (scatter >> 8) % (high - low + 1)];
+      const uint64_t pivot = values[low + (scatter * (uint64_t)(high - low + 1) >> 32)];
       int64_t up = low, down = high;
 
       while (up <= down) {

@@ -11,6 +11,7 @@
 #define SMALL_TALLY_BYTES (1u << 20)
 #define PROCESS_BYTES (1792u << 10)
 #define QUEUE_BYTES (464u << 10)
+#define SPLIT_TEXT_BYTES (2u << 20)
 #define WINDOW_BYTES (2u << 20)
 
 #define MAX_FIRST_USES 8192
@@ -128,7 +129,8 @@ count_execution(struct summary *summary, struct summary_work *work,
 
    distribution_add(&work->times, &summary->pool, slice->duration);
    work->approximate |= slice->approximate;
-   work->launch_varies |= work->times.count > 1 && memcmp(launch, &work->launch, sizeof(*launch));
+   work->launch_varies |=
+      work->times.count > 1 && memcmp(launch, &work->launch, sizeof(*launch)) != 0;
    work->launch = *launch;
    if (slice->bytes) {
       work->bytes = add_counts(work->bytes, slice->bytes);
@@ -475,7 +477,7 @@ set_limits(struct summary *summary, const struct source_options *options)
       .containers.max_size = CONTAINER_BYTES,
       .split_work.max_size = CONTAINER_BYTES,
       .split_containers.max_size = SMALL_TALLY_BYTES,
-      .split_texts.max_size = 2 * SMALL_TALLY_BYTES,
+      .split_texts.max_size = SPLIT_TEXT_BYTES,
       .calls.max_size = SMALL_TALLY_BYTES,
       .queues.max_size = QUEUE_BYTES,
       .processes.max_size = PROCESS_BYTES,

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 
 /*
- * The totals of one trace, from one pass over it. Every tally has a limit on its
- * size, past which new names share one row, so memory does not grow with the file.
+ * The totals of one trace, from one pass over it; a second adds labels and frame numbers.
+ * Every tally has a limit on its size, past which new names share one row, so memory does
+ * not grow with the file.
  */
 #pragma once
 
