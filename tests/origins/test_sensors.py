@@ -4,6 +4,7 @@
 import struct
 
 import pytest
+from support.built import by_name, run_json
 from support.lives import script
 from support.traces import Trace
 
@@ -15,7 +16,8 @@ def metrics(format, revision, offset, mask):
     return struct.pack("<HBB", offset + 8, format, revision).ljust(offset) + struct.pack("<Q", mask)
 
 
-def sample(machine, files, api="opencl", address=SCRIPTED, flags=("--counters",), beside="true"):
+def sample(machine, files, api="opencl", address=SCRIPTED, flags=("--counters",), beside="true",
+           steps=None):
     """The values of each track."""
     if machine.run("unshare", "-rm", "mount", "--bind", ".", "/sys/bus", status=None).returncode:
         pytest.skip("cannot mount in a private namespace")
@@ -28,8 +30,9 @@ def sample(machine, files, api="opencl", address=SCRIPTED, flags=("--counters",)
         machine.env |= {"OCL_ICD_VENDORS": machine.app("libfake_cl_runtime.so"), "FAKE_CL": "neo",
                         "FAKE_COUNTER": "19200000 0 0"}
 
+    steps = steps or ["work=1", "sleep=350", f"system={beside}", "sleep=350"]
     command = script([machine.gputap, "record", *flags, "--", machine.app("life"), api, "start",
-                      "work=1", "sleep=350", f"system={beside}", "sleep=350", "finish"])
+                      *steps, "finish"])
     machine.run("unshare", "-rm", "sh", "-c", f"mount --bind bus /sys/bus && {command}")
     machine.trace = Trace(machine.folder / "gputap.pftrace")
     return {name.removeprefix("GPU 0 "): [value for _, value in values]
@@ -83,6 +86,15 @@ def test_nvml(machine):
 
     assert sample(machine, {"vendor": "0x10de"}) == {
         "clock": [1800, 1200], "temperature": [83], POWER: [0], THERMAL: [0, 1], OTHER: [0]}
+
+
+def test_work_on_a_throttled_gpu_is_a_finding(machine):
+    sample(machine, AMDGPU | {"gpu_metrics": metrics(1, 3, 112, 1)}, steps=["work=60"])
+    report = run_json(machine, "report", "gputap.pftrace")
+    found = {row["kind"]: row["text"] for row in report["findings"]}
+
+    assert "power limit" in found["throttled"] and "2450 MHz" in found["throttled"]
+    assert by_name(report["sensors"])["temperature"]["max"] == 71
 
 
 def test_without_the_flag_nothing_is_read(machine):

@@ -112,8 +112,9 @@ blame_overhead(struct diagnosis *diagnosis, struct cell_time *cell)
    const uint64_t work = diagnosis->unawaited_ns + cell->busy;
 
    diagnosis->unawaited_ns = sums[LEDGER_TRIP_COUNT] ? 0 : work;
-   if (is_in_trip || (trips && work / trips < TRIP_WORK_NS &&
-                      (tiny + sums[LEDGER_LAUNCH_COUNT]) / trips <= TRIP_LAUNCHES)) {
+   if ((is_in_trip && work < TRIP_WORK_NS) ||
+       (trips && work / trips < TRIP_WORK_NS &&
+        (tiny + sums[LEDGER_LAUNCH_COUNT]) / trips <= TRIP_LAUNCHES)) {
       round_trips->count += trips;
       diagnosis->last_trip = trips ? cell->range.to : diagnosis->last_trip;
       blame(diagnosis, REASON_ROUND_TRIPS, cell,

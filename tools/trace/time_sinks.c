@@ -248,7 +248,7 @@ find_gpu_bound(const struct verdict *verdict)
    const struct summary_work *most = costliest(verdict->summary, false);
    const double busy = ratio(sum->steady_busy_ns, sum->steady_ns);
    const double least = is_gpu_all_there_is(verdict) ? 0.4 : 0.6;
-   if (!weighs(verdict, REASON_GPU, least) || busy < least)
+   if (!weighs(verdict, REASON_GPU, 0.4) || busy < least)
       return;
 
    char *text =
