@@ -94,13 +94,13 @@ static GT_INLINE void
 raise_counters(struct isa_cursor *cursor, struct isa_line *access)
 {
    for (unsigned rest = access->instruction.counters; rest; rest &= rest - 1) {
-      const unsigned counter = __builtin_ctz(rest);
+      const size_t counter = (unsigned)__builtin_ctz(rest);
       cursor->pending[counter][cursor->issued[counter]++ % ISA_PENDING] = access;
    }
 }
 
-static void
-blame(struct isa_line *access, const struct isa_line *wait, uint64_t stall)
+static GT_COLD void
+blame_further(struct isa_line *access, const struct isa_line *wait, uint64_t stall)
 {
    struct isa_blame **link = &access->blames;
    unsigned count = 0;
@@ -114,6 +114,16 @@ blame(struct isa_line *access, const struct isa_line *wait, uint64_t stall)
       (*link)->wait = wait;
    }
    (*link)->stall += stall;
+}
+
+/* Most accesses only ever have one wait. */
+static GT_INLINE void
+blame(struct isa_line *access, const struct isa_line *wait, uint64_t stall)
+{
+   if (likely(access->blames && access->blames->wait == wait))
+      access->blames->stall += stall;
+   else
+      blame_further(access, wait, stall);
 }
 
 /* Accesses of a counter finish in order, so a limit of n requires all but the last n. */

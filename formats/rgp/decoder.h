@@ -106,6 +106,13 @@ tt_entry_of(const struct tt_decoder *decoder, uint64_t word)
    return &decoder->table[word % ARRAY_SIZE(decoder->table)];
 }
 
+/* RDNA's padding is taken a run at a time. */
+static inline unsigned
+tt_padding_bits(uint64_t word)
+{
+   return __builtin_ctzll(word | 1ull << 60) & ~3u;
+}
+
 struct tt_start {
    unsigned place, pipe;
    bool is_context_switch; /* saves or restores a wave that has started before */

@@ -6,6 +6,8 @@
  */
 #include "formats/rgp/container.h"
 
+#define ENTRY_LOW_BITS 40
+
 static int
 compare_loads(const void *a, const void *b)
 {
@@ -107,16 +109,10 @@ tt_code_at(struct tt_capture *capture, const struct tt_code_object *object, uint
    };
 }
 
-struct tt_loaded
-tt_find_loaded(struct tt_capture *capture, uint64_t address)
+static struct tt_loaded
+find_load(struct tt_capture *capture, uint64_t address)
 {
    uint32_t below = 0, above = capture->loads.count;
-
-   address &= TT_ADDRESS_MASK;
-   gt_array_foreach(file, &capture->code_files) {
-      if (file->has_base && address - file->base < file->object.extent)
-         return (struct tt_loaded){&file->object, file->base};
-   }
 
    while (below < above) {
       const uint32_t middle = below + (above - below) / 2;
@@ -132,6 +128,37 @@ tt_find_loaded(struct tt_capture *capture, uint64_t address)
    const struct tt_code_object *object = tt_find_object(capture, load->hash);
    const bool holds_address = object && address - load->address < object->extent;
    return (struct tt_loaded){holds_address ? object : NULL, load->address};
+}
+
+/*
+ * RADV keeps all shaders in one 4 GiB, and so writes the register for an entry's
+ * high bits only in a preamble, which a trace need not contain.
+ */
+static uint64_t
+missing_high_bits(const struct tt_capture *capture, uint64_t address)
+{
+   if (address >> ENTRY_LOW_BITS || !capture->loads.count)
+      return 0;
+
+   const uint64_t high = capture->loads.items->address >> ENTRY_LOW_BITS;
+   return high == gt_array_last(&capture->loads)->address >> ENTRY_LOW_BITS ? high << ENTRY_LOW_BITS
+                                                                            : 0;
+}
+
+struct tt_loaded
+tt_find_loaded(struct tt_capture *capture, uint64_t address)
+{
+   address &= TT_ADDRESS_MASK;
+   gt_array_foreach(file, &capture->code_files) {
+      if (file->has_base && address - file->base < file->object.extent)
+         return (struct tt_loaded){&file->object, file->base};
+   }
+
+   const uint64_t high = missing_high_bits(capture, address);
+   struct tt_loaded loaded = find_load(capture, address + high);
+
+   loaded.base -= high;
+   return loaded;
 }
 
 /* A file that the user has named comes after those that were found, and replaces them. */

@@ -100,7 +100,7 @@ tt_decode_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_
          decoder->stream->broken_tokens++;
          break;
       case TT_TOKEN_PADDING:
-         at += (__builtin_ctzll(word | 1ull << 60) & ~3u) - entry->bits;
+         at += tt_padding_bits(word) - entry->bits;
          break;
       case TT_TOKEN_TIMESTAMP:
          time = read_timestamp(decoder, time, data, at - entry->bits);

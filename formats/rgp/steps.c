@@ -251,16 +251,20 @@ sort_rdna(struct tt_decoder *decoder, const uint8_t *data, size_t at, size_t lim
 
    while (at < limit) {
       const uint64_t word = tt_word_at(data, at);
-      const struct tt_entry *entry = tt_entry_of(decoder, word);
+      if (!(word & 15)) {
+         at += tt_padding_bits(word);
+         continue;
+      }
 
+      const struct tt_entry *entry = tt_entry_of(decoder, word);
       time += entry->delta;
       at += entry->bits;
+      if (entry->token == TT_TOKEN_OTHER)
+         continue;
       if (likely(entry->token == TT_TOKEN_VALU)) {
          add_step(decoder, &slots[tt_bits(word, 11, 7)], time, TT_OPERATION_VALU);
          continue;
       }
-      if (entry->token == TT_TOKEN_OTHER)
-         continue;
 
       switch (entry->token) {
       case TT_TOKEN_IMMEDIATE:

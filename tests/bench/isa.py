@@ -34,6 +34,16 @@ def arithmetic(stream):
         stream.wave(slot).ends()
 
 
+def stalls(stream):
+    """With what RADV's settings add on RDNA: tokens as instructions execute, and padding."""
+    stream.begins()
+    for number in range(200):
+        (stream.ready().after(4) if number % 4 == 0 else stream).does("valu")
+        if stream.gfx > 9:
+            stream.put(0xe, 8).put(0, 4)
+    stream.does("not taken").ends()
+
+
 def short_waves(stream):
     """Of a kernel of ten instructions, on a chip with 31 other waves for each traced one."""
     for _ in range(64):
@@ -47,6 +57,7 @@ def short_waves(stream):
 def workloads():
     for gfx in (9, 11, 12):
         yield gfx, "arithmetic", ARITHMETIC, arithmetic
+        yield gfx, "stalls", ARITHMETIC, stalls
         yield gfx, "loads and waits", kernel(gfx), lambda stream: stream.runs_kernel(turns=50)
         yield gfx, "short waves", "@main\n" + "v_nop\n" * 9 + "s_endpgm", short_waves
 

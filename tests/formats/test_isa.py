@@ -3,7 +3,7 @@
 
 import pytest
 from support.kernels import BASE, CHIPS, TEXT, Traced, assemble, kernel, one_wave, wait_for_loads
-from support.machine import checked_builds
+from support.machine import ROOT, checked_builds
 from support.sqtt_files import CONTAINERS, DRAW, GRAPHICS, capture
 from support.sqtt_reports import columns, every_container, report, save, says
 
@@ -245,6 +245,12 @@ def test_a_container_has_its_code_and_engines_add_up(machine, container):
     assert hits(result) == [3 * count for count in hits(lines(machine, one_wave(11)))]
 
 
+def test_an_entry_whose_high_bits_were_set_before_the_trace(machine):
+    stream = Traced(11).launch(ENTRY % (1 << 40)).runs_kernel(ENTRY)
+
+    assert outcomes(report(machine, CONTAINERS["rdf"](pipeline_capture(11, [stream])))) == {"walked": 1}
+
+
 def test_a_b00p_file_with_a_linked_object(machine):
     content = capture(12, [one_wave(12)], [(7, "", BASE)],
                       objects=[(7, assemble(CHIPS[12], kernel(12)))])
@@ -293,3 +299,11 @@ def test_the_table_has_all_code_when_it_is_asked_for(machine):
                    "shader", "offset", "address", "text", "hits") == [
         ("unused", 0, "0x1900", "v_nop", 0), ("unused", 4, "0x1904", "s_endpgm", 0)]
     assert says(report(machine, one_wave(11), "--table", "isa"), "--code FILE can give it")
+
+
+def test_the_code_that_the_layer_saves_from_radv(machine):
+    result = report(machine, ROOT / "tests/released/9f941a9/capture-submit2.rgp", "--table", "isa")
+    names = [row["text"].split()[0] for row in result["isa"]]
+
+    assert names[-1] == "s_endpgm" and all("_" in name for name in names)
+    assert outcomes(result) == {"given_up": 5}  # The fake runs no shaders.
