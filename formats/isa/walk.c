@@ -199,6 +199,7 @@ take_target(struct walk *walk)
 static bool
 is_optional(const struct walk *walk, const struct isa_line *line)
 {
+   assert(line);
    return line->instruction.kind == ISA_UNSURE_HINT ||
           (line->instruction.kind == ISA_BARRIER_WAIT &&
            walk->walker->operations.hides_barrier_waits);
@@ -391,19 +392,17 @@ take_common_steps(struct walk *walk, tt_step *step, const tt_step *end, uint64_t
       } else if (tt_step_operation(*step) == TT_OPERATION_READY) {
          clock.ready = MAX2(time, operations->is_rdna ? clock.floor : clock.end);
          continue;
-      } else if (!(sign & line->signs)) {
-         break;
       } else if (sign == IMMEDIATE &&
                  (line->instruction.kind == ISA_WAIT || line->instruction.kind == ISA_CONTROL)) {
          lower_counters(cursor, line, book_immediate(line, &clock, time, operation->cycles, weight),
                         weight);
-      } else if (does_work(line)) {
+      } else if (sign & line->signs && does_work(line)) {
          if (sign == IMMEDIATE)
             book_immediate(line, &clock, time, operation->cycles, weight);
          else
             book(line, &clock, time, operation->cycles, weight);
          raise_counters(cursor, line);
-      } else if (line->target) {
+      } else if (sign & line->signs && line->target) {
          book(line, &clock, time, operation->cycles, weight);
          line = line->target;
          continue;

@@ -118,43 +118,48 @@ tt_is_rocprof_folder(const char *path)
 
 /* Code objects */
 
+/* Returns what is wrong with it, or NULL. */
+static const char *
+read_code(struct tt_code_file *file, const struct input *input)
+{
+   struct tt_code_object *object = &file->object;
+
+   if (input->is_folder)
+      return "is a folder";
+
+   const char *damage = tt_read_code_object(object, (struct tt_bytes){input->data, input->size}, false);
+   if (object->is_elf && !object->is_for_gpu) {
+      object->text.size = object->extent = 0;
+      return "is an ELF file for another machine than an AMD GPU";
+   }
+
+   /* Code without symbols is one function. */
+   if (object->text.size && !object->functions.count) {
+      tt_push(&object->functions, (struct tt_symbol){object->text_address, object->text.size});
+      object->functions.items->name = strdup(base_name(input->path));
+      need_memory(object->functions.items->name);
+      object->extent = object->text_address + object->text.size;
+   }
+   return damage || object->text.size || !file->is_given ? damage : "has no code";
+}
+
 static bool
-add_code(struct tt_capture *capture, const char *path, struct tt_code_file file)
+add_code(struct tt_capture *capture, const char *path, struct tt_code_file known)
 {
    struct input input;
 
    if (!input_open(&input, path))
       return false;
 
-   file.id = parse_code_id(path);
-   file.path = strdup(path);
-   need_memory(file.path);
+   tt_push(&capture->code_files, known);
+   struct tt_code_file *file = gt_array_last(&capture->code_files);
+   file->id = parse_code_id(path);
+   file->path = strdup(path);
+   need_memory(file->path);
 
-   const char *damage =
-      input.is_folder
-         ? "is a folder"
-         : tt_read_code_object(&file.object, (struct tt_bytes){input.data, input.size}, false);
-   if (!damage && !file.object.is_for_gpu)
-      damage = "is an ELF file for another machine than an AMD GPU";
-   else if (!damage && !file.object.text.size && file.is_given)
-      damage = "has no code";
-
-   if (damage) {
-      tt_capture_note(capture, TT_RULE_STRUCTURE, (struct tt_site){0}, "the code object %s %s",
-                      path, damage);
-   }
-   if (!file.object.is_for_gpu)
-      file.object.text.size = 0;
-
-   /* Code without symbols is one function. */
-   if (file.object.text.size && !file.object.functions.count) {
-      const struct tt_symbol all = {file.object.text_address, file.object.text.size,
-                                    strdup(base_name(path))};
-      need_memory(all.name);
-      tt_push(&file.object.functions, all);
-      file.object.extent = all.offset + all.size;
-   }
-   tt_push(&capture->code_files, file);
+   const char *damage = read_code(file, &input);
+   if (damage)
+      tt_capture_note(capture, TT_RULE_STRUCTURE, (struct tt_site){0}, "the code object %s %s", path, damage);
    input_close(&input);
    return true;
 }
@@ -205,13 +210,12 @@ add_stream(struct tt_capture *capture, const char *path, uint32_t engine, uint32
                     (struct tt_site){0}))
       return;
 
-   struct input *file = tt_allocate(1, sizeof(*file));
-   char *name = strdup(path);
+   /* An input does not copy its path, so that is kept behind it. */
+   struct input *file = tt_allocate(1, sizeof(*file) + strlen(path) + 1);
+   const char *name = memcpy(file + 1, path, strlen(path) + 1);
 
-   need_memory(name);
    if (!input_open(file, name)) {
       tt_capture_note(capture, TT_RULE_STRUCTURE, (struct tt_site){0}, "%s cannot be read", path);
-      free(name);
       free(file);
       return;
    }
@@ -306,7 +310,6 @@ tt_close_files(struct tt_capture *capture)
    gt_array_foreach(payload, &capture->payloads) {
       if (payload->file) {
          input_close(payload->file);
-         free((char *)payload->file->path);
          free(payload->file);
       }
    }

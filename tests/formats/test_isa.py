@@ -160,8 +160,8 @@ def test_a_wave_that_is_cut_short_counts_that_far(machine, gfx, cause):
 
 @every_generation
 def test_a_trap_handler_is_on_no_line(machine, gfx):
-    stream = Traced(gfx).launch(ENTRY).begins().does("salu", "trap", "lds", "wait", "smem", each=100)
-    stream.does("return", each=100).lands(ENTRY + 8).does("valu", each=8).ends()
+    stream = Traced(gfx).launch(ENTRY).begins().does("salu", "trap", "lds", "wait", each=100)
+    stream.does("smem", "return", each=100).lands(ENTRY + 8).does("valu", each=8).ends()
     result = lines(machine, stream, "@main\n s_mov_b32 s0, 0\n s_trap 2\n v_nop\n s_endpgm")
 
     assert outcomes(result) == {"walked": 1}
@@ -247,15 +247,17 @@ def test_a_container_has_its_code_and_engines_add_up(machine, container):
 
 def test_an_entry_whose_high_bits_were_set_before_the_trace(machine):
     stream = Traced(11).launch(ENTRY % (1 << 40)).runs_kernel(ENTRY)
+    result = report(machine, CONTAINERS["rdf"](pipeline_capture(11, [stream])))
 
-    assert outcomes(report(machine, CONTAINERS["rdf"](pipeline_capture(11, [stream])))) == {"walked": 1}
+    assert outcomes(result) == {"walked": 1}
 
 
 def test_a_b00p_file_with_a_linked_object(machine):
     content = capture(12, [one_wave(12)], [(7, "", BASE)],
                       objects=[(7, assemble(CHIPS[12], kernel(12)))])
+    result = report(machine, CONTAINERS["b00p"](content))
 
-    assert report(machine, CONTAINERS["b00p"](content))["isa"] == lines(machine, one_wave(12))["isa"]
+    assert result["isa"] == lines(machine, one_wave(12))["isa"]
 
 
 @every_container

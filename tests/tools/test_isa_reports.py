@@ -7,7 +7,7 @@ import struct
 
 import pytest
 from support.kernels import BASE, CHIPS, TEXT, Traced, assemble, kernel, one_wave
-from support.machine import checked_builds
+from support.machine import checked_builds, release
 from support.sqtt_files import capture, rdf
 from support.sqtt_reports import columns, report, save, says
 
@@ -23,10 +23,12 @@ def code(machine):
 def test_text_has_the_ten_hottest_lines_and_csv_has_all(machine, code):
     command = machine.gputap, "report", "--code", code, save(machine, one_wave(11))
     section = machine.run(*command).stdout.split("Hottest lines")[1].split("\n\n")[0].splitlines()
-    rows = list(csv.DictReader(machine.run(*command, "--csv", "--table", "isa").stdout.splitlines()))
+    table = machine.run(*command, "--csv", "--table", "isa").stdout
+    rows = list(csv.DictReader(table.splitlines()))
 
     assert len(section) == 2 + 10
-    assert " ".join(section[2].split()) == "3 1200 1197 0 72.3% main 0x1c s_waitcnt vmcnt(1) (for 0xc)"
+    assert " ".join(section[2].split()) == (
+        "3 1200 1197 0 72.3% main 0x1c s_waitcnt vmcnt(1) (for 0xc)")
     assert list(rows[0])[:8] == ["file", "shader", "offset", "text", "hits", "cycles",
                                  "stall_cycles", "idle_cycles"]
     assert len(rows) == 15 and rows[6]["text"] == "v_mul_f32_e32 v1, 0x40490fdb, v1"
@@ -52,7 +54,17 @@ def test_a_word_that_llvm_refuses_is_still_walked(machine):
     stream = Traced(11).launch(ENTRY).begins().does("valu").ends()
     result = report(machine, stream, "--code", save(machine, elf, "code.elf"))
 
-    assert columns(result["isa"], "text", "hits") == [("valu d5810000 04c24110", 1), ("s_endpgm", 1)]
+    assert columns(result["isa"], "text", "hits") == [
+        ("valu d5810000 04c24110", 1), ("s_endpgm", 1)]
+
+
+def test_a_word_on_which_llvm_crashes_costs_only_its_own_text(machine):
+    """LLVM 23 does, on this image instruction."""
+    machine.env["GPUTAP_LLVM"] = max(release("vulkan").glob("lib/libLLVM.so.*"))
+    elf = assemble(CHIPS[12], "@main\n v_nop\n .long 0xe747b197, 0x7face9cd, 0x221b82ac\n s_endpgm")
+    result = report(machine, Traced(12), "--table", "isa", "--code", save(machine, elf, "code.elf"))
+
+    assert [row["text"] for row in result["isa"]][::2] == ["v_nop", "s_endpgm"]
 
 
 def test_a_newer_chip_is_read_as_its_forerunner(machine):
@@ -109,6 +121,13 @@ def test_a_damaged_code_object_is_named_and_the_rest_is_reported(machine, text):
     assert (beside["waves"], beside["isa"]) == (2, [])
 
 
+def test_code_without_symbols_is_one_function(machine):
+    elf = save(machine, assemble(CHIPS[11], "v_nop\n s_endpgm"), "bare.elf")
+    result = report(machine, Traced(11).launch(ENTRY).begins().does("valu").ends(), "--code", elf)
+
+    assert columns(result["isa"], "shader", "hits") == [("bare.elf", 1)] * 2
+
+
 def test_code_of_another_machine_or_generation_is_not_used(machine):
     other = save(machine, assemble(CHIPS[12], kernel(12)), "other.elf")
     result = report(machine, one_wave(11), "--code", other, "--code", "/bin/true")
@@ -136,7 +155,8 @@ def rocprof(machine):
 
 
 def launch_of(gfx, number, **options):
-    return Traced(gfx).loads(1, 0x5000_0000).loads(number, BASE).launch(ENTRY).runs_kernel(**options)
+    stream = Traced(gfx).loads(1, 0x5000_0000).loads(number, BASE)
+    return stream.launch(ENTRY).runs_kernel(**options)
 
 
 @pytest.mark.parametrize("gfx", [9, 11, 12])
@@ -151,7 +171,8 @@ def test_what_rocprofv3_leaves(machine, rocprof, gfx):
                for dispatch, number in ((2, 2), (3, 3), (10, 2)) for engine in (0, 1)]
     whole, one = report(machine, machine.folder / "out"), report(machine, streams[2])
 
-    assert columns(whole["events"], "pipeline", "waves") == [("blur", 2), ("sharpen", 2), ("blur", 2)]
+    assert columns(whole["events"], "pipeline", "waves") == [
+        ("blur", 2), ("sharpen", 2), ("blur", 2)]
     assert all(a["start_cycle"] + a["cycles"] <= b["start_cycle"]
                for a, b in zip(whole["events"], whole["events"][1:]))
     assert whole["walked_waves"] == 6 and says(whole, "3 separate traces")
@@ -197,7 +218,8 @@ def test_diff_aligns_the_lines_and_compares_them_for_each_wave(machine, code, li
     after = Traced(11).launch(ENTRY)
     for _ in range(2):
         after.runs_kernel(latency=900, inside=["lds"], longer_by=8)
-    result = diff(machine, "--code", code, "--code", save(machine, assemble(CHIPS[11], edited), "new"),
+    new_code = save(machine, assemble(CHIPS[11], edited), "new.elf")
+    result = diff(machine, "--code", code, "--code", new_code,
                   save(machine, one_wave(11), "a"), save(machine, after, "b"))
 
     assert columns(result["lines"], "shader", "before_offset", "after_offset", "before_cycles",

@@ -29,10 +29,12 @@ def test_a_listing_shows_its_hot_lines_and_links_to_them(machine):
         page = Page(browser, machine.folder / "page.html")
 
         def follow(table, offset):
-            page.find(f"[data-key={table}]").find_element(By.XPATH, f".//button[.='{offset}']").click()
+            path = f"//table[@data-key='{table}']//button[.='{offset}']"
+            browser.find_element(By.XPATH, path).click()
             return page.each(".marked .text", """{
                 const box = node.getBoundingClientRect();
-                return document.elementFromPoint(box.x + 9, box.y + 9) === node && node.textContent}""")
+                const is_seen = document.elementFromPoint(box.x + 9, box.y + 9) === node;
+                return is_seen && node.textContent}""")
 
         assert page.each("section:has([data-key=listing]) h2") == [NAME] and not page.each("img")
         assert len(page.each("[data-key=listing] tbody tr")) == 1505

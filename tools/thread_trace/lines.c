@@ -249,8 +249,7 @@ tell_line_losses(const struct named_code *code, listener *listen, void *data)
    static const char *const texts[ISA_OUTCOME_COUNT] = {
       [ISA_CUT] = "a traced wave that is cut short, and counts as far as its tokens go",
       [ISA_MISFIT] = "a traced wave that was given up, as its tokens do not fit the code",
-      [ISA_AMBIGUOUS] = "a traced wave that may be of several kernels; --code FILE@ADDRESS says "
-                        "where one was loaded",
+      [ISA_AMBIGUOUS] = "a traced wave that fits several kernels; --code FILE@ADDRESS tells which",
       [ISA_GRAPHICS] = "a traced wave of graphics work, which is left out",
    };
    const struct isa_profile *profile = &code->profile;
