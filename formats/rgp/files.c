@@ -127,7 +127,8 @@ read_code(struct tt_code_file *file, const struct input *input)
    if (input->is_folder)
       return "is a folder";
 
-   const char *damage = tt_read_code_object(object, (struct tt_bytes){input->data, input->size}, false);
+   const char *damage =
+      tt_read_code_object(object, (struct tt_bytes){input->data, input->size}, false);
    if (object->is_elf && !object->is_for_gpu) {
       object->text.size = object->extent = 0;
       return "is an ELF file for another machine than an AMD GPU";
@@ -159,7 +160,8 @@ add_code(struct tt_capture *capture, const char *path, struct tt_code_file known
 
    const char *damage = read_code(file, &input);
    if (damage)
-      tt_capture_note(capture, TT_RULE_STRUCTURE, (struct tt_site){0}, "the code object %s %s", path, damage);
+      tt_capture_note(capture, TT_RULE_STRUCTURE, (struct tt_site){0}, "the code object %s %s",
+                      path, damage);
    input_close(&input);
    return true;
 }
