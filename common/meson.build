@@ -47,6 +47,7 @@ if with_layers
       'gputap',
       files(
         'sensors/nvml.c', 'sensors/sensors.c', 'trace/callstack.c', 'trace/collector.c',
+        'trace/compressor.c',
         'trace/copy.c', 'trace/file.c', 'trace/flight.c', 'trace/gpu_events.c', 'trace/helper.c',
         'trace/host_events.c', 'trace/ids.c', 'trace/life.c', 'trace/loss.c', 'trace/memory.c',
         'trace/name.c', 'trace/notes.c', 'trace/origins.c', 'trace/recorder.c', 'trace/records.c',

@@ -12,7 +12,7 @@ _gputap() {
    local recording='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
                     --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet
                     --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit
-                --stacks --shaders --counters'
+                    --stacks --shaders --counters --compress'
    local -A flags=(
       [record]=$recording
       [top]="$recording --batch"

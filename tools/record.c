@@ -196,7 +196,8 @@ explain_no_work(const struct gt_options *options, bool spares_earlier)
 static bool
 join_and_report(const struct record_run *run, const char *path)
 {
-   const bool joined = parts_join(run->folder, path, run->outcome.kept_from);
+   const bool joined =
+      parts_join(run->folder, path, run->outcome.kept_from, run->options.compresses);
    return (run->quiet || trace_print_brief(joined ? path : run->folder, stderr)) && joined;
 }
 
@@ -221,7 +222,7 @@ finish_trace(const struct record_run *run)
       list_gaps(&run->gaps);
 
       if (has_parts && !has_earlier && !is_incomplete)
-         return parts_join(folder, output, run->outcome.kept_from);
+         return parts_join(folder, output, run->outcome.kept_from, run->options.compresses);
       parts_remove(folder, NULL);
       return !is_incomplete;
    }

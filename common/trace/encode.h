@@ -129,6 +129,9 @@ pb_close_short(uint8_t **cursor, uint8_t *body)
    body[-1] = *cursor - body;
 }
 
+#define PB_MAX_NESTED (1u << 21)
+
+/* For one of fewer than that many. */
 static GT_INLINE void
 pb_close(uint8_t **cursor, uint8_t *body)
 {

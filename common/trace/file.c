@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "clock/host.h"
+#include "trace/compressor.h"
 #include "trace/recorder.h"
 #include "trace/trace.h"
 #include "util/options.h"
@@ -78,7 +79,7 @@ mark_incomplete(const struct gt_file *file)
 }
 
 bool
-gt_file_init(struct gt_file *file, const char *output)
+gt_file_init(struct gt_file *file, const char *output, bool compresses)
 {
    const char *parts = secure_getenv(GT_PARTS_VARIABLE);
 
@@ -94,6 +95,7 @@ gt_file_init(struct gt_file *file, const char *output)
       return false;
    }
 
+   file->compresses = compresses && !*file->parts && gt_compressor_init();
    sem_init(&file->given, 0, 0);
    sem_init(&file->done, 0, 0);
    gt_debug("writing %s%s", file->path,
@@ -206,6 +208,9 @@ take_block(struct gt_file *file)
       return;
    }
 
+   if (file->compresses && is_file_thread)
+      file->block =
+         gt_compress_block(file->block, &file->block_size, file->begins_segment || !file->size);
    if (file->begins_segment)
       begin_segment(file);
    if (!write_to_all_copies(file)) {

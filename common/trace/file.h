@@ -26,6 +26,7 @@ struct gt_file {
    char path[PATH_MAX];
    char parts[PATH_MAX]; /* empty outside `record` */
    uint32_t part;        /* unique among the processes of one trace */
+   bool compresses;
 
    /* Called on the file's thread, while no block comes. It may give one. Set before the first. */
    void (*when_idle)(void);
@@ -47,7 +48,7 @@ struct gt_file {
 };
 
 /* Never replaces a file. Says why when it returns false. */
-bool gt_file_init(struct gt_file *file, const char *output);
+bool gt_file_init(struct gt_file *file, const char *output, bool compresses);
 void gt_file_finish(struct gt_file *file);
 
 /* Of the idle file, at the end: leaves only the copy that has its name. */

@@ -103,7 +103,7 @@ start(void)
 
    GT_ONCE(pthread_atfork(before_fork, after_fork, after_fork_in_child));
    gt_options_init(&trace.options);
-   if (!gt_file_init(&trace.file, trace.options.output))
+   if (!gt_file_init(&trace.file, trace.options.output, trace.options.compresses))
       return false;
 
    trace.pid = getpid();

@@ -238,6 +238,12 @@ parse_shaders(struct gt_options *options, const char *value)
 }
 
 static bool
+parse_compress(struct gt_options *options, const char *value)
+{
+   return parse_flag(value, &options->compresses);
+}
+
+static bool
 parse_counters(struct gt_options *options, const char *value)
 {
    return parse_flag(value, &options->counters);
@@ -491,6 +497,13 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .help = "count shader invocations, and sample the GPU's clock, power and temperature",
       .expected = "1 or 0",
       .parse = parse_counters,
+   },
+   {
+      .flag = "compress",
+      .variable = "GPUTAP_COMPRESS",
+      .help = "write compressed packets, for a trace of about a sixth the size",
+      .expected = "1 or 0",
+      .parse = parse_compress,
    },
    {
       .flag = "hang-after",

@@ -62,7 +62,7 @@ struct gt_options {
    bool takes_snapshots;
    uint64_t snapshot_limit;
 
-   bool stacks, counters;
+   bool stacks, counters, compresses;
    char shader_folder[PATH_MAX];
 
    bool cl_host_times;
@@ -98,7 +98,7 @@ struct gt_option {
    bool (*parse)(struct gt_options *options, const char *value);
 };
 
-#define GT_OPTION_COUNT 20
+#define GT_OPTION_COUNT 21
 extern const struct gt_option gt_option_table[GT_OPTION_COUNT];
 
 /*

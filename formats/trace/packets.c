@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "formats/need.h"
 
@@ -18,10 +19,13 @@
 /* The same, for a file that a layer is writing. */
 #define STEP_SIZE (256u << 10)
 
+#define MAX_INFLATED_MIB 16
+
 struct packet_walk {
    gt_packet_visitor *visit;
    void *data;
    struct gt_packets_result *result;
+   bool is_inside_compressed;
 };
 
 enum walk_progress {
@@ -30,24 +34,71 @@ enum walk_progress {
    WAS_STOPPED,
 };
 
+static enum walk_progress walk_packets(const struct packet_walk *walk, struct pb_message *rest);
+
+static enum walk_progress
+walk_compressed(struct packet_walk walk, struct pb_message deflated)
+{
+   static bool has_said;
+   unsigned long size = MAX_INFLATED_MIB << 20;
+   uint8_t *bytes = malloc(size);
+   enum walk_progress progress = MET_DAMAGE;
+
+   need_memory(bytes);
+   const int error = uncompress(bytes, &size, deflated.at, pb_size(deflated));
+   struct pb_message packets = {bytes, bytes + size};
+
+   walk.is_inside_compressed = true;
+   if (!error)
+      progress = walk_packets(&walk, &packets);
+   if (error == Z_BUF_ERROR && !has_said) {
+      gt_message("a compressed packet is refused: it inflates to over %u MiB", MAX_INFLATED_MIB);
+      has_said = true;
+   }
+   if (error || (progress == WANTS_MORE && pb_size(packets))) {
+      walk.result->damaged++;
+      progress = MET_DAMAGE;
+   }
+   free(bytes);
+   return progress;
+}
+
+/* False if it is not well formed. */
+static bool
+find_compressed(struct pb_message packet, struct pb_message *deflated)
+{
+   for (struct pb_field field; pb_next(&packet, &field);) {
+      if (unlikely(field.id == PB_PACKET_COMPRESSED))
+         *deflated = field.bytes;
+   }
+   return !pb_size(packet);
+}
+
 /* Takes the whole packets off the front of `rest`. */
 static enum walk_progress
 walk_packets(const struct packet_walk *walk, struct pb_message *rest)
 {
-   for (struct pb_field packet; pb_size(*rest);) {
+   enum walk_progress progress = WANTS_MORE;
+
+   for (struct pb_field packet; progress == WANTS_MORE && pb_size(*rest);) {
       const bool is_packet = *rest->at == PB_PACKET_TAG;
+      struct pb_message deflated = {0};
+
       if (is_packet && !pb_next(rest, &packet))
          break;
-      if (!is_packet || !pb_is_well_formed(packet.bytes)) {
+      if (!is_packet || !find_compressed(packet.bytes, &deflated) ||
+          (deflated.at && walk->is_inside_compressed)) {
          walk->result->damaged++;
          return MET_DAMAGE;
       }
 
       walk->result->packets++;
-      if (!walk->visit(walk->data, packet.bytes))
+      if (deflated.at)
+         progress = walk_compressed(*walk, deflated);
+      else if (!walk->visit(walk->data, packet.bytes))
          return WAS_STOPPED;
    }
-   return WANTS_MORE;
+   return progress;
 }
 
 /* Bytes that hold no whole packet are the start of one, unless no packet is that long. */

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
+import zlib
+
 from support.built import Built, game
 
 
@@ -24,6 +26,10 @@ def seeds(machine):
         app.frame(i + 1, time, 2 * i + 1 << 22, swapchain=1, present_mode="fifo")
         app.counter("Vulkan device 0 heap 0", time, i << 24)
         app.counter("GPU 0 throttled: power", time, i % 2)
+
+    first, *others = odd.message.packet
+    packed = zlib.compress(type(odd.message)(packet=others).SerializeToString())
+    yield type(odd.message)(packet=[first, {"compressed": packed}]).SerializeToString()
 
     # The target picks what to do by the size.
     for data in (trace.message.SerializeToString()[:3000] for trace in (odd, game(), paced)):

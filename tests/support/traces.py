@@ -3,6 +3,7 @@
 
 import functools
 import subprocess
+import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 from types import SimpleNamespace
@@ -35,6 +36,15 @@ def size_of(launch, field):
     return (size.x, size.y, size.z) if launch.HasField(field) else None
 
 
+def inflate(data):
+    """With the packets that each compressed one holds in its place."""
+    packets = trace_type().FromString(data).packet
+    if not any(packet.compressed for packet in packets):
+        return data
+    return b"".join(zlib.decompress(packet.compressed) if packet.compressed else
+                    trace_type()(packet=[packet]).SerializeToString() for packet in packets)
+
+
 class Trace:
     def __init__(self, path):
         self.slices, self.calls, self.frames, self.clocks, self.notes = [], [], [], [], []
@@ -45,7 +55,7 @@ class Trace:
         self.spans = []  # Slices on the tracks that `export` adds, with their `track` and `path`.
         self._tracks, self._sequences, self._open, self._ever = {}, {}, {}, {}
 
-        data = Path(path).read_bytes()
+        data = inflate(Path(path).read_bytes())
         trace = trace_type().FromString(data)
         trace.DiscardUnknownFields()
         assert trace.ByteSize() == len(data), "a field that the schema lacks"

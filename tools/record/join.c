@@ -6,17 +6,20 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "formats/trace/packets.h"
 #include "record/parts.h"
 #include "symbols/annotator.h"
 #include "tool.h"
-#include "trace/encode.h"
+#include "trace/pack.h"
 
 struct join {
    FILE *file;
    struct annotator *annotator;
    uint64_t from;
+   bool compresses;
+   GT_ARRAY(uint8_t) unpacked;
    bool is_live; /* the parts are still being written */
    bool has_clock_snapshot, is_in_old_segment;
    const char *output;
@@ -35,6 +38,35 @@ time_of(struct pb_message snapshot)
    return UINT64_MAX;
 }
 
+static void
+write_packed(struct join *join)
+{
+   const size_t size = join->unpacked.count;
+   if (!size)
+      return;
+
+   uint8_t *packed = allocate(size);
+   const uint8_t *end =
+      gt_pack(packed, join->unpacked.items, size, compress2, Z_DEFAULT_COMPRESSION);
+
+   fwrite(packed, 1, end - packed, join->file);
+   join->unpacked.count = 0;
+   free(packed);
+}
+
+static void
+write_bytes(struct join *join, const uint8_t *start, const uint8_t *end, bool is_packed)
+{
+   if (!is_packed) {
+      fwrite_unlocked(start, 1, end - start, join->file);
+      return;
+   }
+
+   need_memory(gt_array_reserve(&join->unpacked, (uint32_t)(end - start)));
+   memcpy(join->unpacked.items + join->unpacked.count, start, end - start);
+   join->unpacked.count += end - start;
+}
+
 static bool
 append_packet(void *data, struct pb_message packet)
 {
@@ -48,12 +80,17 @@ append_packet(void *data, struct pb_message packet)
       return true;
    join->has_clock_snapshot |= snapshot.id != 0;
 
+   /* By the snapshot a trace is recognised. */
+   const bool is_packed = join->compresses && join->has_clock_snapshot && !snapshot.id;
    uint8_t header[16], *end = header;
+
    packet = annotator_take(join->annotator, packet);
    pb_varint(&end, PB_TRACE_PACKET << 3 | PB_WIRE_BYTES);
    pb_varint(&end, pb_size(packet));
-   fwrite_unlocked(header, 1, end - header, join->file);
-   fwrite_unlocked(packet.at, 1, pb_size(packet), join->file);
+   write_bytes(join, header, end, is_packed);
+   write_bytes(join, packet.at, packet.end, is_packed);
+   if (join->unpacked.count >= GT_PACK_SIZE)
+      write_packed(join);
    return true;
 }
 
@@ -106,6 +143,7 @@ append_parts(struct join *join, const char *folder)
    }
    free(parts);
 
+   write_packed(join);
    gaps_write(&join->gaps, join->file, number + 1);
    return done && !ferror(join->file);
 }
@@ -151,15 +189,16 @@ write_joined(struct join *join, const char *folder)
       unlink(joined);
    annotator_destroy(join->annotator);
    gaps_finish(&join->gaps);
+   gt_array_finish(&join->unpacked);
    free(joined);
    errno = error;
    return done;
 }
 
 bool
-parts_join(const char *folder, const char *output, uint64_t from)
+parts_join(const char *folder, const char *output, uint64_t from, bool compresses)
 {
-   struct join join = {.from = from, .output = output};
+   struct join join = {.from = from, .compresses = compresses, .output = output};
    const bool done = write_joined(&join, folder);
 
    if (!done) {
@@ -176,8 +215,9 @@ parts_join(const char *folder, const char *output, uint64_t from)
 }
 
 bool
-parts_save(const char *folder, const char *output, uint64_t from, const char *note)
+parts_save(const char *folder, const char *output, uint64_t from, bool compresses, const char *note)
 {
-   return write_joined(
-      &(struct join){.from = from, .is_live = true, .output = output, .gaps.note = note}, folder);
+   struct join join = {
+      .from = from, .compresses = compresses, .is_live = true, .output = output, .gaps.note = note};
+   return write_joined(&join, folder);
 }

@@ -27,7 +27,8 @@ save(const struct snapshots *snapshots, const char *cause)
    char *note = format("this is a snapshot, saved because %s", cause), path[PATH_MAX];
 
    gt_snapshot_path(path, snapshots->options->output);
-   if (parts_save(snapshots->folder, path, now - MIN2(kept, now), note))
+   if (parts_save(snapshots->folder, path, now - MIN2(kept, now), snapshots->options->compresses,
+                  note))
       gt_message("saved %s, because %s", path, cause);
    else
       gt_message("cannot write %s: %m; there is no snapshot, though %s", path, cause);
