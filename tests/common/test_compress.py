@@ -41,8 +41,9 @@ def test_every_reader_takes_it_as_it_takes_the_plain_one(machine, life):
     for flags in [], ["--from", "1ms"]:
         for name in TRACE, "plain":
             machine.run(machine.gputap, "export", *flags, "-o", f"{name}.out", name)
-        assert path.with_suffix(".pftrace.out").read_bytes() == (
-            machine.folder / "plain.out").read_bytes()
+        ours, theirs = (trace_type().FromString((machine.folder / f"{name}.out").read_bytes())
+                        for name in (TRACE, "plain"))
+        assert ours == theirs and len(ours.packet) > 1
 
     machine.run(machine.gputap, "diff", "--fail-above", "1", TRACE, "plain")
     assert work_in(Trace(path))[0].name in machine.run(machine.gputap, "top", "--batch", TRACE).stdout
