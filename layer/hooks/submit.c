@@ -168,8 +168,10 @@ submit_end(struct submit *submit, VkFence program_fence, VkResult result)
    if (likely(result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)) {
       publish(submit);
    } else {
-      gt_array_foreach(batch, &queue->batches)
+      gt_array_foreach(batch, &queue->batches) {
+         execution_free_queries(*batch);
          execution_consume(*batch);
+      }
    }
 
    if (submit->our_fence &&

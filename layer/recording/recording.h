@@ -86,7 +86,7 @@ struct recording {
    enum gt_loss why_unstamped; /* also why a stamp is missing from a stamped one */
    bool simultaneous;
    bool has_simultaneous_flag; /* even if it can only run once */
-   bool read_on_host;          /* its queries were reset on the host, for one execution */
+   bool runs_once;
    bool resumes, ends_suspended;
    bool has_event_wait;       /* such an entry */
    uint32_t opening, closing; /* stamps */
@@ -105,8 +105,9 @@ struct recording {
    struct query_block *open_block;
    struct query_range *open_range;
 
-   /* Where queries can only be reset on the host: how often it has been submitted. */
-   atomic_uint generation;
+   /* Where the host resets: how often a reusable one has been submitted, and which was last read.
+    */
+   atomic_uint generation, read_generation;
 
    /* For a simultaneous-use primary, which has only one queue: where it last stood. */
    uint64_t last_serial;

@@ -176,6 +176,18 @@ execution_harvest(struct execution *execution, bool may_call_driver)
 }
 
 void
+execution_free_queries(const struct execution *execution)
+{
+   if (likely(!execution->has_reusable))
+      return;
+
+   gt_array_foreach(run, &execution->runs) {
+      if (run->generation == run->recording->generation)
+         run->recording->read_generation = run->generation;
+   }
+}
+
+void
 execution_give_up(struct execution *execution)
 {
    execution->why_unread = GT_LOSS_NO_RESULTS;
@@ -232,7 +244,7 @@ execution_reset(struct execution *execution, enum execution_kind kind)
    execution->kind = kind;
    execution->reading = READ_NOTHING;
    execution->in_window = execution->forgone = execution->unfinished = false;
-   execution->is_rewritten = false;
+   execution->is_rewritten = execution->has_reusable = false;
    execution->why_unread = GT_LOSS_MEMORY;
    execution->outside = NULL;
    execution->results = NULL;

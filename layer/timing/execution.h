@@ -6,8 +6,8 @@
  * The queries of a recording are fixed, so each execution must reset them
  * first and move the results away afterwards. There are two ways:
  *
- * - On the host. If every recording runs only once, its queries are clean and
- *   nothing overwrites them. The batch goes to the driver untouched.
+ * - On the host, unless a recording may run twice at once. The batch goes to the
+ *   driver untouched. A reusable recording is read and reset when it comes again.
  *
  * - On the queue. A command buffer of ours goes before the batch and resets;
  *   one goes after it, copies to mapped memory and then sets a word there.
@@ -89,6 +89,7 @@ struct execution {
    enum reading reading;
    bool in_window;
    bool forgone;
+   bool has_reusable; /* a run has a generation */
    enum gt_loss why_unread;
    uint32_t submission;
    uint64_t submitted;
@@ -148,6 +149,9 @@ void execution_time_unit(struct execution *execution, const struct unit *unit, u
 
 /* Whether the results are in. One thread at a time. Reads on the host only if it may. */
 bool execution_harvest(struct execution *execution, bool may_call_driver);
+
+/* Its results have been read or given up, so its queries may be reset. */
+void execution_free_queries(const struct execution *execution);
 
 /* For one that is known to be complete, and has no results all the same. */
 void execution_give_up(struct execution *execution);

@@ -102,6 +102,7 @@ queue_harvest(struct vulkan_queue *queue, enum gt_poll mode, const struct wait_p
       else
          keep_waits(queue, execution);
 
+      execution_free_queries(execution);
       queue->pending.first = execution->link.next;
       execution->link.next = NULL;
       append(&queue->harvested, &execution->link);

@@ -279,41 +279,59 @@ enclose(struct execution *execution, struct vulkan_queue *queue)
 /* Choosing the way */
 
 static bool
-runs_only_once(const struct execution *execution)
+is_reusable(const struct recording *recording)
+{
+   return recording->stamp_count && !recording->runs_once;
+}
+
+static bool
+has_unread_results(const struct execution *execution)
 {
    gt_array_foreach(run, &execution->runs) {
-      if (run->recording->stamp_count && !run->recording->read_on_host)
-         return false;
+      if (run->recording->generation != run->recording->read_generation)
+         return true;
    }
-   return true;
+   return false;
 }
 
 /*
- * For queues that cannot reset. None of these recordings is simultaneous-use,
- * so its last execution has finished, and can be read before it is wiped.
+ * False if the queue must do it. Only a recording that has run before needs a reset. Unless it is
+ * simultaneous-use, that run has finished, and can be read before it is wiped.
  */
-static void
-reset_on_host(struct execution *execution, struct vulkan_device *device)
+static bool
+reset_on_host(struct execution *execution, struct vulkan_queue *queue)
 {
-   bool harvested = false;
+   struct vulkan_device *device = queue->device;
+   bool has_reusable = false, has_simultaneous = false;
 
    gt_array_foreach(run, &execution->runs) {
+      has_reusable |= is_reusable(run->recording);
+      has_simultaneous |= run->recording->stamp_count && run->recording->simultaneous;
+   }
+   if (!has_reusable)
+      return true;
+
+   if (has_unread_results(execution))
+      queues_harvest(device, NULL);
+
+   /* If they are still unread, it may be running, though Vulkan forbids that. */
+   const bool is_on_host =
+      !queue->family->can_copy || !(has_simultaneous || has_unread_results(execution));
+
+   execution->has_reusable = true;
+   gt_array_foreach(run, &execution->runs) {
       struct recording *recording = run->recording;
-      if (!recording->stamp_count)
+      if (!is_reusable(recording) || recording->simultaneous)
          continue;
 
-      const bool ran_before = recording->generation > 0;
-      if (ran_before && !harvested)
-         queues_harvest(device, NULL);
-      harvested |= ran_before;
-
       run->generation = ++recording->generation;
-      for (uint32_t i = 0; ran_before && i < recording->blocks.count; i++) {
+      for (uint32_t i = 0; is_on_host && run->generation > 1 && i < recording->blocks.count; i++) {
          const struct query_block *block = recording->blocks.items[i];
          device->vk.ResetQueryPool(device->handle, block->pool, block->first,
                                    block->next - block->first);
       }
    }
+   return is_on_host;
 }
 
 static bool
@@ -334,17 +352,15 @@ prepare_reading(struct execution *execution, struct vulkan_queue *queue, bool on
 bool
 execution_plan_queries(struct execution *execution, struct vulkan_queue *queue)
 {
-   const bool host_resets = queue->device->extras.usable[EXTRA_HOST_QUERY_RESET];
-   const bool on_queue = queue->family->can_copy && !(host_resets && runs_only_once(execution));
-
    if (execution->kind == EXECUTION_PROBE &&
        !gt_array_push(&execution->units, (struct unit){.timed_outside = true}))
       return false;
    if (!execution->units.count)
       return true;
 
-   if (!queue->family->can_copy)
-      reset_on_host(execution, queue->device);
+   const bool host_resets = queue->device->extras.usable[EXTRA_HOST_QUERY_RESET];
+   const bool on_queue =
+      !(host_resets && reset_on_host(execution, queue)) && queue->family->can_copy;
 
    if (execution->in_window && !execution->forgone) {
       if (prepare_reading(execution, queue, on_queue))

@@ -65,11 +65,10 @@ static void
 choose_stamping(struct command_buffer *buffer, VkCommandBufferUsageFlags usage)
 {
    struct recording *recording = buffer->recording;
-   const struct vulkan_device *device = buffer->device;
    const struct family *family = buffer->pool->family;
    const bool once = usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
 
-   recording->read_on_host = once && device->extras.usable[EXTRA_HOST_QUERY_RESET];
+   recording->runs_once = once;
    recording->stamped = true;
 
    /* Two executions share their queries, so a reset and a copy must fit between them. */

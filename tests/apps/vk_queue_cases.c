@@ -129,17 +129,47 @@ device_group(void)
    app_finish(&app);
 }
 
-/* The first run's results stay available while the later ones wait, with their resets queued. */
-static void
-wait_before_signal(void)
+static VkSemaphore
+create_timeline(void)
 {
    const VkSemaphoreTypeCreateInfo type = {TYPE(SEMAPHORE_TYPE_CREATE_INFO), NULL,
                                            VK_SEMAPHORE_TYPE_TIMELINE};
    VkSemaphore semaphore;
 
-   app_init(&app, (struct app_options){.minor = 3});
    OK(vkCreateSemaphore(app.device, &(VkSemaphoreCreateInfo){TYPE(SEMAPHORE_CREATE_INFO), &type},
                         NULL, &semaphore));
+   return semaphore;
+}
+
+/* Against the rules, as some programs do: a buffer is submitted again before it has run. */
+static void
+impatient(void)
+{
+   app_init(&app, (struct app_options){.minor = 3});
+   VkSemaphore gate = create_timeline();
+   VkCommandBuffer commands = dispatching(app.pool, 0, 1);
+   const VkSemaphoreSubmitInfo wait = {TYPE(SEMAPHORE_SUBMIT_INFO), NULL, gate, 1,
+                                       VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
+   const VkCommandBufferSubmitInfo info = {TYPE(COMMAND_BUFFER_SUBMIT_INFO), NULL, commands};
+   const VkSubmitInfo2 batch = {TYPE(SUBMIT_INFO_2), NULL, 0, 1, &wait, 1, &info};
+
+   for (unsigned i = 0; i < 2; i++)
+      OK(vkQueueSubmit2(app.queue, 1, &batch, VK_NULL_HANDLE));
+   OK(vkSignalSemaphore(app.device,
+                        &(VkSemaphoreSignalInfo){TYPE(SEMAPHORE_SIGNAL_INFO), NULL, gate, 1}));
+   OK(vkQueueWaitIdle(app.queue));
+   RUN(&app, commands);
+
+   vkDestroySemaphore(app.device, gate, NULL);
+   app_finish(&app);
+}
+
+/* The first run's results stay available while the later ones wait, with their resets queued. */
+static void
+wait_before_signal(void)
+{
+   app_init(&app, (struct app_options){.minor = 3});
+   VkSemaphore semaphore = create_timeline();
    VkCommandBuffer reused = dispatching(app.pool, getenv("ALL_ONCE") ? ONCE : SIMULTANEOUS, 1);
    RUN(&app, reused);
 
@@ -310,7 +340,7 @@ newer_structures(void)
    app_init(&app, (struct app_options){.minor = 2, .device_chain = newer_structure(0, &features)});
    run_one_dispatch(&app, 0);
    run_on(&app, app.queue, newer_structure(sysconf(_SC_PAGESIZE) - 104, &group), 1,
-          (VkCommandBuffer[]){dispatching(app.pool, 0, 1)});
+          (VkCommandBuffer[]){dispatching(app.pool, SIMULTANEOUS, 1)});
    app_finish(&app);
 }
 
@@ -380,12 +410,21 @@ many_shapes(void)
 }
 
 const struct test_case vk_queue_cases[] = {
-   CASE(resubmit),         CASE(batches),
-   CASE(two_queues),       CASE(other_families),
-   CASE(protected_work),   CASE(device_masks),
-   CASE(device_group),     CASE(wait_before_signal),
-   CASE(lifetimes),        CASE(threads),
-   CASE(device_loss),      CASE(steady),
-   CASE(many_shapes),      CASE(threads_without_a_lock),
-   CASE(newer_structures), {0},
+   CASE(resubmit),
+   CASE(batches),
+   CASE(two_queues),
+   CASE(other_families),
+   CASE(protected_work),
+   CASE(device_masks),
+   CASE(device_group),
+   CASE(wait_before_signal),
+   CASE(impatient),
+   CASE(lifetimes),
+   CASE(threads),
+   CASE(device_loss),
+   CASE(steady),
+   CASE(many_shapes),
+   CASE(threads_without_a_lock),
+   CASE(newer_structures),
+   {0},
 };

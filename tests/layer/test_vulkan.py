@@ -100,13 +100,29 @@ def test_nothing_comes_between_the_programs_buffers(run_vulkan):
     program = "[TDtbt] [TDtbt] [TDtbt]"
     copied = f"[zzz] {program} [cccbfb]"
 
-    assert run_vulkan("batches", "").batches == [copied, program]
+    assert run_vulkan("batches", "").batches == [program, program]
     assert run_vulkan("batches", "no-host-reset").batches == [copied, copied]
 
 
 def test_a_repeat_costs_a_copy_and_a_reset_but_no_barrier(run_vulkan):
     assert run_vulkan("resubmit", "").batches[0] == (
         "[z] [TDtbt] [cz] [TDtbt] [cz] [TDtbt] [cbfb]")
+
+
+def test_a_reusable_buffer_adds_nothing_to_the_queue(run_vulkan):
+    trace = run_vulkan("resubmit", "")
+
+    assert trace.batches[1:] == ["[TDtbt]"] * 40 and len(trace.of("dispatch")) == 43
+    assert_between_submit_and_wait(trace, trace.slices, WAITS)
+
+
+def test_a_buffer_that_is_submitted_while_pending_is_counted_and_not_guessed(machine):
+    machine.use_amd("navi21")
+    trace = machine.record(machine.app("vk_cases"), "impatient").trace
+
+    # The second run's results are copied by a shader, which the fake does not run.
+    assert trace.losses["overwritten"] == 2
+    assert [s.submission for s in trace.of("dispatch")] == [3]
 
 
 def test_a_buffer_on_two_queues_is_timed_from_outside(run_vulkan):
@@ -171,7 +187,7 @@ def test_a_suspended_pass_is_one_slice(run_vulkan):
     buffers = trace.of("command buffer", "command buffer")
 
     assert trace.stages() == {"command buffer": 7, "pass": 2, "label": 2, "dispatch": 2}
-    assert trace.batches[1:] == ["[zzz] [T(tS] [RttSRtS] [Rt)tDtbt] [cccbfb]"] * 2
+    assert trace.batches[1:] == ["[T(tS] [RttSRtS] [Rt)tDtbt]"] * 2
     for one_pass, first, last in zip(trace.of("pass"), buffers[::3], buffers[2::3]):
         assert first.start <= one_pass.start <= first.end <= last.start <= one_pass.end <= last.end
 
@@ -377,7 +393,7 @@ def test_a_file_switches_recording_on_and_off(run_vulkan, machine):
 
     assert [s.grid[0] for s in trace.of("dispatch")] == [7, 1, 1, 1, 1]
     assert len(trace.called("vkQueueSubmit")) == 5
-    assert trace.batches[:5] == ["[z] [TDtbt]"] + ["[Db]"] * 4
+    assert trace.batches[:5] == ["[TDtbt]"] + ["[Db]"] * 4
 
 
 def test_delay_and_duration(machine):
