@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 
 /*
- * vk_load DISPATCHES SUBMITS THREADS plain|floor
+ * vk_load DISPATCHES SUBMITS THREADS plain|floor [reusable|simultaneous]
  *
  * Each thread records a command buffer of small dispatches, submits it and waits,
- * over and over. The floor is the least that timing them takes: the program
- * writes a timestamp after each, and reads none. Prints CPU times as JSON.
+ * over and over; or records it once, if it is to be reusable. The floor is the least that timing
+ * them takes: the program writes a timestamp after each, and reads none. Prints CPU times as JSON.
  */
 #include <pthread.h>
 #include <sys/resource.h>
@@ -28,11 +28,13 @@ struct worker {
    VkCommandBuffer commands;
    VkQueryPool queries;
    VkFence fence;
+   bool is_recorded;
    double record_ns, submit_ns;
 };
 
 static struct app app;
 static uint32_t dispatches, submits;
+static VkCommandBufferUsageFlags usage_flags = ONCE;
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t warmed_up;
 static PFN_vkCmdDispatch cmd_dispatch;
@@ -54,8 +56,8 @@ load_record(const struct worker *worker)
    VkCommandBuffer commands = worker->commands;
 
    OK(vkResetCommandPool(app.device, worker->pool, 0));
-   OK(vkBeginCommandBuffer(
-      commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO), .flags = ONCE}));
+   OK(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO),
+                                                                 .flags = usage_flags}));
    if (worker->queries)
       vkCmdResetQueryPool(commands, worker->queries, 0, dispatches);
    bind_counter(&app, commands, 0);
@@ -86,7 +88,9 @@ static void
 run_once(struct worker *worker)
 {
    worker->record_ns -= cpu_ns(CLOCK_THREAD_CPUTIME_ID);
-   load_record(worker);
+   if (usage_flags == ONCE || !worker->is_recorded)
+      load_record(worker);
+   worker->is_recorded = true;
    worker->record_ns += cpu_ns(CLOCK_THREAD_CPUTIME_ID);
 
    pthread_mutex_lock(&queue_lock);
@@ -135,7 +139,10 @@ main(int argc, char **argv)
 {
    static struct worker workers[MAX_THREADS];
 
-   EXPECT(argc == 5);
+   EXPECT(argc == 5 || argc == 6);
+   if (argc == 6)
+      usage_flags =
+         strcmp(argv[5], "simultaneous") ? 0 : VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
    dispatches = strtoul(argv[1], NULL, 10);
    submits = strtoul(argv[2], NULL, 10);
    const uint32_t threads = strtoul(argv[3], NULL, 10);

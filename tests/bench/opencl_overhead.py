@@ -16,9 +16,10 @@ CALLGRIND = "valgrind", "--tool=callgrind", "--callgrind-out-file=counts", "--co
 SHORT, LONG, TIMED, ROUNDS = 2048, 12288, 102400, 7
 
 
-def run(folder, count, threads, mode, under=()):
+def run(folder, count, threads, mode, under=(), flags=()):
     env = {"OCL_ICD_VENDORS": "pocl.icd"}
-    return run_load(folder, mode, env, *under, BUILD / "tests/cl_load", count // threads, threads)
+    return run_load(folder, mode, env, *under, BUILD / "tests/cl_load", count // threads, threads,
+                    flags=flags)
 
 
 def read_counts(path):
@@ -32,9 +33,9 @@ def read_counts(path):
     return int(re.search(r"\ntotals: (\d+)", text)[1]), own
 
 
-def instructions(folder, mode, threads):
+def instructions(folder, mode, threads, flags=()):
     def counts(count):
-        run(folder, count, threads, mode, CALLGRIND)
+        run(folder, count, threads, mode, CALLGRIND, flags)
         return read_counts(folder / "counts")
 
     return [(long - short) / (LONG - SHORT) for long, short in zip(counts(LONG), counts(SHORT))]
@@ -44,12 +45,15 @@ def main(folder):
     # PoCL's binary is for one kind of processor, and valgrind poses as another.
     run(folder, 1, 1, "bare", under=("valgrind", "--tool=none"))
 
-    for threads in 1, 8:
+    for threads, target in (1, 1200), (8, 1500):
         counts, own = zip(*(instructions(folder, mode, threads) for mode in MODES))
         bare, floor, traced = counts
         show(f"instructions an enqueue, {threads} enqueuing", counts,
-             f"adds {traced - bare:,.0f} (target 1,800; floor {floor - bare:,.0f})")
-        show("  of these in gputap's libraries", own, "")
+             f"adds {traced - bare:,.0f} (target {target:,}; floor {floor - bare:,.0f})")
+        show("  of these in gputap's libraries", own, "target 800")
+        if threads == 1:
+            stacks = instructions(folder, "traced", threads, ["--stacks"])[1]
+            print(f"--stacks adds {stacks - own[-1]:,.0f} (target 2,000)")
 
     (folder / "cl_load.bin").unlink()
     run(folder, 1, 1, "bare")
@@ -68,6 +72,9 @@ def main(folder):
         sizes = [size / count for size in figures["bytes"]]
         show(f"bytes a kernel with its call, {count:,} kernels", sizes,
              f"{sizes[-1]:.1f} (target 128)")
+
+    packed = run(folder, TIMED, 1, "traced", flags=["--compress"])["bytes"]
+    print(f"with --compress: {packed / TIMED:.1f} (target 20)")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What the two overhead benchmarks share. Their one argument is a build folder."""
+"""What the overhead benchmarks share. Their one argument is a build folder."""
 
 import json
 import statistics
@@ -12,11 +12,11 @@ BUILD = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[2] / "build
 MODES = "bare", "floor", "traced"
 
 
-def run_load(folder, mode, env, *command):
+def run_load(folder, mode, env, *command, flags=()):
     """Returns the workload's own figures, and the size of its trace."""
     trace = folder / "gputap.pftrace"
     trace.unlink(missing_ok=True)
-    launcher = [BUILD / "tools/gputap", "record", "-q"] if mode == "traced" else []
+    launcher = [BUILD / "tools/gputap", "record", "-q", *flags] if mode == "traced" else []
 
     result = subprocess.run(
         [*launcher, *map(str, command), "floor" if mode == "floor" else "plain"], cwd=folder,

@@ -17,17 +17,17 @@ CALLGRIND = ["valgrind", "--tool=callgrind", "--instr-atstart=no", "--separate-t
              "--callgrind-out-file=counts"]
 
 
-def run(folder, dispatches, submits, threads, mode, under=()):
+def run(folder, dispatches, submits, threads, mode, under=(), flags=()):
     env = {"VK_ICD_FILENAMES": f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"}
     return run_load(folder, mode, env, *under, BUILD / "tests/vk_load", dispatches,
-                    submits // threads, threads)
+                    submits // threads, threads, flags=flags)
 
 
-def instructions(folder, dispatches, submits, threads, mode):
+def instructions(folder, dispatches, submits, threads, mode, flags=()):
     """Those inside each of these functions, and all those of the threads that collect."""
-    run(folder, dispatches, submits, threads, mode, CALLGRIND)
+    run(folder, dispatches, submits, threads, mode, CALLGRIND, flags)
     totals = dict.fromkeys(["load_record", "load_submit", "load_wait", "gt_source_write",
-                            "collector"], 0)
+                            "stall_watch", "collector"], 0)
 
     for path in folder.glob("counts-*"):
         listing = subprocess.run(
@@ -35,7 +35,7 @@ def instructions(folder, dispatches, submits, threads, mode):
             capture_output=True, text=True).stdout
         path.unlink()
 
-        collects = "gt_threads_collect" in listing and "load_record" not in listing
+        collects = "gather_source" in listing and "load_record" not in listing
         for name in totals:
             pattern = "PROGRAM TOTALS" if name == "collector" and collects else f":{name}\\b"
             counts = re.findall(rf"^ *([\d,]+) .*{pattern}", listing, re.MULTILINE)
@@ -48,23 +48,38 @@ def show_added(title, counts, target):
     show(title, counts, f"adds {traced - bare:,.0f} (target {target:,}; floor {floor - bare:,.0f})")
 
 
+def show_options(folder, plain):
+    stacks = instructions(folder, 1000, 16, 1, "traced", ["--stacks"])
+    print(f"--stacks adds {(stacks['load_record'] - plain['load_record']) / 16_000:,.0f} to a dispatch "
+          "(target 2,000)")
+
+    kept = instructions(folder, 1000, 16, 1, "traced", ["--keep-last", "1s"])
+    with_it, without = (sum(totals[name] for name in ("load_record", "load_submit", "load_wait",
+                                                      "collector")) - totals["stall_watch"]
+                        for totals in (kept, plain))
+    print(f"--keep-last takes {with_it / without:.3f} x the instructions (target 1.05)", flush=True)
+
+
 def main(folder):
     for threads in 1, 8:
         long = [instructions(folder, 1000, 16, threads, mode) for mode in MODES]
         short = [instructions(folder, 1, 400, threads, mode) for mode in MODES]
 
         show_added(f"instructions a dispatch, {threads} recording",
-                   [totals["load_record"] / 16_000 for totals in long], 1200)
+                   [totals["load_record"] / 16_000 for totals in long], 620)
         show_added(f"instructions a submit, {threads} submitting",
-                   [totals["load_submit"] / 400 for totals in short], 3200)
+                   [totals["load_submit"] / 400 for totals in short], 1000)
         if threads == 1:
             waits = [totals["load_wait"] / 400 for totals in short]
             show("instructions a wait for one dispatch", waits, f"adds {waits[2] - waits[0]:,.0f}")
 
-            # Each submit also has its command buffer, its own call and a wait.
+            # Each submit also has its command buffer, its own call and a wait. Under valgrind a
+            # batch takes long enough to be watched as a stall, which costs by the second.
             show("instructions to write an event",
-                 [(totals["collector"] + totals["gt_source_write"]) / (16 * 1003)
-                  for totals in long], "target 600")
+                 [(totals["collector"] - totals["stall_watch"] + totals["gt_source_write"]) /
+                  (16 * 1003) for totals in long], "target 300")
+            show("  and to watch for stalls", [totals["stall_watch"] / 16_000 for totals in long], "")
+            show_options(folder, long[-1])
 
     for threads in 1, 8:
         long = medians(partial(run, folder, 1000, 48, threads), ROUNDS)
@@ -81,6 +96,14 @@ def main(folder):
 
     sizes = [size / (1000 * (1000 + WARM_UP)) for size in tenfold["bytes"]]
     show("bytes a dispatch", sizes, f"{sizes[-1]:.1f} (target 64)")
+
+    packed = run(folder, 1000, 1000, 1, "traced", flags=["--compress"])["bytes"]
+    print(f"with --compress: {packed / (1000 * (1000 + WARM_UP)):.1f} (target 10)")
+
+    once, tenfold = (run(folder, 1000, n, 1, "traced", flags=["--keep-last", "500ms"])
+                     for n in (300, 3000))
+    print(f"with --keep-last, at ten times the length: {tenfold['bytes'] / once['bytes']:.2f} x the "
+          f"size, {tenfold['peak_kib'] / once['peak_kib']:.2f} x the peak memory")
 
 
 if __name__ == "__main__":

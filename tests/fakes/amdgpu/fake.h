@@ -10,6 +10,7 @@
  *
  *   FAKE_AMDGPU         a row of chips.c; without it there is no device
  *   FAKE_AMDGPU_LOG     a file that gets every job and packet, in hex
+ *   FAKE_AMDGPU_BUFFERS a file that gets the size of every buffer object
  *   FAKE_AMDGPU_STATE   a file through which processes share the trace hardware
  *   FAKE_AMDGPU_QUIRK   pstate-held, pstate-shared, pstate-ignored, pstate-lapses,
  *                       vmid-held, preemption, wild-pointer, pointer-flags,

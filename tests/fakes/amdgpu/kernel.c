@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -116,6 +117,12 @@ create_buffer(union drm_amdgpu_gem_create *request)
                                      request->in.domain_flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID};
    memory_used += size;
    request->out.handle = handle;
+
+   FILE *sizes = getenv("FAKE_AMDGPU_BUFFERS") ? fopen(getenv("FAKE_AMDGPU_BUFFERS"), "ae") : NULL;
+   if (sizes) {
+      fprintf(sizes, "%" PRIu64 "\n", size);
+      fclose(sizes);
+   }
    return 0;
 }
 
