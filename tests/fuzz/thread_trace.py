@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-from support.sqtt_files import BLUR, CONTAINERS, DISPATCH, Stream, frame, two_engines
+from support.kernels import BASE, CHIPS, assemble, kernel, one_wave
+from support.sqtt_files import BLUR, CONTAINERS, DISPATCH, Stream, capture, frame, two_engines
 
 
 def seeds(machine):
@@ -10,4 +11,6 @@ def seeds(machine):
         yield bytes(frame(gfx)) + bytes((gfx - 9) % 4)
         yield bytes(Stream(gfx).event(DISPATCH, 0).start(1).lose().end(2).barrier().barrier())
         for write in CONTAINERS.values():
+            yield write(capture(gfx, [one_wave(gfx)], [(BLUR, "blur", BASE)],
+                                objects=[(BLUR, assemble(CHIPS[gfx], kernel(gfx)))]))
             yield write(two_engines(gfx, 10**6 if gfx > 9 else None, **clocks))
