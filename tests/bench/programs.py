@@ -88,9 +88,9 @@ def compare(name, *arguments):
 def compare_llama(folder):
     bench = DRIVERS / "llama/bin/llama-bench"
     if not bench.exists():
-        subprocess.run(["micromamba", "create", "--yes", "--quiet", "--override-channels", "--channel",
-                        "conda-forge", "--prefix", DRIVERS / "llama", "llama.cpp=9222=cpu_mkl*"],
-                       check=True)
+        subprocess.run(["micromamba", "create", "--yes", "--quiet", "--override-channels",
+                        "--channel", "conda-forge", "--prefix", DRIVERS / "llama",
+                        "llama.cpp=9222=cpu_mkl*"], check=True)
 
     write_model(folder / "model.gguf")
     compare("llama.cpp", folder, [bench, *"-m model.gguf -p 0 -n 64 -r 2 -ngl 99 -o json".split()],
@@ -105,8 +105,8 @@ def compare_glmark2(folder):
         env |= {"VK_ICD_FILENAMES": f"/usr/{LAVAPIPE}", "LIBGL_ALWAYS_SOFTWARE": "1"}
 
     try:
-        compare("glmark2", folder, "glmark2 -s 320x240 -b build:nframes=400:duration=60".split(), env,
-                lambda output: float(re.search(r"FrameTime: ([\d.]+)", output)[1]))
+        compare("glmark2", folder, "glmark2 -s 320x240 -b build:nframes=400:duration=60".split(),
+                env, lambda output: float(re.search(r"FrameTime: ([\d.]+)", output)[1]))
     finally:
         server.terminate()
 

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 """What tracing adds to the work that RADV gives a GPU: radv_packets.py [BUILD]
 
-The workload is apps/vk_load.c on the fake amdgpu device, which logs each packet. Packets are for one
-submit of one command buffer, as the slope between a short and a long run. Buffer objects are for
-the whole of the short run.
+The workload is apps/vk_load.c on the fake amdgpu device, which logs each packet. Packets are for
+one submit of one command buffer, as the slope between a short and a long run. Buffer objects are
+for the whole of the short run.
 """
 
 import platform
@@ -17,7 +17,7 @@ from overhead import BUILD
 DISPATCHES, SHORT, LONG = 100, 10, 30
 DISPATCH_DIRECT, WAIT_REG_MEM, EVENT_WRITE, RELEASE_MEM, ACQUIRE_MEM = 0x15, 0x3c, 0x46, 0x49, 0x58
 PARTIAL_FLUSHES = 0x07, 0x0f, 0x10
-COLUMNS = "packets", "dispatches", "end of pipe", "waits", "drains", "cache flushes", "buffer objects"
+COLUMNS = "packets", "dispatches", "end of pipe", "waits", "drains", "flushes", "buffer objects"
 
 
 def count(folder, submits, usage, flags):
@@ -42,13 +42,14 @@ def count(folder, submits, usage, flags):
                 "packets": 1, "dispatches": opcode == DISPATCH_DIRECT,
                 "end of pipe": opcode == RELEASE_MEM, "waits": opcode == WAIT_REG_MEM,
                 "drains": opcode == EVENT_WRITE and body[0] & 0x3f in PARTIAL_FLUSHES,
-                "cache flushes": opcode == ACQUIRE_MEM})
+                "flushes": opcode == ACQUIRE_MEM})
     return counts
 
 
 def figures(folder, usage, flags):
     short, long = (count(folder, submits, usage, flags) for submits in (SHORT, LONG))
-    return [(long[key] - short[key]) / (LONG - SHORT) for key in COLUMNS[:-1]] + [short[COLUMNS[-1]]]
+    slopes = [(long[key] - short[key]) / (LONG - SHORT) for key in COLUMNS[:-1]]
+    return [*slopes, short["buffer objects"]]
 
 
 def show(title, values):
@@ -63,8 +64,8 @@ def main(folder):
 
         show(f"{name}, bare", [f"{value:g}" for value in bare])
         for flags in [], ["--detail", "submit"]:
-            show(f"  tracing adds {' '.join(flags)}",
-                 [f"{traced - value:+g}" for traced, value in zip(figures(folder, usage, flags), bare)])
+            pairs = zip(figures(folder, usage, flags), bare)
+            show(f"  tracing adds {' '.join(flags)}", [f"{more - less:+g}" for more, less in pairs])
 
 
 if __name__ == "__main__":

@@ -50,8 +50,8 @@ def show_added(title, counts, target):
 
 def show_options(folder, plain):
     stacks = instructions(folder, 1000, 16, 1, "traced", ["--stacks"])
-    print(f"--stacks adds {(stacks['load_record'] - plain['load_record']) / 16_000:,.0f} to a dispatch "
-          "(target 2,000)")
+    added = (stacks["load_record"] - plain["load_record"]) / 16_000
+    print(f"--stacks adds {added:,.0f} to a dispatch (target 2,000)")
 
     kept = instructions(folder, 1000, 16, 1, "traced", ["--keep-last", "1s"])
     with_it, without = (sum(totals[name] for name in ("load_record", "load_submit", "load_wait",
@@ -78,7 +78,7 @@ def main(folder):
             show("instructions to write an event",
                  [(totals["collector"] - totals["stall_watch"] + totals["gt_source_write"]) /
                   (16 * 1003) for totals in long], "target 300")
-            show("  and to watch for stalls", [totals["stall_watch"] / 16_000 for totals in long], "")
+            show("  and to watch for stalls", [each["stall_watch"] / 16_000 for each in long], "")
             show_options(folder, long[-1])
 
     for threads in 1, 8:
@@ -102,8 +102,8 @@ def main(folder):
 
     once, tenfold = (run(folder, 1000, n, 1, "traced", flags=["--keep-last", "500ms"])
                      for n in (300, 3000))
-    print(f"with --keep-last, at ten times the length: {tenfold['bytes'] / once['bytes']:.2f} x the "
-          f"size, {tenfold['peak_kib'] / once['peak_kib']:.2f} x the peak memory")
+    print(f"with --keep-last, at ten times the length: {tenfold['bytes'] / once['bytes']:.2f} x "
+          f"the size, {tenfold['peak_kib'] / once['peak_kib']:.2f} x the peak memory")
 
 
 if __name__ == "__main__":

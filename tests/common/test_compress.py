@@ -46,12 +46,13 @@ def test_every_reader_takes_it_as_it_takes_the_plain_one(machine, life):
         assert ours == theirs and len(ours.packet) > 1
 
     machine.run(machine.gputap, "diff", "--fail-above", "1", TRACE, "plain")
-    assert work_in(Trace(path))[0].name in machine.run(machine.gputap, "top", "--batch", TRACE).stdout
+    top = machine.run(machine.gputap, "top", "--batch", TRACE)
+    assert work_in(Trace(path))[0].name in top.stdout
 
 
 @pytest.mark.parametrize("launcher", [True, False])
 def test_perfetto_reads_it(machine, perfetto, launcher):
-    path = record(machine, [machine.app("life"), "vulkan", "start", "work=5000", "finish"], launcher)
+    path = record(machine, [machine.app("life"), "vulkan", "start", "work=5000"], launcher)
     assert perfetto(path).sql("select count(*) from gpu_slice") == [(len(Trace(path).slices),)]
 
 

@@ -116,3 +116,14 @@ def test_a_signal_reaches_the_program_once(machine, send):
     process.send_signal(signal.SIGCONT)
 
     assert first + process.stdout.read() == "signal\n" and process.wait() == 0
+
+
+def test_the_layers_explain_their_decisions_only_when_asked(machine, life):
+    command = life("start", "work=1", "finish")
+    told = "\n".join(machine.record(*command, flags=["-q"], GPUTAP_DEBUG=1).messages)
+
+    assert not machine.record(*command, flags=["-q"]).messages
+    assert "through memory that record shares" in told
+    assert all(words in told for words in {
+        "vulkan": ["calibrated timestamps", "has its queries copied on the queue"],
+        "opencl": ["host clock", "with profiling added"]}[life.api])

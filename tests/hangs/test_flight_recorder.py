@@ -92,7 +92,8 @@ def test_a_touched_file_saves_snapshots_up_to_the_limit(machine, life, is_record
         machine.env |= without_launcher(machine) | {
             "GPUTAP_KEEP_LAST": 1, "GPUTAP_SNAPSHOT_ON": " File = now, please ,WORK > 1min",
             "GPUTAP_SNAPSHOT_LIMIT": 2}
-    process = start(machine, *launcher, *life("start", "pace=2500", "say=ready", "chdir=/", "pace=100000"))
+    process = start(machine, *launcher,
+                    *life("start", "pace=2500", "say=ready", "chdir=/", "pace=100000"))
     process.stdout.readline()
     assert not (machine.folder / "gputap-2.pftrace").exists()
 

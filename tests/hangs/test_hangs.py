@@ -196,7 +196,8 @@ def test_kill_on_hang_ends_the_run_as_timeout_does(machine, case, words, is_reco
 
 @pytest.mark.parametrize("flags", [[], MARKS], ids=["plain", "hang-after"])
 def test_device_loss_names_the_work_and_gives_the_fault(machine, flags):
-    machine.env |= {"VK_INSTANCE_LAYERS": "VK_LAYER_FAKE_skew", "FAKE_SKEW": "lose-device,device-fault",
+    machine.env |= {"VK_INSTANCE_LAYERS": "VK_LAYER_FAKE_skew",
+                    "FAKE_SKEW": "lose-device,device-fault",
                     "VK_LAYER_PATH": machine.build / "tests"}
     trace = machine.record(machine.app("vk_cases"), "device_loss", flags=flags, status=None).trace
 

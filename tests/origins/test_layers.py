@@ -66,8 +66,8 @@ def test_only_the_code_that_ran_is_saved_under_its_name(machine):
     # The same files are there already, and one of another run is left alone.
     (folder / "_._wide_blur.comp.spv").write_text("mine")
     before = set(files_in(folder))
-    (wide,) = [s for s in record(machine, "vk_shaders", "--shaders", "code").trace.instants["shader"]
-               if "blur" in s["name"]]
+    again = record(machine, "vk_shaders", "--shaders", "code").trace
+    (wide,) = [s for s in again.instants["shader"] if "blur" in s["name"]]
     assert set(files_in(folder)) - before == {f"_._wide_blur.{wide['id']}.comp.spv"}
     assert (folder / "_._wide_blur.comp.spv").read_text() == "mine"
 

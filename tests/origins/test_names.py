@@ -26,8 +26,8 @@ def report(machine, *flags, path="gputap.pftrace"):
 
 
 def callers(machine, path="gputap.pftrace"):
-    return {row["caller"]: row["count"] for row in report(machine, "--by", "caller", path=path)["work"]
-            if row["stage"] != "command buffer"}
+    rows = report(machine, "--by", "caller", path=path)["work"]
+    return {row["caller"]: row["count"] for row in rows if row["stage"] != "command buffer"}
 
 
 @every_build
@@ -44,7 +44,8 @@ def test_opencl_callers_and_builds(machine):
     rows = report(machine)["shaders"]
 
     assert callers(machine)[place("enqueue_one", "enqueue")] == 3
-    assert [(row["name"], row["stage"], row["build_options"], row["created_at"]) for row in rows] == [
+    assert [(row["name"], row["stage"], row["build_options"], row["created_at"])
+            for row in rows] == [
         ("add", "kernel", options, place("cl_builds", "build"))
         for options in ("-DSTEP=1", "-DSTEP=10")]
     assert all(row["compile_ns"] > 0 and "work" in row["statistics"].lower() for row in rows)
@@ -118,7 +119,8 @@ def test_what_each_name_stands_for(machine):
     found = report(machine)
     rows = found["shaders"]
 
-    assert [(row["stage"], row["workgroup"], row["specialisation"], row["hint"]) for row in rows] == [
+    assert [(row["stage"], row["workgroup"], row["specialisation"], row["hint"])
+            for row in rows] == [
         ("compute", "4x2x1", "7=4", "count_comp"),
         ("compute", "8x2x1", "7=8", "count_comp"),
         ("compute", "32x2x1", "7=32", None),
@@ -134,7 +136,7 @@ def test_what_each_name_stands_for(machine):
     assert {row["name"].removeprefix("64x64 "): row["hint"] for row in found["work"]
             if row["stage"] != "command buffer"} == hints
     assert "build_from_heap" in result.stderr
-    assert [row["name"] for row in report(machine, "--name", "*blur")["shaders"]] == ["../wide/blur"]
+    assert report(machine, "--name", "*blur")["shaders"] == [rows[2]]
 
 
 def test_invocations_add_up_for_each_name(machine):

@@ -19,10 +19,7 @@ def await_true(condition):
 
 
 def start(machine, *command, **env):
-    return subprocess.Popen(
-        ["setarch", "-R", *map(str, command)], cwd=machine.folder, start_new_session=True,
-        env={k: str(v) for k, v in (machine.env | env).items() if v is not None}, text=True,
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    return subprocess.Popen(**machine.launch_arguments(command, env), start_new_session=True)
 
 
 def report_of(machine, path="gputap.pftrace"):

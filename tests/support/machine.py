@@ -53,16 +53,20 @@ class Machine:
     def app(self, name):
         return self.build / "tests" / name
 
-    def run(self, *command, status=0, **env):
+    def launch_arguments(self, command, env):
+        """For subprocess."""
         # GCC 12's sanitizers crash at random under the address randomisation of newer kernels.
         fixed_addresses = ["setarch", "-R"] if self.build.name.endswith("san") else []
         env = {k: str(v) for k, v in (self.env | env).items() if v is not None}
         if self.build.name == BUILDS["asan"]:
             env["LD_PRELOAD"] = f"{env.get('LD_PRELOAD', '')} {self.app('libkeep_loaded.so')}"
 
-        result = subprocess.run(
-            [*fixed_addresses, *map(str, command)], cwd=self.folder, timeout=240, env=env,
-            stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+        return dict(args=[*fixed_addresses, *map(str, command)], cwd=self.folder, env=env,
+                    stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                    text=True, errors="replace")
+
+    def run(self, *command, status=0, **env):
+        result = subprocess.run(**self.launch_arguments(command, env), timeout=240)
 
         assert not re.search("Sanitizer|runtime error", result.stderr), result.stderr
         assert status is None or result.returncode == status, result.stderr + result.stdout[-2000:]

@@ -88,7 +88,8 @@ class Trace:
             for entry in entries:
                 assert entry.id and entry.id not in tables[field.name]
                 tables[field.name][entry.id] = entry
-                assert self._ever.setdefault((packet.sequence, field.name, entry.id), entry) == entry
+                key = packet.sequence, field.name, entry.id
+                assert self._ever.setdefault(key, entry) == entry
         for number, gpu in enumerate(packet.gpu_info.gpus):
             assert self.gpus.setdefault(number, text(gpu.name)) == text(gpu.name)
 
