@@ -23,6 +23,7 @@ def report_on_case(machine, case):
     return report
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("kind", ["compiling", "not-submitting", "round-trips", "tiny-launches",
                                   "transfers"])
 def test_a_program_gets_the_finding_that_it_causes(machine, kind):
@@ -30,12 +31,14 @@ def test_a_program_gets_the_finding_that_it_causes(machine, kind):
     assert kind in found and "gpu-bound" not in found
 
 
+@pytest.mark.alone
 def test_a_healthy_program_is_only_gpu_bound(machine):
     report = report_on_case(machine, "healthy")
     assert list(findings_of(report)) == ["gpu-bound"]
     assert report["work"][0]["name"] in report["findings"][0]["text"]
 
 
+@pytest.mark.alone
 def test_a_program_that_stutters(desktop):
     report = report_on_case(desktop, "stutter")
     worst, finding = report["stutters"][0], findings_of(report)["stutter"]

@@ -158,7 +158,7 @@ def test_a_damaged_part_is_kept_and_reported(machine):
 
 def test_the_export_of_a_cut_trace_is_not_whole(machine):
     machine.record(*vulkan(machine, "start", "work=30"))
-    (machine.folder / "cut").write_bytes((machine.folder / TRACE).read_bytes()[:-3])
+    (machine.folder / "cut").write_bytes((data := (machine.folder / TRACE).read_bytes()) + data[:9])
     machine.run(machine.gputap, "export", "-o", "out", "cut")
 
     assert not report_of(machine, "out")["whole"]

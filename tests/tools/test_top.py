@@ -277,14 +277,12 @@ def test_the_last_second_of_an_ended_recording(machine, top, form):
     assert list(work_counts(output)) == [("solver", "long"), ("game", "shade"), ("game", "upload")]
 
 
-@pytest.mark.alone
 def test_two_windows_do_not_add_up(machine, top):
     trace = Built()
     app = trace.process()
     for length in 20, 50:
-        app.tracks.pop("frames", None)
         for number in range(1000 // length):
-            app.frame(number + 1, number * length * MS, length * MS)
+            app.frame(number + 1, number * length * MS, length * MS, swapchain=length)
 
     output = top(trace.save(machine.folder / "run")).stdout
     assert row_of(output, "app") == ["0.0%", "50", "50.00", "ms", "100"]
