@@ -17,7 +17,8 @@ _gputap() {
       [record]=$recording
       [top]="$recording --batch"
       [report]="$views $filters $hints --check --by --frame"
-      [diff]="$views $filters $hints --fail-above --vs"
+      [diff]="$views $filters $hints --fail-above --gate --vs"
+      [bench]="$views $filters --fail-above --gate --runs"
       [export]="$hints --output --waves --from --to --frames"
       [decode]='--json --stats --keep-going --limit --address --buffer --gen --engine --nested
                 --genxml --gfx --sqtt-streams --shader-engines'
@@ -37,7 +38,8 @@ _gputap() {
       [--by]='size label queue' [--frame]=''
       [--nested]='on off'
       [--frames]='' [--delay]='' [--duration]='' [--sqtt-buffer]='' [--sqtt-limit]=''
-      [--table]='' [--sort]='' [--top]='' [--fail-above]=''
+      [--table]='' [--sort]='' [--top]='' [--fail-above]='' [--runs]=''
+      [--gate]='execution total count new frames memory all'
       [--name]='' [--process]='' [--queue]='' [--from]='' [--to]=''
       [--gfx]='' [--code]=FILE [--npu]='' [--npu-events]='' [--npu-clock]=''
       [--limit]='' [--address]='' [--buffer]='' [--gen]='' [--sqtt-streams]='' [--shader-engines]=''

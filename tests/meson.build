@@ -52,6 +52,7 @@ dep_vk_window = declare_dependency(sources: 'apps/vk_window.c', dependencies: [d
 executable('windows', 'apps/windows.c', dependencies: dep_vk_window)
 executable('slow', 'apps/slow.c', dependencies: [dep_vk_window, dep_cl_app])
 executable('history', 'apps/history.c', dependencies: [dep_vk_app, dep_cl_app])
+executable('regressions', 'apps/regressions.c', dependencies: [dep_vk_app, dep_cl_app])
 executable('cl_reopen', 'apps/cl_reopen.c', dependencies: dep_opencl_headers)
 executable('cl_load', 'apps/cl_load.c', dependencies: dep_cl_app)
 executable(
@@ -63,6 +64,8 @@ executable(
 )
 dep_clblast = dependency('clblast', required: false, disabler: true)
 executable('clblast_gemm', 'apps/clblast_gemm.c', dependencies: [dep_cl_app, dep_clblast])
+executable('steady', 'apps/steady.c', dependencies: [dep_vk_app, dep_cl_app])
+executable('replay_bench', 'bench/replay_bench.c', dependencies: dep_command)
 executable('sqtt_direct', 'apps/sqtt_direct.c', dependencies: [dep_util, dep_amd])
 executable('read_counter', 'apps/read_counter.c', dependencies: [dep_util, dep_clock])
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include <math.h>
-#include <string.h>
-
-#include "analysis/compare.h"
+#include "analysis/compare_tables.h"
+#include "comparing.h"
 #include "output/printer.h"
 #include "source.h"
 #include "tool.h"
@@ -15,7 +13,7 @@
 struct diff_request {
    struct source_options options;
    struct printer printer;
-   double limit;
+   struct comparison_rules rules;
 
    GT_ARRAY(char *) paths;
    uint32_t first_after;
@@ -24,26 +22,13 @@ struct diff_request {
 static void
 print_help(void)
 {
-   puts(USAGE
-        "\n\n"
-        "Compares two runs, kernel by kernel, and shows each change with its noise. Several\n"
-        "runs on each side settle what one pair leaves unclear.\n\n"
-        "  --fail-above PERCENT   exit with 1 if work is slower by more than this and its noise\n"
-        "  --vs                   ends the runs before, and starts the runs after");
+   puts(USAGE "\n\n"
+              "Compares two runs, kernel by kernel, and shows each change with its noise. Several\n"
+              "runs on each side, or 'gputap bench', settle what one pair leaves unclear.\n");
+   gate_flags_print();
+   puts("  --vs                   ends the runs before, and starts the runs after");
    printer_print_flags();
    source_print_flags(SOURCE_DIFF);
-}
-
-static bool
-set_limit(double *limit, const char *value)
-{
-   char *end;
-
-   *limit = strtod(value, &end);
-   if (end != value && !end[strspn(end, " %")] && *limit >= 0 && isfinite(*limit))
-      return true;
-   gt_message("--fail-above %s: expected a percentage, such as 5 or 2.5%%", value);
-   return false;
 }
 
 /* Returns an exit status, or -1 to go on. */
@@ -51,10 +36,7 @@ static int
 parse_flags(int argc, char **argv, struct diff_request *request)
 {
    static const struct option flags[] = {
-      PRINTER_FLAGS,
-      {"fail-above", required_argument, NULL, 'f'},
-      {"vs", no_argument, NULL, 'v'},
-      {"help", no_argument, NULL, 'h'},
+      PRINTER_FLAGS, GATE_FLAGS, {"vs", no_argument, NULL, 'v'}, {"help", no_argument, NULL, 'h'},
       {0},
    };
    unsigned divisions = 0;
@@ -69,8 +51,8 @@ parse_flags(int argc, char **argv, struct diff_request *request)
       } else if (code == 'v') {
          request->first_after = request->paths.count;
          divisions++;
-      } else if (code == 'f' ? !set_limit(&request->limit, optarg)
-                             : !printer_set(&request->printer, code, optarg)) {
+      } else if (code == 'f' || code == 'g' ? !gate_flags_set(&request->rules, code, optarg)
+                                            : !printer_set(&request->printer, code, optarg)) {
          return EXIT_UNUSABLE;
       }
    }
@@ -83,7 +65,8 @@ parse_flags(int argc, char **argv, struct diff_request *request)
       gt_message("expected two runs; " USAGE);
       return EXIT_UNUSABLE;
    }
-   return printer_check(&request->printer) ? -1 : EXIT_UNUSABLE;
+   return gate_flags_settle(&request->rules) && printer_check(&request->printer) ? -1
+                                                                                 : EXIT_UNUSABLE;
 }
 
 /* `kind` is that of the files so far, or NULL. */
@@ -101,17 +84,10 @@ measure_run(const char *path, const struct source_options *options, const struct
       gt_message("%s (%s) is another kind of file than the first (%s)", path, own->name,
                  (*kind)->name);
 
-   const bool measured = is_alike && own->measure(&input, options, costs) != EXIT_UNUSABLE;
+   const bool measured = is_alike && source_measure_run(own, &input, options, costs);
    input_close(&input);
    *kind = own;
-
-   /* A run that crashed at its start must not pass for a fast one. */
-   if (measured && !costs_end_run(costs))
-      gt_message("%s has no timed work%s", path,
-                 source_is_filtered(options) ? " that passes the filters" : "");
-   else
-      return measured;
-   return false;
+   return measured;
 }
 
 static char *
@@ -129,31 +105,26 @@ compare(struct diff_request *request, struct costs *before, struct costs *after)
 {
    char *was = list_paths(request, 0, request->first_after);
    char *is = list_paths(request, request->first_after, request->paths.count);
-   char *title = format("%s vs %s", was, is);
-   struct document *document = document_create(title, "diff");
+   struct document *document = comparison_document_create("diff", was, is);
+   struct comparison comparison;
+   int status = EXIT_UNUSABLE;
 
-   document_add_fact(document, (struct column){"before", NULL, VALUE_TEXT}, TEXT_VALUE(was));
-   document_add_fact(document, (struct column){"after", NULL, VALUE_TEXT}, TEXT_VALUE(is));
+   comparison_init(&comparison, before, after, request->rules);
+   describe_comparison(document, &comparison);
+   printer_add(&request->printer, document);
+   if (printer_print(&request->printer, false, request->paths.items, (int)request->paths.count))
+      status = comparison_exit_status(&comparison);
+
+   comparison_finish(&comparison);
    free(was);
    free(is);
-   free(title);
-
-   const struct comparison comparison = costs_compare(before, after, request->limit, document);
-   printer_add(&request->printer, document);
-   if (!printer_print(&request->printer, false, request->paths.items, (int)request->paths.count))
-      return EXIT_UNUSABLE;
-
-   if (!comparison.matched && isfinite(request->limit)) {
-      gt_message("the runs have no work in common, so --fail-above has nothing to check");
-      return EXIT_UNUSABLE;
-   }
-   return comparison.regressions ? EXIT_FINDING : EXIT_SUCCESS;
+   return status;
 }
 
 int
 run_diff(int argc, char **argv)
 {
-   struct diff_request request = {.options = SOURCE_DEFAULTS, .limit = INFINITY};
+   struct diff_request request = {.options = SOURCE_DEFAULTS, .rules = NO_LIMIT};
    struct costs *before = costs_create(), *after = costs_create();
    const struct source_kind *kind = NULL;
 

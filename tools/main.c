@@ -18,6 +18,7 @@ static const struct {
    {"top", run_top, "watch what the GPUs are doing for a program, live"},
    {"report", run_report, "say where the time went"},
    {"diff", run_diff, "compare two runs, kernel by kernel"},
+   {"bench", run_bench, "run two commands in turn until their comparison is sure"},
    {"export", run_export, "merge traces, thread traces and Ethos-U logs, or cut a trace down"},
    {"decode", run_decode, "list the commands of an AMD or Intel command stream", true},
    {"doctor", run_doctor, "list what can be traced on this machine"},

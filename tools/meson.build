@@ -19,10 +19,11 @@ configure_file(
 )
 
 command_sources = files(
-  'decode.c', 'diff.c', 'doctor.c', 'export.c', 'layers.c', 'record.c', 'report.c',
-  'source.c', 'source_options.c', 'tool.c', 'top.c',
+  'bench.c', 'comparing.c', 'decode.c', 'diff.c', 'doctor.c', 'export.c', 'layers.c', 'record.c',
+  'report.c', 'source.c', 'source_options.c', 'tool.c', 'top.c',
 )
 subdir('analysis')
+subdir('bench')
 subdir('doctor')
 subdir('export')
 subdir('output')

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/costs.h"
 #include "tool.h"
 
 static const struct source_kind *
@@ -64,4 +65,19 @@ source_open(struct input *input, const char *path, const struct source_options *
    if (!kind)
       input_close(input);
    return kind;
+}
+
+bool
+source_measure_run(const struct source_kind *kind, const struct input *input,
+                   const struct source_options *options, struct costs *costs)
+{
+   if (kind->measure(input, options, costs) == EXIT_UNUSABLE)
+      return false;
+
+   /* A run that crashed at its start must not pass for a fast one. */
+   const bool has_work = costs_end_run(costs);
+   if (!has_work)
+      gt_message("%s has no timed work%s", input->path,
+                 source_is_filtered(options) ? " that passes the filters" : "");
+   return has_work;
 }

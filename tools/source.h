@@ -37,6 +37,10 @@ const struct source_kind *source_identify(const struct input *input,
 const struct source_kind *source_open(struct input *input, const char *path,
                                       const struct source_options *options);
 
+/* Adds the file to the costs as one run. False, after a message, also if it has no timed work. */
+bool source_measure_run(const struct source_kind *kind, const struct input *input,
+                        const struct source_options *options, struct costs *costs);
+
 /*
  * False, after a message, if the path holds a recording of another kind than the
  * output's (or NULL), as when a user has left out the output's name.

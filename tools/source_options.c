@@ -10,7 +10,7 @@
 #include "util/options.h"
 
 #define FIRST_FLAG_CODE 1000
-#define FILTER (SOURCE_REPORT | SOURCE_DIFF)
+#define FILTER (SOURCE_REPORT | SOURCE_DIFF | SOURCE_BENCH)
 #define ANY_USE (SOURCE_REPORT | SOURCE_DIFF | SOURCE_EXPORT)
 
 enum flag_type {
@@ -34,9 +34,9 @@ static const struct flag {
    {"name", "GLOB", FLAG_TEXT, AT(name), FILTER, "only work with this name"},
    {"process", "GLOB", FLAG_TEXT, AT(process), FILTER, "only processes with this name or pid"},
    {"queue", "GLOB", FLAG_TEXT, AT(queue), FILTER, "only queues with this name"},
-   {"from", "TIME", FLAG_TIME, AT(from_ns), ANY_USE,
+   {"from", "TIME", FLAG_TIME, AT(from_ns), ANY_USE | SOURCE_BENCH,
     "only from this time on, such as 1.5s or 200ms"},
-   {"to", "TIME", FLAG_TIME, AT(to_ns), ANY_USE, "only before this time"},
+   {"to", "TIME", FLAG_TIME, AT(to_ns), ANY_USE | SOURCE_BENCH, "only before this time"},
    {"by", "WHAT", FLAG_SPLIT, AT(split), SOURCE_REPORT,
     "split the rows of work by size, caller, label or queue"},
    {"frame", "N", FLAG_FRAME, AT(frame), SOURCE_REPORT, "only this frame, in order, as a tree"},

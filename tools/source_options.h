@@ -50,6 +50,7 @@ enum source_use {
    SOURCE_REPORT = 1,
    SOURCE_DIFF = 2,
    SOURCE_EXPORT = 4,
+   SOURCE_BENCH = 8,
 };
 
 /*

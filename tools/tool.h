@@ -19,6 +19,7 @@ int run_record(int argc, char **argv);
 int run_top(int argc, char **argv);
 int run_report(int argc, char **argv);
 int run_diff(int argc, char **argv);
+int run_bench(int argc, char **argv);
 int run_export(int argc, char **argv);
 int run_decode(int argc, char **argv);
 int run_doctor(int argc, char **argv);

@@ -1,69 +1,127 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: MIT
-"""diff_noise.py FOLDER [RUNS]: how often `diff --fail-above 10` is wrong on real runs.
+"""diff_noise.py FOLDER [ROUNDS]: how often `bench` and `diff` are wrong with --fail-above 10.
 
-Records ffmpeg on lavapipe and CLBlast on PoCL, as they are and with 20% more work in one kernel,
-in turns. Runs that FOLDER already has are used again.
+Records a pool of runs of each program, in rounds: as it is, with 20% more work in one kernel, as it
+is again, and with twice the work. Runs that FOLDER already has are used again, so give a new one.
+
+`diff` gets two runs from anywhere in the pool. A live `bench` for each trial would take hours, so
+replay_bench feeds its decision code with pairs of neighbouring runs, drawn with replacement; where
+both ran the same, in either order. Trials therefore share runs, and a slow drift is broken up.
+
+Prints the rows of the tables in docs/comparing.md, and exits with 1 if a target is missed.
 """
 
 import json
 import os
 import platform
 import random
+import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-GPUTAP = ROOT / "build/tools/gputap"
-TRIALS = 200
-ENVIRONMENT = os.environ | {
+BUILD = Path(__file__).resolve().parents[2] / "build"
+GPUTAP = BUILD / "tools/gputap"
+SAME_TRIALS, SLOWER_TRIALS, PAIR_TRIALS = 200, 100, 400
+LONGEST_BENCH = 400
+PERCENTS = (100, 120, 100, 200)
+DRIVERS = {
     "VK_ICD_FILENAMES": f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json",
     "OCL_ICD_VENDORS": "pocl.icd",
 }
+THREADS = {"1": {"LP_NUM_THREADS": "1", "POCL_MAX_PTHREAD_COUNT": "1"}, "all": {}}
+PROGRAMS = {
+    "heat": lambda percent: [BUILD / "tests/steady", "heat", str(percent)],
+    "particles": lambda percent: [BUILD / "tests/steady", "particles", str(percent)],
+    "ffmpeg": lambda percent: (
+        "ffmpeg -v error -nostdin -init_hw_device vulkan=v:0 -filter_hw_device v -f lavfi "
+        f"-i smptebars=s=128x{160 * percent // 100}:d=1.6 "
+        "-vf format=yuv420p,hwupload,transpose_vulkan,hwdownload,format=yuv420p -f null -").split(),
+}
 
 
-def ffmpeg(work):
-    return ("ffmpeg -v error -nostdin -init_hw_device vulkan=v:0 -filter_hw_device v -f lavfi "
-            "-i testsrc2=s=320x240:d=10 -vf format=yuv420p,hwupload,hflip_vulkan,"
-            f"scale_vulkan=320:{work * 32},hwdownload,format=yuv420p -f null -").split()
+def record_pool(folder, program, threads, count):
+    """The rounds, each a list of paths. The first only warms up."""
+    rounds = [[folder / f"{program}-{threads}-{i}-{turn}" for turn in range(len(PERCENTS))]
+              for i in range(count + 1)]
+
+    for paths in rounds:
+        for path, percent in zip(paths, PERCENTS):
+            if not path.exists():
+                subprocess.run([GPUTAP, "record", "-q", "-o", path, *PROGRAMS[program](percent)],
+                               env=os.environ | DRIVERS | THREADS[threads], check=True)
+    return rounds[1:]
 
 
-def clblast(work):
-    return [sys.executable, ROOT / "tests/apps/clblast_loop.py", str(work * 24), "500"]
+def slowed_kernel(path):
+    work = json.loads(subprocess.check_output([GPUTAP, "report", "--json", path]))["work"]
+    return max((row for row in work if row["stage"] in ("dispatch", "kernel")),
+               key=lambda row: row["min_ns"])["name"]
 
 
-def regressions(before, after):
-    result = subprocess.run([GPUTAP, "diff", "--json", "--fail-above", "10", *before, "--vs",
-                             *after], capture_output=True)
-    return {row["name"] for row in json.loads(result.stdout)["changes"] if row["regression"]}
+def bench(pairs):
+    """Its rounds, whether it left something undecided, and its regressions."""
+    rounds, undecided, *names = subprocess.check_output(
+        [BUILD / "tests/replay_bench", "10", *(path for pair in pairs for path in pair)],
+        text=True).splitlines()
+    return int(rounds), int(undecided) > 0, names
 
 
-def main(folder, runs=24):
-    folder, runs, pick = Path(folder), int(runs), random.Random(1).sample
+def diff(pair):
+    """Whether it left something undecided, and its regressions."""
+    result = json.loads(subprocess.run([GPUTAP, "diff", "--json", "--fail-above", "10", *pair],
+                                       capture_output=True).stdout)
+    return result["undecided"] > 0, [row["name"] for row in result["changes"] if row["regression"]]
+
+
+def each(function, trials):
+    with ThreadPoolExecutor(os.cpu_count()) as workers:
+        return list(workers.map(function, trials))
+
+
+def judge_bench(rounds, kernel, draw):
+    twins = [(one[0], one[2]) for one in rounds] + [(one[2], one[0]) for one in rounds]
+    slowed = [(one[plain], one[1]) for one in rounds for plain in (0, 2)]
+    same = each(bench, [draw.choices(twins, k=LONGEST_BENCH) for _ in range(SAME_TRIALS)])
+    slower = each(bench, [draw.choices(slowed, k=LONGEST_BENCH) for _ in range(SLOWER_TRIALS)])
+
+    alarms = statistics.mean(bool(names) for *_, names in same)
+    caught = statistics.mean(kernel in names for *_, names in slower)
+    undecided = statistics.mean(trial[1] for trial in same)
+    runs = [statistics.median(trial[0] for trial in trials) for trials in (same, slower)]
+    return (f"{alarms:.1%} | {caught:.0%} | {undecided:.0%} | {runs[0]:.0f}, {runs[1]:.0f}",
+            alarms <= 0.01 and caught >= 0.95)
+
+
+def judge_pairs(rounds, kernel, draw):
+    plain = [one[turn] for one in rounds for turn in (0, 2)]
+    same = each(diff, [draw.sample(plain, 2) for _ in range(PAIR_TRIALS)])
+    doubled = each(diff, [(draw.choice(plain), draw.choice(rounds)[3]) for _ in range(PAIR_TRIALS)])
+
+    alarms = statistics.mean(bool(names) for _, names in same)
+    caught = statistics.mean(kernel in names for _, names in doubled)
+    silent = statistics.mean(not undecided and not names for undecided, names in doubled)
+    return f"{alarms:.1%} | {caught:.1%} | {silent:.1%}", alarms <= 0.02 and caught == 1
+
+
+def main(folder, count=50):
+    folder, draw, meets_targets = Path(folder), random.Random(1), True
     folder.mkdir(exist_ok=True)
-    paths = {(program, work): [folder / f"{program.__name__}-{work}-{i}" for i in range(runs)]
-             for program in (ffmpeg, clblast) for work in (10, 12)}
+    pools = {(program, threads): record_pool(folder, program, threads, int(count))
+             for threads in THREADS for program in PROGRAMS}
+    print(f"Load after recording: {os.getloadavg()[1]:.1f}")
 
-    for i in range(runs):
-        for (program, work), its_paths in paths.items():
-            if not its_paths[i].exists():
-                subprocess.run([GPUTAP, "record", "-q", "-o", its_paths[i], *program(work)],
-                               env=ENVIRONMENT, check=True)
-
-    print("program  runs a side  false alarms  caught")
-    for program in ffmpeg, clblast:
-        plain, slow = paths[program, 10], paths[program, 12]
-        report = json.loads(subprocess.check_output([GPUTAP, "report", "--json", slow[-1]]))
-        planted = max(report["work"], key=lambda row: row["median_ns"] * (
-            row["stage"] in ("dispatch", "kernel")))["name"]
-
-        for size in (size for size in (1, 3, 5, 10) if 2 * size <= runs):
-            twins = (pick([plain, slow][i % 2], 2 * size) for i in range(TRIALS))
-            alarms = sum(bool(regressions(both[:size], both[size:])) for both in twins)
-            caught = sum(planted in regressions(pick(plain, size), pick(slow, size))
-                         for _ in range(TRIALS))
-            print(f"{program.__name__:8} {size:11} {alarms / TRIALS:13.1%} {caught / TRIALS:7.0%}")
+    for judge, titles in [
+            (judge_bench, "False alarms | 20% caught | Undecided | Runs: same, slower"),
+            (judge_pairs, "False alarms | Doubling caught | Passed in silence")]:
+        print(f"\n| Program | Threads | {titles} |")
+        for (program, threads), rounds in pools.items():
+            figures, is_met = judge(rounds, slowed_kernel(rounds[-1][3]), draw)
+            print(f"| {program} | {threads} | {figures} |", flush=True)
+            meets_targets &= is_met
+    return 0 if meets_targets else 1
 
 
-main(*sys.argv[1:])
+sys.exit(main(*sys.argv[1:]))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Takes a trace through report in every view, through diff, and through export. */
-#include "analysis/compare.h"
+#include "analysis/compare_tables.h"
 #include "export/cut.h"
 #include "export/machines.h"
 #include "fuzz.h"
@@ -40,6 +40,7 @@ diff(const struct input *input, const struct source_options *options)
    const struct input half = {input->path, input->data, input->size / 2};
    struct costs *before = costs_create(), *after = costs_create();
    struct document *document = document_create("file", "diff");
+   struct comparison comparison;
 
    for (unsigned run = 0; run < (input->size % 5 ? 1 : 3); run++) {
       trace_source.measure(&half, options, before);
@@ -47,9 +48,12 @@ diff(const struct input *input, const struct source_options *options)
       costs_end_run(before);
       costs_end_run(after);
    }
-   costs_compare(before, after, 5, document);
+   comparison_init(&comparison, before, after,
+                   (struct comparison_rules){5, ALL_GATES, input->size % 2});
+   describe_comparison(document, &comparison);
    print(document);
 
+   comparison_finish(&comparison);
    document_destroy(document);
    costs_destroy(before);
    costs_destroy(after);

@@ -59,6 +59,13 @@ def content(path):
     return {key: value for key, value in vars(Trace(path)).items() if not key.startswith("_")}
 
 
+def without_judgements(diff):
+    """The noise is an estimate that may improve, and with it the verdicts and the rows' order."""
+    rows = [row | {"noise": type(row["noise"]), "verdict": type(row["verdict"])}
+            for row in diff["changes"]]
+    return diff | {"changes": sorted(rows, key=lambda row: row["name"])}
+
+
 @checked_builds
 @pytest.mark.parametrize("kept", sorted(HERE.glob("*/read/*")),
                          ids=lambda path: f"{path.parts[-3]}-{path.name}")
@@ -74,7 +81,10 @@ def test_it_reads_the_same(machine, kept):
         old = content(kept)
         if kept.match("a1fdcf1/read/unfinished.json"):
             old["whole"] = False  # Since 9f941a9, a trace with losses is not whole.
-        assert old and as_far_as(old, content(now)) == old
+        new = content(now)
+        if kept.name == "diff.json":
+            old, new = without_judgements(old), without_judgements(new)
+        assert old and as_far_as(old, new) == old
 
 
 def test_the_comparison_allows_additions_and_nothing_else():

@@ -74,7 +74,8 @@ def test_on_an_unsteady_machine_drift_passes_and_one_slower_kernel_does_not(mach
     planted = write_run(machine, "c", seed, unsteady=True, slower=only("gemm", 1.2))
 
     assert set(verdicts(machine, a, drifted).values()) == {"unclear"}
-    assert verdicts(machine, a, planted, status=1) == {"gemm": "slower"}
+    assert verdicts(machine, a, planted, status=1) == {"gemm": "slower", "dot": "unclear",
+                                                       "axpy": "unclear"}
 
 
 @checked_builds
@@ -89,12 +90,47 @@ def test_more_runs_settle_what_one_pair_cannot(machine):
     assert verdicts(machine, *a, "--vs", *twins) == {}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_on_an_unsteady_machine_a_doubling_of_all_work_is_caught(machine, seed):
+    a = write_run(machine, "a", seed, unsteady=True)
+    b = write_run(machine, "b", seed, unsteady=True, speed=2)
+    assert verdicts(machine, a, b, status=1) == dict.fromkeys(KERNELS, "slower")
+
+
+@pytest.mark.parametrize("device, status", [("Test GPU", 1), ("pthread-skylake", 0)])
+def test_a_software_driver_may_have_twice_the_cores_for_a_while(machine, device, status):
+    lucky = write_run(machine, "a", device=device,
+                      slower=lambda kernel, part: 0.5 if kernel == "gemm" and part < 0.6 else 1)
+    verdict = verdicts(machine, lucky, write_run(machine, "b", device=device), status=status)
+    assert verdict == {"gemm": "slower" if status else "unclear"}
+
+
+def test_steady_runs_that_differ_among_themselves_prove_little(machine):
+    a, b = ([write_run(machine, f"{speed}", speed=speed) for speed in speeds]
+            for speeds in [(1, 1.4, 1.2), (1.15, 1.41, 1.3)])
+    assert set(verdicts(machine, *a, "--vs", *b).values()) == {"unclear"}
+
+
+def test_the_runs_that_it_asks_for_are_enough(machine):
+    def runs(name, speed, count):
+        return [write_run(machine, f"{name}{i}", kernels={"lone": MS}, rounds=1,
+                          speed=speed * (1.05 if i % 2 else 0.95)) for i in range(count)]
+
+    first = run_json(machine, "diff", "--fail-above", 10, *runs("a", 1, 4), "--vs",
+                     *runs("b", 1.15, 4))
+    needed = first["runs_needed"]
+    assert first["changes"][0]["verdict"] == "unclear" and 4 < needed < 30
+    assert verdicts(machine, *runs("a", 1, needed), "--vs", *runs("b", 1.15, needed),
+                    status=1) == {"lone": "slower"}
+
+
 def test_one_execution_proves_nothing(machine):
     a, b = write_run(machine, "a", rounds=1), write_run(machine, "b", rounds=1, speed=2)
     result = run_json(machine, "diff", "--fail-above", 10, a, b)
 
     assert {(row["verdict"], row["noise"]) for row in result["changes"]} == {("unclear", None)}
-    assert "too few executions" in result["caveats"][0]
+    assert (result["undecided"], result["runs_needed"]) == (3, result["changes"][0]["runs_needed"])
+    assert f"about {result['runs_needed']} runs of each side would tell" in result["caveats"][0]
 
 
 @checked_builds
@@ -110,8 +146,9 @@ def test_work_that_appeared_went_or_had_its_shader_edited(machine):
     assert set(by_name(result["appeared"])) == {"new", "blit#00000003"}
     assert set(by_name(result["went"])) == {"old", "blit#00000001", "blit#00000002"}
 
-    manual = (ROOT / "docs/reports.md").read_text()
-    assert all(f"`{key}`" in manual for key in [*result, *result["changes"][0], *result["went"][0]])
+    manual = (ROOT / "docs/comparing.md").read_text()
+    assert not [key for key in [*result, *result["changes"][0], *result["went"][0],
+                                *result["gates"][0]] if f"`{key}`" not in manual]
 
 
 def test_other_circumstances_get_a_warning(machine):
@@ -152,6 +189,11 @@ def test_the_work_of_two_real_runs_matches(machine):
     ("a idle", "idle has no timed work"),
     ("--name x a a", "no timed work that passes the filters"),
     ("--fail-above 5 a other", "no work in common"),
+    ("--fail-above 5 --gate count,execution a other", "no work in common"),
+    ("--fail-above 5 --gate frames a a", "no figures for that gate"),
+    ("--gate all a a", "--gate needs --fail-above"),
+    ("--fail-above 5 --gate total,speed a a", "expected some of execution"),
+    ("--fail-above 5 --gate , a a", "expected some of execution"),
 ])
 def test_what_cannot_be_compared_never_passes(machine, arguments, message):
     write_run(machine, "a", rounds=3)

@@ -1,355 +1,367 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/compare.h"
 
-#include <ctype.h>
-#include <math.h>
 #include <string.h>
 
-#include "analysis/match.h"
 #include "tool.h"
 
-/* In percent. Below the first, work is the same; and below the second, noise is not worth a word.
- */
-#define LEAST_CHANGE 1.0
-#define DEFAULT_NOTABLE 5.0
+/* How far off a time may be that was seen only once or twice: the logarithm of 10. */
+#define ONE_OFF_MARGIN 2.3
 
-enum change_verdict {
-   VERDICT_SAME,
-   VERDICT_UNCLEAR,
-   VERDICT_FASTER,
-   VERDICT_SLOWER,
-   VERDICT_COUNT,
-};
+/* In standard errors: about Student's t at 99% for three runs on each side. */
+#define FEW_RUNS_ERRORS 4.6
 
-static const char *const verdict_names[VERDICT_COUNT] = {"same", "unclear", "faster", "slower"};
-
-struct change {
-   const struct pair *pair;
-   enum measure measure;
-   enum change_verdict verdict;
-   bool is_regression;
-};
-
-struct judge {
-   double limit;
-   uint32_t verdicts[VERDICT_COUNT];
-   uint32_t regressions, doubts;
-   bool has_few_counts;
-};
-
-/* Verdicts */
-
-static double
-percent_of(const struct pair *pair, enum measure measure)
+const char *
+gate_name(enum gate gate)
 {
-   const double was = fmax((double)pair->was[measure], 1), is = fmax((double)pair->is[measure], 1);
-   return 100 * (is - was) / was;
+   return (const char *const[GATE_KINDS]){
+      "execution", "total", "count", "new", "frames", "memory"}[gate];
+}
+
+bool
+cost_is_major(const struct cost *cost, const struct costs *costs)
+{
+   return (double)cost->series.values.total >= MINOR_SHARE * (double)costs->totals.values.total;
+}
+
+/* Evidence */
+
+static struct estimate
+between_runs(const struct comparison *comparison, const struct cost_series *before,
+             const struct cost_series *after, enum measure measure)
+{
+   const struct run_evidence evidence = {comparison->standard.risk, comparison->rules.is_paired};
+
+   return estimate_between_runs(before, after, measure, evidence);
+}
+
+/* Runs that were not made in turn are often few, and may then say less than their executions do. */
+static struct estimate
+best_evidence(const struct comparison *comparison, struct estimate between, struct estimate within)
+{
+   if (comparison->rules.is_paired && between.was)
+      return between;
+   if (between.was && isfinite(between.high) &&
+       (!within.was || between.high - between.low < within.high - within.low))
+      return between;
+
+   if (comparison->rules.is_paired)
+      return estimate_with_radius(within.was, within.is, INFINITY);
+
+   /* Each run may be steady in itself, and yet unlike the next. */
+   within.deviation = between.was ? between.deviation : NAN;
+   if (!isnan(within.deviation)) {
+      const double radius = FEW_RUNS_ERRORS * within.deviation / sqrt(comparison->standard.runs);
+
+      within.low = fmin(within.low, within.ratio - radius);
+      within.high = fmax(within.high, within.ratio + radius);
+   }
+   return within;
+}
+
+static void
+estimate_measures(const struct comparison *comparison, const struct cost_series *before,
+                  const struct cost_series *after, bool is_witness,
+                  struct estimate estimates[MEASURE_COUNT])
+{
+   for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+      struct estimate between = between_runs(comparison, before, after, measure);
+
+      /* Runs can agree exactly on a difference that is only the counter's rounding. */
+      if (comparison->machine.is_time && fabs(between.is - between.was) < TICK_NS) {
+         between.low = fmin(between.low, 0);
+         between.high = fmax(between.high, 0);
+      }
+      estimates[measure] = best_evidence(
+         comparison, between,
+         estimate_within_runs(&comparison->machine, before, after, measure, is_witness));
+   }
+}
+
+/* Executions */
+
+static bool
+is_witness(const struct match *match)
+{
+   return !match->before->group->is_container && !match->is_counted_twice;
 }
 
 static struct change
-judge_by(const struct pair *pair, enum measure measure, double limit)
+judge_match(const struct comparison *comparison, const struct match *match)
 {
-   const double percent = percent_of(pair, measure);
-   struct change change = {pair, measure, VERDICT_SAME};
+   struct standard standard = comparison->standard;
+   struct estimate estimates[MEASURE_COUNT];
 
-   if (fabs(pair->ratio[measure]) > pair->noise[measure] &&
-       fabs(percent) > fmin(limit, LEAST_CHANGE))
-      change.verdict = percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-   else if (fabs(percent) > (isfinite(limit) ? limit : DEFAULT_NOTABLE))
-      change.verdict = VERDICT_UNCLEAR;
+   standard.needs_proof &= cost_is_major(match->before, comparison->before) ||
+                           cost_is_major(match->after, comparison->after);
+   estimate_measures(comparison, &match->before->series, &match->after->series, is_witness(match),
+                     estimates);
 
-   change.is_regression = change.verdict == VERDICT_SLOWER && percent > limit;
-   return change;
-}
-
-/* The fast end speaks for the work, unless the mean is sure of something graver. */
-static struct change
-judge_pair(const struct pair *pair, double limit)
-{
-   const struct change fast = judge_by(pair, MEASURE_P5, limit);
-   const struct change mean = judge_by(pair, MEASURE_MEAN, limit);
-
-   if (mean.is_regression != fast.is_regression)
-      return mean.is_regression ? mean : fast;
-   if (mean.verdict == fast.verdict && mean.verdict >= VERDICT_FASTER)
-      return fabs(pair->ratio[MEASURE_MEAN]) > 2 * fabs(pair->ratio[MEASURE_P5]) ? mean : fast;
-   return mean.verdict > MAX2(fast.verdict, VERDICT_UNCLEAR) ? mean : fast;
+   const struct judgement judgement = judge_measures(estimates, &standard);
+   const bool is_of_tail = judgement.measure >= MEASURE_MEAN && judgement.verdict >= VERDICT_FASTER;
+   return (struct change){*match, judgement, estimates[is_of_tail ? MEASURE_MEAN : MEASURE_FAST]};
 }
 
 static int
 compare_gravity(const void *left, const void *right)
 {
    const struct change *a = left, *b = right;
-   const int ranks[] = {a->is_regression + (a->verdict >= VERDICT_FASTER),
-                        b->is_regression + (b->verdict >= VERDICT_FASTER)};
-   const uint64_t totals[] = {a->pair->after->values.total, b->pair->after->values.total};
-
-   if (ranks[0] != ranks[1])
-      return ranks[1] - ranks[0];
-   return totals[0] != totals[1] ? (totals[0] < totals[1] ? 1 : -1)
-                                 : (a->pair > b->pair) - (a->pair < b->pair);
-}
-
-/* Tables */
-
-static char *
-remark_on(const struct change *change)
-{
-   const struct cost *before = change->pair->before, *after = change->pair->after;
-   const double counts[] = {(double)before->values.count / before->run_count,
-                            (double)after->values.count / after->run_count};
-   char *remark = format("%s", change->measure == MEASURE_MEAN ? "by the mean" : "");
-
-   if (strcmp(before->key.name, after->key.name) != 0)
-      append(&remark, "; ", "was %s", before->key.name);
-   if (fabs(counts[1] - counts[0]) >= 0.5)
-      append(&remark, "; ", "count %.0f, then %.0f", counts[0], counts[1]);
-   return remark;
-}
-
-static void
-add_change(struct table *table, const struct change *change)
-{
-   const struct pair *pair = change->pair;
-   const struct distribution *before = &pair->before->values, *after = &pair->after->values;
-   const enum measure measure = change->measure;
-   const double noise = copysign(pair->noise[measure], pair->ratio[measure]);
-   char *remark = remark_on(change);
-
-   const struct value values[] = {
-      NUMBER_VALUE(pair->was[measure]),
-      NUMBER_VALUE(pair->is[measure]),
-      REAL_VALUE(percent_of(pair, measure) / 100),
-      isfinite(noise) ? REAL_VALUE(fabs(expm1(noise))) : NO_VALUE,
-      TEXT_VALUE(measure == MEASURE_MEAN ? "mean" : "p5"),
-      TEXT_VALUE(pair->before->group->unit),
-      NUMBER_VALUE(before->count),
-      NUMBER_VALUE(after->count),
-      NUMBER_VALUE(distribution_median(before)),
-      NUMBER_VALUE(distribution_median(after)),
-      NUMBER_VALUE(before->total),
-      NUMBER_VALUE(after->total),
-      NUMBER_VALUE(change->is_regression),
-      TEXT_VALUE(verdict_names[change->verdict]),
-      TEXT_VALUE(change->is_regression ? "REGRESSION" : verdict_names[change->verdict]),
-      TEXT_VALUE(pair->after->group->key.name),
-      TEXT_VALUE(pair->before->key.name),
-      TEXT_VALUE(pair->after->key.name),
-      *remark ? TEXT_VALUE(remark) : NO_VALUE,
+   const struct cost *x = a->match.after, *y = b->match.after;
+   const int orders[] = {
+      b->judgement.is_above - a->judgement.is_above,
+      (b->judgement.verdict >= VERDICT_FASTER) - (a->judgement.verdict >= VERDICT_FASTER),
+      order_of(y->series.values.total, x->series.values.total),
+      order_of(x->group->key.index, y->group->key.index),
    };
-   table_add_row(table, values);
-   free(remark);
-}
 
-/* clang-format off */
-#define CHANGE_COLUMNS(type) {                                                                     \
-   {"before", "before", type},                                                                     \
-   {"after", "after", type},                                                                       \
-   {"change", "change", VALUE_CHANGE},                                                             \
-   {"noise", "noise", VALUE_MARGIN},                                                               \
-   {"measure", NULL, VALUE_TEXT},                                                                  \
-   {"unit", NULL, VALUE_TEXT},                                                                     \
-   {"count_before", NULL, VALUE_COUNT},                                                            \
-   {"count_after", "count", VALUE_COUNT},                                                          \
-   {"median_before", NULL, type},                                                                  \
-   {"median_after", NULL, type},                                                                   \
-   {"total_before", NULL, type},                                                                   \
-   {"total_after", "total", type},                                                                 \
-   {"regression", NULL, VALUE_FLAG},                                                               \
-   {"verdict", NULL, VALUE_TEXT},                                                                  \
-   {NULL, "verdict", VALUE_TEXT},                                                                  \
-   {"stage", "stage", VALUE_TEXT},                                                                 \
-   {"name_before", NULL, VALUE_TEXT},                                                              \
-   {"name", "name", VALUE_TEXT},                                                                   \
-   {NULL, "", VALUE_TEXT},                                                                         \
-}
-/* clang-format on */
-
-static struct table *
-add_changes_table(struct document *document, const char *unit)
-{
-   static const struct column times[] = CHANGE_COLUMNS(VALUE_NS);
-   static const struct column counts[] = CHANGE_COLUMNS(VALUE_COUNT);
-   const bool is_time = strcmp(unit, "ns") == 0;
-
-   char *title = format("%s of one execution (5th percentile)", is_time ? "Time" : unit);
-   *title = (char)toupper((unsigned char)*title);
-   struct table *table =
-      document_add_table(document, "changes", title, is_time ? times : counts, ARRAY_SIZE(times));
-   free(title);
-   return table;
-}
-
-static void
-describe_changes(struct document *document, struct judge *judge, struct pair *pairs, uint32_t count)
-{
-   struct table *table = add_changes_table(document, pairs->before->group->unit);
-   struct change *changes = allocate(count * sizeof(*changes));
-
-   pairs_estimate_noise(pairs, count);
-   for (uint32_t i = 0; i < count; i++)
-      changes[i] = judge_pair(&pairs[i], judge->limit);
-   qsort(changes, count, sizeof(*changes), compare_gravity);
-
-   for (const struct change *change = changes; change < changes + count; change++) {
-      const struct pair *pair = change->pair;
-
-      add_change(table, change);
-      judge->verdicts[change->verdict]++;
-      judge->regressions += change->is_regression;
-      judge->doubts += change->verdict == VERDICT_UNCLEAR && pair->ratio[change->measure] > 0;
-      judge->has_few_counts |= isnan(pair->jitter) && pair->noise[MEASURE_MEAN] == 0;
+   for (unsigned i = 0; i < ARRAY_SIZE(orders); i++) {
+      if (orders[i])
+         return orders[i];
    }
-   free(changes);
+   return order_of(x->key.index, y->key.index);
 }
 
-static int
-compare_totals(const void *left, const void *right)
+static void
+judge_executions(struct comparison *comparison)
 {
-   const struct cost *a = left, *b = right;
-
-   if (a->values.total != b->values.total)
-      return a->values.total < b->values.total ? 1 : -1;
-   return (a->key.index > b->key.index) - (a->key.index < b->key.index);
+   gt_array_foreach(match, &comparison->matching.rows) {
+      if (is_witness(match))
+         machine_state_add(&comparison->machine, &match->before->series, &match->after->series);
+   }
+   gt_array_foreach(match, &comparison->matching.rows)
+      need_memory(gt_array_push(&comparison->changes, judge_match(comparison, match)));
+   SORT_ARRAY(&comparison->changes, compare_gravity);
 }
 
-static uint32_t
-describe_unmatched(struct document *document, const char *key, const char *title,
-                   struct costs *costs)
-{
-   static const struct column columns[] = {
-      {"count", "count", VALUE_COUNT}, {"total", NULL, VALUE_COUNT}, {"unit", NULL, VALUE_TEXT},
-      {NULL, "total", VALUE_NS},       {NULL, "cost", VALUE_COUNT},  {NULL, "unit", VALUE_TEXT},
-      {"stage", "stage", VALUE_TEXT},  {"name", "name", VALUE_TEXT},
-   };
-   struct table *table = document_add_table(document, key, title, columns, ARRAY_SIZE(columns));
-   uint32_t count = 0;
+/* The total */
 
-   tally_sort(&costs->work, compare_totals);
-   gt_array_foreach(row, &costs->work.rows) {
-      const struct cost *cost = *row;
-      if (cost->is_matched)
+/* A trace of whole command buffers has nothing but containers. */
+static bool
+adds_to_total(const struct comparison *comparison, const struct cost *cost)
+{
+   return !cost->group->is_container ||
+          (!comparison->before->work.rows.count && !comparison->after->work.rows.count);
+}
+
+static double
+count_in_a_run(const struct cost *cost, const struct costs *costs)
+{
+   return (double)cost->series.values.count / costs->run_count;
+}
+
+/* What it adds to a run, but for the odd slow execution. */
+static double
+usual_cost(const struct cost *cost, const struct costs *costs)
+{
+   return count_in_a_run(cost, costs) * (double)series_measure(&cost->series, MEASURE_MEAN);
+}
+
+static double
+unmatched_cost(const struct comparison *comparison, const cost_array *list,
+               const struct costs *costs, double sign)
+{
+   double sum = 0;
+
+   gt_array_foreach(cost, list) {
+      const bool is_one_off =
+         comparison->machine.is_time && (*cost)->series.values.count < MIN_EXECUTIONS;
+      const double margin =
+         is_one_off ? ONE_OFF_MARGIN : machine_state_margin(&comparison->machine);
+
+      if (adds_to_total(comparison, *cost))
+         sum += usual_cost(*cost, costs) * exp(sign * margin);
+   }
+   return sum;
+}
+
+/* The ratio of the totals, if each piece of work is at that end of its interval. */
+static double
+bound_of_total(const struct comparison *comparison, double sign)
+{
+   const struct matching *matching = &comparison->matching;
+   double was = unmatched_cost(comparison, &matching->went, comparison->before, 0);
+   double is = unmatched_cost(comparison, &matching->appeared, comparison->after, sign);
+
+   gt_array_foreach(change, &comparison->changes) {
+      const struct cost *before = change->match.before, *after = change->match.after;
+      const double bound = sign > 0 ? change->mean.high : change->mean.low;
+      const double cost = usual_cost(before, comparison->before);
+      if (change->match.is_counted_twice || !adds_to_total(comparison, before))
          continue;
 
-      const struct value total = NUMBER_VALUE(cost->values.total);
-      const struct value unit = TEXT_VALUE(cost->group->unit);
-      const bool is_time = strcmp(unit.text, "ns") == 0;
-
-      table_add_row(table,
-                    (struct value[]){NUMBER_VALUE(cost->values.count), total, unit,
-                                     is_time ? total : NO_VALUE, is_time ? NO_VALUE : total,
-                                     is_time ? NO_VALUE : unit, TEXT_VALUE(cost->group->key.name),
-                                     TEXT_VALUE(cost->key.name)});
-      count++;
+      was += cost;
+      is += cost * count_in_a_run(after, comparison->after) /
+            count_in_a_run(before, comparison->before) *
+            exp(isfinite(bound) ? bound : change->mean.ratio + sign * ONE_OFF_MARGIN);
    }
-   return count;
+   return log_ratio(was, is);
 }
 
-/* Circumstances */
-
-static int
-compare_names(const void *left, const void *right)
+static struct estimate
+estimate_total(const struct comparison *comparison)
 {
-   return strcmp(((const struct row_key *)left)->name, ((const struct row_key *)right)->name);
+   const struct cost_series *before = &comparison->before->totals,
+                            *after = &comparison->after->totals;
+   const double low = bound_of_total(comparison, -1), high = bound_of_total(comparison, 1);
+   struct estimate within =
+      estimate_with_radius((double)series_measure(before, MEASURE_MEDIAN),
+                           (double)series_measure(after, MEASURE_MEDIAN), (high - low) / 2);
+
+   /* The true totals also hold what the work's intervals leave out, such as compiling. */
+   within.low = fmin(within.low, low);
+   within.high = fmax(within.high, high);
+   return best_evidence(comparison, between_runs(comparison, before, after, MEASURE_MEDIAN),
+                        within);
 }
 
-static char *
-list_values(struct costs *costs, const char *key)
-{
-   struct setting *setting = tally_find(&costs->settings, 0, key);
-   char *list = format("%s", setting ? "" : "none recorded");
+/* The other gates */
 
-   if (setting) {
-      tally_sort(&setting->values, compare_names);
-      gt_array_foreach(row, &setting->values.rows)
-         append(&list, " + ", "%s", ((const struct row_key *)*row)->name);
-   }
-   return list;
+static void
+add_check(struct comparison *comparison, enum gate gate, const struct cost *work,
+          struct estimate estimate)
+{
+   const struct gate_check check = {gate, work, judge_estimate(estimate, &comparison->standard)};
+
+   need_memory(gt_array_push(&comparison->checks, check));
+}
+
+/* A count or a size is taken as exact until runs are seen to differ in it. */
+static struct estimate
+estimate_amount(const struct comparison *comparison, const struct cost_series *before,
+                const struct cost_series *after, enum measure measure)
+{
+   struct estimate estimate = between_runs(comparison, before, after, measure);
+
+   if (estimate.was && !(estimate.deviation > 0))
+      return estimate_with_radius(round(estimate.was), round(estimate.is), 0);
+   return estimate;
 }
 
 static void
-warn_of_setting(struct document *document, struct costs *before, struct costs *after,
-                const char *key)
+check_counts(struct comparison *comparison)
 {
-   char *was = list_values(before, key), *is = list_values(after, key);
+   gt_array_foreach(match, &comparison->matching.names) {
+      if (!adds_to_total(comparison, match->after))
+         continue;
 
-   if (strcmp(was, is) != 0)
-      document_add_caveat(document, "warning: the %s differs: %s, then %s", key, was, is);
-   free(was);
-   free(is);
+      const struct estimate estimate = estimate_amount(comparison, &match->before->series,
+                                                       &match->after->series, MEASURE_EXECUTIONS);
+      if (estimate.was)
+         add_check(comparison, GATE_COUNT, match->after, estimate);
+   }
+}
+
+static double
+typical_cost(const struct comparison *comparison, const struct cost *cost,
+             const struct costs *costs)
+{
+   return adds_to_total(comparison, cost)
+             ? count_in_a_run(cost, costs) * (double)series_measure(&cost->series, MEASURE_MEDIAN)
+             : 0;
+}
+
+/* What new work adds to all that was there before. Medians keep a busy machine out of it. */
+static void
+check_new_work(struct comparison *comparison)
+{
+   double old = 0, new = 0;
+
+   gt_array_foreach(match, &comparison->matching.rows)
+      old +=
+         match->is_counted_twice ? 0 : typical_cost(comparison, match->before, comparison->before);
+   gt_array_foreach(cost, &comparison->matching.went)
+      old += typical_cost(comparison, *cost, comparison->before);
+   gt_array_foreach(cost, &comparison->matching.appeared)
+      new += typical_cost(comparison, *cost, comparison->after);
+
+   add_check(comparison, GATE_NEW, NULL, estimate_with_radius(fmax(old, 1), fmax(old, 1) + new, 0));
 }
 
 static void
-warn_of_circumstances(struct document *document, struct costs *before, struct costs *after)
+check_frames(struct comparison *comparison)
 {
-   gt_array_foreach(row, &before->settings.rows)
-      warn_of_setting(document, before, after, ((const struct row_key *)*row)->name);
-   gt_array_foreach(row, &after->settings.rows) {
-      const char *key = ((const struct row_key *)*row)->name;
-      if (!tally_find(&before->settings, 0, key))
-         warn_of_setting(document, before, after, key);
-   }
+   const struct cost_series *before = &comparison->before->frames,
+                            *after = &comparison->after->frames;
+   struct estimate estimates[MEASURE_COUNT];
+   if (!before->run_count || !after->run_count)
+      return;
 
-   gt_array_foreach(warning, &before->warnings)
-      document_add_caveat(document, "warning: %s", *warning);
-   gt_array_foreach(warning, &after->warnings)
-      document_add_caveat(document, "warning: %s", *warning);
-   if (before->work.overflowed || after->work.overflowed)
-      document_add_caveat(document,
-                          "warning: there are too many names, so the later ones share the "
-                          "row " TALLY_OTHERS "; --name can pick them out");
+   estimate_measures(comparison, before, after, false, estimates);
+   const struct gate_check check = {GATE_FRAMES, NULL,
+                                    judge_measures(estimates, &comparison->standard)};
+   need_memory(gt_array_push(&comparison->checks, check));
 }
 
 static void
-conclude(struct document *document, const struct judge *judge, uint32_t appeared, uint32_t went)
+check_memory(struct comparison *comparison)
 {
-   const uint32_t *verdicts = judge->verdicts;
-   char *result = format("%u slower, %u faster, %u unclear, %u the same; %u appeared, %u went",
-                         verdicts[VERDICT_SLOWER], verdicts[VERDICT_FASTER],
-                         verdicts[VERDICT_UNCLEAR], verdicts[VERDICT_SAME], appeared, went);
+   const struct estimate estimate =
+      estimate_amount(comparison, &comparison->before->peak_memory, &comparison->after->peak_memory,
+                      MEASURE_MEDIAN);
 
-   if (isfinite(judge->limit))
-      append(&result, "; ", "%u regression%s above %g%%", judge->regressions,
-             judge->regressions == 1 ? "" : "s", judge->limit);
-   document_add_fact(document, (struct column){NULL, "result", VALUE_TEXT}, TEXT_VALUE(result));
-   document_add_fact(document, (struct column){"limit", NULL, VALUE_SHARE},
-                     REAL_VALUE(judge->limit / 100));
-   document_add_fact(document, (struct column){"regressions", NULL, VALUE_COUNT},
-                     NUMBER_VALUE(judge->regressions));
-   free(result);
-
-   if (judge->doubts)
-      document_add_caveat(document, "note: an unclear change is within its noise, or has too few "
-                                    "executions; more runs can settle it: A1 A2 A3 --vs B1 B2 B3");
-   if (judge->has_few_counts)
-      document_add_caveat(document, "note: work with fewer than three executions has no measured "
-                                    "noise, and its count is taken as exact");
+   if (estimate.was)
+      add_check(comparison, GATE_MEMORY, NULL, estimate);
 }
 
-struct comparison
-costs_compare(struct costs *before, struct costs *after, double limit, struct document *document)
+static void
+count_in(struct gate_tally *tally, const struct judgement *judgement)
 {
-   struct judge judge = {limit};
-   pair_array pairs = {0};
-
-   pairs_match(before, after, &pairs);
-   if (!pairs.count)
-      add_changes_table(document, "ns");
-   for (uint32_t first = 0, end = 0; first < pairs.count; first = end) {
-      const char *unit = pairs.items[first].before->group->unit;
-
-      while (end < pairs.count && pairs.items[end].before->group->unit == unit)
-         end++;
-      describe_changes(document, &judge, pairs.items + first, end - first);
+   tally->checked++;
+   tally->above += judgement->is_above;
+   tally->open += judgement->is_open;
+   if (judgement->is_open && !judgement->is_above) {
+      tally->doubts++;
+      tally->suspects += judgement->is_suspect;
+      tally->runs_needed = MAX2(tally->runs_needed, judgement->runs_needed);
    }
+}
 
-   const uint32_t appeared = describe_unmatched(document, "appeared", "Appeared", after);
-   const uint32_t went = describe_unmatched(document, "went", "Went", before);
-   line_costs_compare(&before->lines, &after->lines, document);
-   warn_of_circumstances(document, before, after);
-   conclude(document, &judge, appeared, went);
+static void
+count_judgement(struct comparison *comparison, enum gate gate, const struct judgement *judgement)
+{
+   count_in(&comparison->gates[gate], judgement);
+   if (comparison_has_gate(comparison, gate))
+      count_in(&comparison->chosen, judgement);
+}
 
-   const struct comparison comparison = {pairs.count, judge.regressions};
-   gt_array_finish(&pairs);
-   return comparison;
+void
+comparison_init(struct comparison *comparison, struct costs *before, struct costs *after,
+                struct comparison_rules rules)
+{
+   *comparison = (struct comparison){before, after, rules};
+   matching_init(&comparison->matching, before, after);
+
+   /* Bonferroni: the intervals share the risk. Besides the work's, frames and totals have some. */
+   const double intervals =
+      MEASURE_COUNT * (comparison->matching.rows.count + 2.0) + comparison->matching.names.count;
+   comparison->standard = (struct standard){
+      .limit = rules.limit,
+      .needs_proof = isfinite(rules.limit) || rules.is_paired,
+      .risk = (1 - COMPARISON_CONFIDENCE) / intervals,
+      .runs = MIN2(before->run_count, after->run_count),
+   };
+   comparison->machine = (struct machine_state){
+      .is_time = !before->unit || strcmp(before->unit, "ns") == 0,
+      .is_software = before->is_software || after->is_software,
+   };
+
+   judge_executions(comparison);
+   add_check(comparison, GATE_TOTAL, NULL, estimate_total(comparison));
+   check_new_work(comparison);
+   check_frames(comparison);
+   check_memory(comparison);
+   check_counts(comparison);
+
+   gt_array_foreach(change, &comparison->changes)
+      count_judgement(comparison, GATE_EXECUTION, &change->judgement);
+   gt_array_foreach(check, &comparison->checks)
+      count_judgement(comparison, check->gate, &check->judgement);
+}
+
+void
+comparison_finish(struct comparison *comparison)
+{
+   matching_finish(&comparison->matching);
+   gt_array_finish(&comparison->changes);
+   gt_array_finish(&comparison->checks);
 }

@@ -78,28 +78,20 @@ bins_below(const struct distribution *distribution, uint64_t value)
    return low;
 }
 
-void
-distribution_add(struct distribution *distribution, struct bin_pool *pool, uint64_t value)
+static void
+add_to_bin(struct distribution *distribution, struct bin_pool *pool, uint64_t value, uint64_t times)
 {
-   if (!distribution->count++) {
-      need_memory(gt_array_push(&pool->members, distribution));
-      distribution->min = value;
-   }
-   distribution->total = add_counts(distribution->total, value);
-   distribution->min = MIN2(distribution->min, value);
-   distribution->max = MAX2(distribution->max, value);
-
    const uint64_t low = value & ~open_bits(distribution, value);
    const uint32_t place = bins_below(distribution, low), count = distribution->bins.count;
    if (place < count && distribution->bins.items[place].low == low) {
-      distribution->bins.items[place].count++;
+      distribution->bins.items[place].count += times;
       return;
    }
 
    need_memory(gt_array_push(&distribution->bins, (struct bin){0}));
    struct bin *bin = &distribution->bins.items[place];
    memmove(bin + 1, bin, (count - place) * sizeof(*bin));
-   *bin = (struct bin){low, 1};
+   *bin = (struct bin){low, times};
 
    pool->bin_count++;
    fit(distribution, pool);
@@ -115,6 +107,41 @@ middle_of(const struct distribution *distribution, const struct bin *bin)
 {
    const uint64_t middle = bin->low + open_bits(distribution, bin->low) / 2;
    return CLAMP(middle, distribution->min, distribution->max);
+}
+
+static void
+add_totals(struct distribution *distribution, struct bin_pool *pool,
+           const struct distribution *more)
+{
+   if (!distribution->count) {
+      need_memory(gt_array_push(&pool->members, distribution));
+      distribution->min = more->min;
+   }
+   distribution->count += more->count;
+   distribution->total = add_counts(distribution->total, more->total);
+   distribution->min = MIN2(distribution->min, more->min);
+   distribution->max = MAX2(distribution->max, more->max);
+}
+
+void
+distribution_add(struct distribution *distribution, struct bin_pool *pool, uint64_t value)
+{
+   add_totals(distribution, pool, &(struct distribution){1, value, value, value});
+   add_to_bin(distribution, pool, value, 1);
+}
+
+void
+distribution_merge(struct distribution *distribution, struct bin_pool *pool,
+                   const struct distribution *more)
+{
+   if (!more->count)
+      return;
+
+   if (!distribution->count)
+      distribution->dropped_bits = more->dropped_bits;
+   add_totals(distribution, pool, more);
+   gt_array_foreach(bin, &more->bins)
+      add_to_bin(distribution, pool, bin->low + open_bits(more, bin->low) / 2, bin->count);
 }
 
 /* The value that has `rank` others before it. */
@@ -178,7 +205,10 @@ distribution_error(const struct distribution *distribution)
 void
 bin_pool_finish(struct bin_pool *pool)
 {
-   gt_array_foreach(member, &pool->members)
+   gt_array_foreach(member, &pool->members) {
       gt_array_finish(&(*member)->bins);
+      **member = (struct distribution){0};
+   }
    gt_array_finish(&pool->members);
+   *pool = (struct bin_pool){0};
 }

@@ -32,6 +32,10 @@ struct bin_pool {
 
 void distribution_add(struct distribution *distribution, struct bin_pool *pool, uint64_t value);
 
+/* Adds all values of another, as exactly as that one knows them. */
+void distribution_merge(struct distribution *distribution, struct bin_pool *pool,
+                        const struct distribution *more);
+
 /* These need a value. The median of an even count is the mean of the middle two. */
 uint64_t distribution_mean(const struct distribution *distribution);
 uint64_t distribution_median(const struct distribution *distribution);
@@ -44,5 +48,5 @@ uint64_t distribution_tail_mean(const struct distribution *distribution, unsigne
 
 double distribution_error(const struct distribution *distribution);
 
-/* Finishes the members too. */
+/* Finishes the members too. It and they are then empty, and can be used again. */
 void bin_pool_finish(struct bin_pool *pool);

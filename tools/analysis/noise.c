@@ -1,66 +1,76 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/noise.h"
 
-#include <assert.h>
-#include <math.h>
-#include <string.h>
-
 #include "tool.h"
 
 #define BATCHES 16
-#define MIN_EXECUTIONS 3
-#define MIN_RUNS 3
+#define FAST_BATCH 5
 
 /* Other work says nothing about drift unless it is this much of the whole. */
 #define MIN_WITNESS_SHARE 0.02
 
 /*
- * A hiccup is this much of all work, and about a time slice, on a machine with
- * this much jitter or more. They were fitted to runs on lavapipe and PoCL.
+ * A hiccup is this much of all work, and about a time slice, on a machine with this much jitter or
+ * more. There, a CPU's cold caches add some microseconds to an execution of a software driver.
+ * These were fitted to runs on lavapipe and PoCL.
  */
 #define HICCUP_SHARE 0.04
 #define HICCUP_NS 4e6
 #define UNSTEADY_JITTER 0.4
+#define COLD_NS 10000
 
-/* The slowest counters that GPUs have tick every 83 ns. */
-#define TICK_NS 100.0
+/* The logarithms of 1.5, and of 1.8 with cold caches; unless those alone explain more. */
+#define MAX_FAST_ALLOWANCE 0.405
+#define MAX_COLD_ALLOWANCE 0.588
 
-/* Of the work that holds no other work, weighted. */
-struct whole {
-   double weight, ratio[MEASURE_COUNT];
-   double jitter;
-   bool is_time;
+/* The logarithm of 3. Rare slow executions look like jitter, as batches get more or fewer. */
+#define MAX_GPU_SPREAD 1.099
+
+/*
+ * A software driver runs at half its speed, and steadily so, for as long as the scheduler keeps two
+ * of its threads on one core. This is the logarithm of 2.1.
+ */
+#define SHARED_CORE 0.742
+
+struct batch_ratios {
+   unsigned count;
+   double ratios[BATCHES];
 };
 
-static void
-take_measures(const struct cost *cost, uint64_t measures[MEASURE_COUNT])
+static double
+batch_value(const struct cost_series *series, enum measure measure, unsigned batch,
+            unsigned batch_count)
 {
-   const struct distribution *values = &cost->values;
+   const unsigned first = batch * series->chunks.count / batch_count;
+   const unsigned end = (batch + 1) * series->chunks.count / batch_count;
+   double least = INFINITY, most = 0, sum = 0;
 
-   measures[MEASURE_LEAST] = values->min;
-   measures[MEASURE_P5] = distribution_percentile(values, 5);
-   measures[MEASURE_P25] = distribution_percentile(values, 25);
-   measures[MEASURE_MEAN] = values->count < MIN_EXECUTIONS
-                               ? distribution_mean(values)
-                               : (values->total - values->max) / (values->count - 1);
+   for (unsigned i = first; i < end; i++) {
+      least = fmin(least, series->chunks.items[i].least);
+      most = fmax(most, series->chunks.items[i].most);
+      sum += series->chunks.items[i].mean;
+   }
+   return measure == MEASURE_FAST ? least : measure == MEASURE_SLOW ? most : sum / (end - first);
 }
 
-static double
-log_ratio(double before, double after)
+static struct batch_ratios
+compare_batches(const struct cost_series *before, const struct cost_series *after,
+                enum measure measure)
 {
-   return log(fmax(after, 1) / fmax(before, 1));
-}
+   struct batch_ratios batches = {MIN2(MIN2(before->chunks.count, after->chunks.count), BATCHES)};
 
-static double
-batch_mean(const struct cost *cost, unsigned batch, unsigned batch_count)
-{
-   const unsigned first = batch * cost->chunk_count / batch_count;
-   const unsigned end = (batch + 1) * cost->chunk_count / batch_count;
-   double sum = 0;
+   /* Each batch should have one of the slow executions, or one that was left in peace. */
+   if (measure != MEASURE_MEAN) {
+      const unsigned length = measure == MEASURE_SLOW ? series_slow_period(before) : FAST_BATCH;
+      const uint64_t count = MIN2(before->values.count, after->values.count) / length;
 
-   for (unsigned i = first; i < end; i++)
-      sum += cost->chunks[i];
-   return sum / (end - first);
+      batches.count = MIN2(batches.count, MAX2(count, MIN_EXECUTIONS));
+   }
+
+   for (unsigned i = 0; i < batches.count; i++)
+      batches.ratios[i] = log_ratio(batch_value(before, measure, i, batches.count),
+                                    batch_value(after, measure, i, batches.count));
+   return batches;
 }
 
 static int
@@ -72,129 +82,191 @@ compare_reals(const void *left, const void *right)
 
 /* From the steps between neighbouring batches, so that one slower phase is not taken for noise. */
 static double
-jitter_of(const struct cost *before, const struct cost *after)
+jitter_of(struct batch_ratios batches)
 {
-   const unsigned count = MIN2(MIN2(before->chunk_count, after->chunk_count), BATCHES);
-   double steps[BATCHES], last = 0;
+   const unsigned count = batches.count;
+   double steps[BATCHES];
    if (count < MIN_EXECUTIONS)
       return NAN;
 
-   for (unsigned i = 0; i < count; i++) {
-      const double ratio = log_ratio(batch_mean(before, i, count), batch_mean(after, i, count));
-      steps[i] = fabs(ratio - last);
-      last = ratio;
-   }
+   for (unsigned i = 1; i < count; i++)
+      steps[i] = fabs(batches.ratios[i] - batches.ratios[i - 1]);
    qsort(steps + 1, count - 1, sizeof(*steps), compare_reals);
 
    /* Twice the upper quartile; more where a few steps may be small by luck. */
    return 2 * steps[DIV_ROUND_UP(3 * (count - 1), 4)] * sqrt((double)BATCHES / count);
 }
 
-static bool
-is_witness(const struct pair *pair)
-{
-   return !pair->before->group->is_container && !isnan(pair->jitter);
-}
-
-/* How far the machine may have moved this work in the direction of `sign`. */
+/* The change in the direction of `sign` that three batches in four show. */
 static double
-drift_of(const struct pair *pair, const struct whole *whole, enum measure measure, double sign)
+shown_by_most(struct batch_ratios batches, double sign)
 {
-   const double others = whole->weight - pair->weight;
+   const unsigned quarter = (batches.count - 1) / 4;
 
-   if (!is_witness(pair) || others <= MIN_WITNESS_SHARE * whole->weight)
-      return whole->weight > 0 ? whole->jitter : pair->jitter;
-
-   const double shared = (whole->ratio[measure] - pair->weight * pair->ratio[measure]) / others;
-   return CLAMP(sign * shared, -whole->jitter, whole->jitter);
+   qsort(batches.ratios, batches.count, sizeof(double), compare_reals);
+   return sign * batches.ratios[sign > 0 ? quarter : batches.count - 1 - quarter];
 }
+
+/* The machine */
 
 static double
-hiccup_of(const struct pair *pair, const struct whole *whole)
+ratio_of(const struct cost_series *before, const struct cost_series *after, enum measure measure)
 {
-   const double jitter = whole->weight > 0 ? whole->jitter : pair->jitter;
-   const double size = HICCUP_SHARE * whole->weight + (whole->is_time ? HICCUP_NS : 0);
+   /* Not all work has a slow end. */
+   const enum measure common = measure == MEASURE_FAST ? MEASURE_FAST : MEASURE_MEAN;
 
-   return log1p(jitter * fmin(jitter / UNSTEADY_JITTER, 1) * size / pair->weight);
-}
-
-static void
-estimate_within_runs(struct pair *pair, const struct whole *whole)
-{
-   const double hiccup = hiccup_of(pair, whole);
-   const double *ratio = pair->ratio;
-
-   const double sign = copysign(1, ratio[MEASURE_P5]);
-   double drift = drift_of(pair, whole, MEASURE_P5, sign);
-   for (enum measure backer = JUDGED_MEASURES; backer < MEASURE_COUNT; backer++) {
-      const double disagreement = sign * (ratio[MEASURE_P5] - ratio[backer]);
-      drift = fmax(drift, drift_of(pair, whole, backer, sign) + disagreement);
-   }
-
-   /* A sixth of the jitter is about two standard errors, if batches are independent. */
-   pair->noise[MEASURE_P5] = fmax(fmax(drift, 0) + hiccup, pair->jitter / 6);
-
-   const double mean_drift = drift_of(pair, whole, MEASURE_MEAN, copysign(1, ratio[MEASURE_MEAN]));
-   pair->noise[MEASURE_MEAN] = fmax(mean_drift, 0) + hiccup + pair->jitter;
+   return log_ratio((double)series_measure(before, common), (double)series_measure(after, common));
 }
 
 static double
-squared_error_of_runs(const struct cost *cost)
+weight_of(const struct cost_series *before, const struct cost_series *after)
 {
-   const double count = cost->run_count;
-   return fmax(cost->run_squares - cost->run_sum * cost->run_sum / count, 0) / (count - 1) / count;
-}
-
-/* Student's t on each run's least cost, at about 99.5%. */
-static double
-noise_between_runs(const struct pair *pair)
-{
-   const struct cost *before = pair->before, *after = pair->after;
-   if (MIN2(before->run_count, after->run_count) < MIN_RUNS)
-      return INFINITY;
-
-   const double t = 2.6 + 8.0 / (before->run_count + after->run_count - 2);
-   const double margin = t * sqrt(squared_error_of_runs(before) + squared_error_of_runs(after));
-   const double shift = after->run_sum / after->run_count - before->run_sum / before->run_count;
-   const double ratio = pair->ratio[MEASURE_P5];
-
-   return margin + fmax(copysign(1, ratio) * (ratio - shift), 0);
+   return (double)series_measure(before, MEASURE_FAST) *
+          (double)MIN2(before->values.count, after->values.count);
 }
 
 void
-pairs_estimate_noise(struct pair *pairs, uint32_t count)
+machine_state_add(struct machine_state *machine, const struct cost_series *before,
+                  const struct cost_series *after)
 {
-   struct whole whole = {.is_time = count && strcmp(pairs->before->group->unit, "ns") == 0};
+   const double jitter = jitter_of(compare_batches(before, after, MEASURE_MEAN));
+   const double weight = weight_of(before, after);
+   if (isnan(jitter))
+      return;
 
-   for (struct pair *pair = pairs; pair < pairs + count; pair++) {
-      assert(!strcmp(pair->before->group->unit, pairs->before->group->unit));
-      take_measures(pair->before, pair->was);
-      take_measures(pair->after, pair->is);
-      pair->jitter = jitter_of(pair->before, pair->after);
-      pair->weight = fmax((double)pair->was[MEASURE_P5], 1) *
-                     (double)MIN2(pair->before->values.count, pair->after->values.count);
+   machine->weight += weight;
+   machine->jitter += weight * jitter;
+   for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+      machine->ratios[measure] += weight * ratio_of(before, after, measure);
+}
 
-      for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-         pair->ratio[measure] = log_ratio((double)pair->was[measure], (double)pair->is[measure]);
-         whole.ratio[measure] += is_witness(pair) ? pair->weight * pair->ratio[measure] : 0;
-      }
-      if (is_witness(pair)) {
-         whole.weight += pair->weight;
-         whole.jitter += pair->weight * pair->jitter;
-      }
+double
+machine_state_margin(const struct machine_state *machine)
+{
+   if (!machine->is_time)
+      return 0;
+   return machine->weight > 0 ? fmin(machine->jitter / machine->weight, MAX_FAST_ALLOWANCE)
+                              : MAX_FAST_ALLOWANCE;
+}
+
+/* One piece of work */
+
+struct noisy_pair {
+   const struct machine_state *machine;
+   const struct cost_series *before, *after;
+   enum measure measure;
+   bool is_added;
+
+   struct estimate estimate;
+   struct batch_ratios batches;
+   double own_jitter, machine_jitter; /* of the means */
+};
+
+/* How far the machine may have moved this work in the direction of `sign`. */
+static double
+drift_of(const struct noisy_pair *pair, double sign)
+{
+   const struct machine_state *machine = pair->machine;
+   const double weight = weight_of(pair->before, pair->after), others = machine->weight - weight;
+   if (!pair->is_added || others <= MIN_WITNESS_SHARE * machine->weight)
+      return pair->machine_jitter;
+
+   const double own = weight * ratio_of(pair->before, pair->after, pair->measure);
+   return CLAMP(sign * (machine->ratios[pair->measure] - own) / others, 0, pair->machine_jitter);
+}
+
+static double
+hiccup_of(const struct noisy_pair *pair)
+{
+   const double jitter = pair->machine_jitter;
+   const double size =
+      HICCUP_SHARE * pair->machine->weight + (pair->machine->is_time ? HICCUP_NS : 0);
+   const double total =
+      pair->measure == MEASURE_FAST
+         ? weight_of(pair->before, pair->after)
+         : fmax((double)MIN2(pair->before->steady_total, pair->after->steady_total), 1);
+
+   return log1p(jitter * fmin(jitter / UNSTEADY_JITTER, 1) * size / total);
+}
+
+static double
+coldness_of(const struct noisy_pair *pair)
+{
+   const double unsteadiness = 2 * fmax(pair->machine_jitter, pair->own_jitter) / UNSTEADY_JITTER;
+   const double ns = pair->machine->is_software ? fmin(unsteadiness, 1) * COLD_NS : 0;
+
+   return pair->machine->is_time
+             ? log1p(fmax(ns, TICK_NS) / fmin(pair->estimate.was, pair->estimate.is))
+             : 0;
+}
+
+/* The change at the fast end, as far as the fastest execution and the ordinary ones show it too. */
+static double
+shown_at_fast_end(const struct noisy_pair *pair, double sign)
+{
+   const struct distribution *was = &pair->before->values, *is = &pair->after->values;
+   const double fastest = sign * log_ratio((double)was->min, (double)is->min);
+
+   /* A software driver may have more cores for a part of one run, which no other work shows. */
+   const double ordinary = pair->machine->is_software
+                              ? shown_by_most(pair->batches, sign)
+                              : sign * log_ratio((double)distribution_percentile(was, 25),
+                                                 (double)distribution_percentile(is, 25));
+
+   return fmin(sign * pair->estimate.ratio, fmin(fastest, ordinary));
+}
+
+/* The least change in the direction of `sign` that the runs agree with. */
+static double
+sure_part(const struct noisy_pair *pair, double sign)
+{
+   const double coldness = coldness_of(pair);
+   const double drift = drift_of(pair, sign), hiccup = hiccup_of(pair);
+
+   if (pair->measure == MEASURE_FAST) {
+      /* A sixth of the jitter is about two standard errors, if batches are independent. */
+      const double allowance = fmin(fmax(drift + hiccup, pair->own_jitter / 6), MAX_FAST_ALLOWANCE);
+
+      return shown_at_fast_end(pair, sign) -
+             fmin(allowance + coldness, fmax(coldness, MAX_COLD_ALLOWANCE));
    }
-   whole.jitter /= fmax(whole.weight, 1);
 
-   for (struct pair *pair = pairs; pair < pairs + count; pair++) {
-      /* A count of cycles repeats, so one will do. One time can be anything. */
-      if (isnan(pair->jitter))
-         pair->noise[MEASURE_P5] = pair->noise[MEASURE_MEAN] = whole.is_time ? INFINITY : 0;
-      else
-         estimate_within_runs(pair, &whole);
+   const double spread = drift + 2 * jitter_of(pair->batches);
+   double shown = sign * pair->estimate.ratio;
 
-      pair->noise[MEASURE_P5] = fmin(pair->noise[MEASURE_P5], noise_between_runs(pair));
-      for (enum measure measure = 0; whole.is_time && measure < JUDGED_MEASURES; measure++)
-         pair->noise[measure] =
-            fmax(pair->noise[measure], log1p(TICK_NS / fmax((double)pair->was[measure], 1)));
-   }
+   if (pair->measure == MEASURE_SLOW)
+      shown = fmin(shown, shown_by_most(pair->batches, sign));
+   return shown - coldness -
+          (pair->machine->is_software ? fmax(spread + hiccup, SHARED_CORE)
+                                      : fmin(spread, MAX_GPU_SPREAD) + hiccup);
+}
+
+struct estimate
+estimate_within_runs(const struct machine_state *machine, const struct cost_series *before,
+                     const struct cost_series *after, enum measure measure, bool is_added)
+{
+   const double was = (double)series_measure(before, measure);
+   const double is = (double)series_measure(after, measure);
+   if (!was || !is || measure == MEASURE_MEDIAN)
+      return (struct estimate){0};
+
+   /* A count of cycles repeats, so one will do. One time can be anything. */
+   const double jitter = jitter_of(compare_batches(before, after, MEASURE_MEAN));
+   if (isnan(jitter))
+      return estimate_with_radius(was, is, machine->is_time ? INFINITY : 0);
+
+   struct noisy_pair pair = {
+      .machine = machine,
+      .before = before,
+      .after = after,
+      .measure = measure,
+      .is_added = is_added,
+      .estimate = estimate_with_radius(was, is, 0),
+      .batches = compare_batches(before, after, measure),
+      .own_jitter = jitter,
+      .machine_jitter = machine->weight > 0 ? machine->jitter / machine->weight : jitter,
+   };
+   pair.estimate.low = sure_part(&pair, 1);
+   pair.estimate.high = -sure_part(&pair, -1);
+   return pair.estimate;
 }

@@ -251,8 +251,10 @@ has_rows_to_show(const struct table *table)
 void
 document_print_text(const struct document *document, FILE *out, uint32_t max_rows)
 {
+   const bool is_of_subcommand =
+      !strcmp(document->kind, "diff") || !strcmp(document->kind, "bench");
    const struct text_page page = {out, wants_colour(out), max_rows,
-                                  strcmp(document->kind, "diff") == 0 ? "diff" : "report"};
+                                  is_of_subcommand ? document->kind : "report"};
    bool follows_table = false;
    int fact_width = 0;
 

@@ -70,6 +70,15 @@ read_name(struct gauge *gauge)
       gauge->kind = GAUGE_HEAP;
 }
 
+enum gauge_kind
+gauge_kind_of(const char *track_name)
+{
+   struct gauge gauge = {.key.name = track_name};
+
+   read_name(&gauge);
+   return gauge.kind;
+}
+
 /* History */
 
 static void

@@ -68,6 +68,8 @@ struct gauges {
    struct tally tracks, allocations, names;
 };
 
+enum gauge_kind gauge_kind_of(const char *track_name);
+
 void gauges_init(struct gauges *gauges, const struct filter *filter);
 void gauges_add_counter(struct gauges *gauges, const struct summary_process *process,
                         const struct gt_read_counter *counter);

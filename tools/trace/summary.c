@@ -17,13 +17,6 @@
 #define MAX_FIRST_USES 8192
 #define MAX_INDEXED_FRAMES (1u << 20)
 
-/* The first few queues and processes get all the stretches that they could use. */
-static uint32_t
-stretch_limit(const struct row_key *row)
-{
-   return CLAMP(8 * BUSY_MAX_LIMIT / (row->index + 1), BUSY_MIN_LIMIT, BUSY_MAX_LIMIT);
-}
-
 static const char *
 machine_name(struct summary *summary, struct gt_read_machine machine)
 {

@@ -147,6 +147,13 @@ occupies_queue(const struct gt_read_slice *slice)
    return slice->stage != GT_STAGE_LABEL && !slice->unfinished && !slice->untimed;
 }
 
+/* The first few queues and processes get all the stretches that they could use. */
+static inline uint32_t
+stretch_limit(const struct row_key *row)
+{
+   return CLAMP(8 * BUSY_MAX_LIMIT / (row->index + 1), BUSY_MIN_LIMIT, BUSY_MAX_LIMIT);
+}
+
 /* Reads a whole trace. False, after a message and with nothing to finish, if it cannot. */
 bool summary_init(struct summary *summary, const char *path);
 

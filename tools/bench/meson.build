@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+command_sources += files('rounds.c', 'shell.c')
