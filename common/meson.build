@@ -21,8 +21,8 @@ if with_amd
     link_with: static_library(
       'amd',
       files(
-        'amd/chip.c', 'amd/code_object.c', 'amd/cursor.c', 'amd/kernel.c', 'amd/marker.c',
-        'amd/pm4.c', 'amd/rescue.c', 'amd/rgp.c', 'amd/sqtt.c',
+        'amd/cache_events.c', 'amd/chip.c', 'amd/code_object.c', 'amd/cursor.c', 'amd/kernel.c',
+        'amd/marker.c', 'amd/pm4.c', 'amd/rescue.c', 'amd/rgp.c', 'amd/spm.c', 'amd/sqtt.c',
       ),
       dependencies: [dep_amdgpu, dep_libdrm],
       gnu_symbol_visibility: 'hidden',

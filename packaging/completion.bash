@@ -12,7 +12,7 @@ _gputap() {
    local recording='--output --detail --frames --delay --duration --while-file --cl-profiling --sqtt
                     --sqtt-buffer --sqtt-limit --sqtt-instructions --sqtt-code --wait --quiet
                     --hang-after --kill-on-hang --keep-last --snapshot-on --snapshot-limit
-                    --stacks --shaders --counters --compress'
+                    --stacks --shaders --counters --compress --sqtt-counters'
    local -A flags=(
       [record]=$recording
       [top]="$recording --batch"
@@ -30,7 +30,7 @@ _gputap() {
       [--detail]='submit pass draw'
       [--cl-profiling]='native host'
       [--sqtt]='frame= submit= label= file='
-      [--sqtt-instructions]='on off'
+      [--sqtt-instructions]='on off' [--sqtt-counters]='on off'
       [--sqtt-code]='outside always'
       [--snapshot-on]='hang file='
       [--hang-after]='' [--keep-last]='' [--snapshot-limit]=''

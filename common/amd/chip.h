@@ -42,6 +42,8 @@ struct amd_chip {
    bool never_finishes; /* has the bug, and a fused-off backend */
 
    uint32_t engine_count, arrays_per_engine;
+   uint32_t cus_per_array; /* with those that are fused off */
+   uint32_t l2_blocks;     /* without */
    uint32_t cu_mask[AMD_MAX_ENGINES][AMD_MAX_ARRAYS];
    uint32_t vgprs_per_simd;
 

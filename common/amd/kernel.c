@@ -32,6 +32,7 @@ describe_caches(struct amd_chip *chip, const union device_info *info)
    const uint32_t blocks = info->known.num_tcc_blocks;
    const uint32_t live_blocks = blocks - __builtin_popcountll(info->known.tcc_disabled_mask);
 
+   chip->l2_blocks = live_blocks;
    if (info->newer.l0_kib) {
       chip->l0_bytes = info->newer.l0_kib * KIB;
       chip->l1_bytes = info->newer.l1_kib * KIB;
@@ -65,6 +66,7 @@ describe_chip(struct amd_chip *chip, const struct amd_model *model, const union 
          (uint32_t)__builtin_popcount(known->enabled_rb_pipes_mask) != known->num_rb_pipes,
       .engine_count = known->num_shader_engines,
       .arrays_per_engine = known->num_shader_arrays_per_engine,
+      .cus_per_array = known->num_cu_per_sh,
       .vgprs_per_simd =
          MAX2(known->num_shader_visible_vgprs, model->level >= AMD_GFX10 ? 1024u : 256u),
       .shader_hz = known->max_engine_clock / 1000 * 1000000,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "amd/pm4.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "amd/registers.h"
@@ -19,6 +20,9 @@
 #define COPY_64_BITS (1u << 16)
 #define COPY_CONFIRM (1u << 20)
 
+#define WRITE_ONE_ADDRESS (1u << 16)
+#define WRITE_CONFIRM (1u << 20)
+
 #define END_OF_PIPE_CONFIRM (3u << 24)
 #define END_OF_PIPE_CLOCK (3u << 29)
 
@@ -34,41 +38,70 @@
 #define GFX12_INVALIDATE_ALL 0xc181u
 
 static void
-put_packet(struct pm4 *pm4, uint32_t header, const uint32_t *body, unsigned count)
+put_dwords(struct pm4 *pm4, const uint32_t *dwords, unsigned count)
 {
-   pm4->dwords[pm4->count++] = header;
-   memcpy(&pm4->dwords[pm4->count], body, count * sizeof(*body));
+   memcpy(&pm4->dwords[pm4->count], dwords, count * sizeof(*dwords));
    pm4->count += count;
+}
+
+/* Makes room for the whole packet. */
+static void
+put_header(struct pm4 *pm4, uint32_t header)
+{
+   if (pm4->count + pm4_packet_dwords(header) > PM4_MAX_DWORDS) {
+      assert(pm4->spill);
+      pm4->spill(pm4);
+      pm4->count = 0;
+   }
+   pm4->dwords[pm4->count++] = header;
 }
 
 #define PACKET(pm4, opcode, flags, ...)                                                            \
    do {                                                                                            \
       const uint32_t body[] = {__VA_ARGS__};                                                       \
-      put_packet(pm4, PM4_HEADER(opcode, ARRAY_SIZE(body)) | (flags), body, ARRAY_SIZE(body));     \
+      put_header(pm4, PM4_HEADER(opcode, ARRAY_SIZE(body)) | (flags));                             \
+      put_dwords(pm4, body, ARRAY_SIZE(body));                                                     \
    } while (0)
 
 /*
  * The graphics command processor drops a write that repeats the last one, not
  * knowing that another engine is selected. On a compute queue the flag hangs.
  */
+void
+pm4_set_register_unfiltered(struct pm4 *pm4, uint32_t reg, uint32_t value)
+{
+   PACKET(pm4, PM4_SET_UCONFIG_REG, pm4->queue == AMD_QUEUE_GRAPHICS ? HEADER_RESET_FILTER_CAM : 0,
+          (reg - UCONFIG_REGISTERS) / 4, value);
+}
+
 static bool
 must_bypass_filter(const struct pm4 *pm4, uint32_t reg)
 {
-   return pm4->queue == AMD_QUEUE_GRAPHICS &&
-          ((reg >= GFX11_TT_REGISTERS && reg < GFX11_TT_REGISTERS_END) ||
-           (reg == GRBM_GFX_INDEX && pm4->chip->level >= AMD_GFX12));
+   return (reg >= GFX11_TT_REGISTERS && reg < GFX11_TT_REGISTERS_END) ||
+          (reg == GRBM_GFX_INDEX && pm4->chip->level >= AMD_GFX12);
 }
 
 void
 pm4_set_register(struct pm4 *pm4, uint32_t reg, uint32_t value)
 {
-   if (reg >= UCONFIG_REGISTERS)
-      PACKET(pm4, PM4_SET_UCONFIG_REG, must_bypass_filter(pm4, reg) ? HEADER_RESET_FILTER_CAM : 0,
-             (reg - UCONFIG_REGISTERS) / 4, value);
+   if (must_bypass_filter(pm4, reg))
+      pm4_set_register_unfiltered(pm4, reg, value);
+   else if (reg >= UCONFIG_REGISTERS)
+      PACKET(pm4, PM4_SET_UCONFIG_REG, 0, (reg - UCONFIG_REGISTERS) / 4, value);
    else if (reg >= SH_REGISTERS && reg < SH_REGISTERS_END)
       PACKET(pm4, PM4_SET_SH_REG, 0, (reg - SH_REGISTERS) / 4, value);
    else /* privileged: no SET packet reaches it */
       PACKET(pm4, PM4_COPY_DATA, 0, COPY_FROM_IMMEDIATE | COPY_TO_PERF, value, 0, reg / 4, 0);
+}
+
+void
+pm4_feed_register(struct pm4 *pm4, uint32_t reg, const uint32_t *values, unsigned count)
+{
+   const uint32_t target[] = {WRITE_ONE_ADDRESS | WRITE_CONFIRM, reg / 4, 0};
+
+   put_header(pm4, PM4_HEADER(PM4_WRITE_DATA, ARRAY_SIZE(target) + count));
+   put_dwords(pm4, target, ARRAY_SIZE(target));
+   put_dwords(pm4, values, count);
 }
 
 void

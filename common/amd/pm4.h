@@ -11,6 +11,7 @@ enum amd_queue {
 };
 
 enum pm4_opcode {
+   PM4_WRITE_DATA = 0x37,
    PM4_WAIT_REG_MEM = 0x3c,
    PM4_COPY_DATA = 0x40,
    PM4_PFP_SYNC_ME = 0x42,
@@ -31,6 +32,8 @@ enum pm4_event {
    PM4_EVENT_CS_PARTIAL_FLUSH = 0x07 | 4 << 8,
    PM4_EVENT_PS_PARTIAL_FLUSH = 0x10 | 4 << 8,
    PM4_EVENT_ZPASS_DONE = 0x15 | 1 << 8,
+   PM4_EVENT_PERFCOUNTER_START = 0x17,
+   PM4_EVENT_PERFCOUNTER_STOP = 0x18,
    PM4_EVENT_BOTTOM_OF_PIPE = 0x28 | 5 << 8,
    PM4_EVENT_THREAD_TRACE_START = 0x33,
    PM4_EVENT_THREAD_TRACE_STOP = 0x34,
@@ -54,18 +57,28 @@ pm4_packet_dwords(uint32_t header)
    return header == PM4_NOP ? 1 : (header >> 16 & 0x3fff) + 2;
 }
 
-/* The longest stream, a stop for AMD_MAX_ENGINES, takes under 400 dwords. */
+/* A stop for AMD_MAX_ENGINES takes under 400 dwords. Only a start with counters is longer. */
 #define PM4_MAX_DWORDS 1024
 
 struct pm4 {
    const struct amd_chip *chip;
    enum amd_queue queue;
    uint32_t count;
+
+   /* For a stream that may be longer: takes the packets so far, which are then dropped. */
+   void (*spill)(struct pm4 *pm4);
+
    uint32_t dwords[PM4_MAX_DWORDS];
 };
 
 /* Picks the packet that the register needs on this chip and queue. */
 void pm4_set_register(struct pm4 *pm4, uint32_t reg, uint32_t value);
+
+/* For a uconfig register that gets the same value again, in another instance of its block. */
+void pm4_set_register_unfiltered(struct pm4 *pm4, uint32_t reg, uint32_t value);
+
+/* Writes the values to one register, in turn. */
+void pm4_feed_register(struct pm4 *pm4, uint32_t reg, const uint32_t *values, unsigned count);
 
 /* Waits, with no timeout, until the masked register compares so with zero. */
 void pm4_wait_register(struct pm4 *pm4, uint32_t reg, uint32_t mask, enum pm4_compare compare);

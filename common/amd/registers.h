@@ -7,6 +7,7 @@
 #define SH_REGISTERS_END 0xc000
 #define UCONFIG_REGISTERS 0x30000
 
+#define COMPUTE_PERFCOUNT_ENABLE 0xb82c
 #define COMPUTE_THREAD_TRACE_ENABLE 0xb878
 
 /* Each holds bits 8 to 39 of a shader's address. */
@@ -26,10 +27,15 @@
 
 #define GRBM_GFX_INDEX 0x30800
 #define GRBM_ONE_ENGINE(engine) (1u << 30 | (engine) << 16)
+#define GRBM_WHOLE_ENGINE(engine) (3u << 29 | (engine) << 16) /* with both of its arrays */
 #define GRBM_ALL_ENGINES 0xe0000000u
+#define GRBM_INSTANCE(engine, array, instance) ((engine) << 16 | (array) << 8 | (instance))
+#define GRBM_GLOBAL_INSTANCE(instance) (1u << 31 | (instance))
 
 #define CP_PERFMON_CNTL 0x36020
 #define CP_PERFMON_DISABLE_AND_RESET 0
+#define CP_PERFMON_START_SAMPLING (1u << 4)
+#define CP_PERFMON_STOP_SAMPLING (2u << 4)
 
 #define GFX8_RLC_PERFMON_CLK_CNTL 0x372fc
 #define GFX10_RLC_PERFMON_CLK_CNTL 0x37390
@@ -131,3 +137,43 @@
 #define GFX10_STATUS_FINISH_DONE (0xfffu << 12) /* a bit for each queue */
 #define GFX10_STATUS_BUSY (1u << 25)
 #define GFX10_WPTR_OFFSET 0x1fffffffu
+
+/* Cache counters. SPM is RLC_SPM. */
+
+#define SQ_PERFCOUNTER_CTRL 0x36780
+#define GFX11_SQG_PERFCOUNTER_CTRL 0x36760
+#define GFX10_COUNT_ALL_STAGES 0x7fu
+#define GFX11_COUNT_ALL_STAGES 0x55u
+
+#define SQ_PERFCOUNTER0_SELECT 0x36700
+#define TCP_PERFCOUNTER0_SELECT 0x36d00
+#define GL2C_PERFCOUNTER0_SELECT 0x36e00
+#define GL1C_PERFCOUNTER0_SELECT 0x36e80
+#define SELECT_EVENT_BITS 10
+#define SELECT_ALL_SQC_BANKS (0xfu << 12)
+#define SELECT_16_BIT_CLAMP (1u << 20)
+#define SELECT_32_BIT_CLAMP (3u << 20)
+
+#define SPM_PERFMON_CNTL 0x37200
+#define SPM_RING_BASE_LO 0x37204
+#define SPM_RING_BASE_HI 0x37208
+#define SPM_RING_SIZE 0x3720c
+#define SPM_ACCUM_MODE 0x3726c
+#define SPM_SAMPLE_EVERY(cycles) ((cycles) << 16)
+
+#define GFX10_SPM_SEGMENT_SIZE 0x37210
+#define GFX10_SPM_SE_MUXSEL_ADDR 0x3721c
+#define GFX10_SPM_GLOBAL_MUXSEL_ADDR 0x37224
+#define GFX10_SPM_SE3TO0_SEGMENT_SIZE 0x3727c
+#define GFX10_SPM_GLB_SEGMENT_SIZE 0x37280
+#define GFX10_MUXSEL(block, array, instance, counter)                                              \
+   ((instance) << 11 | (array) << 10 | (block) << 6 | (counter))
+#define GFX10_MUXSEL_TIMESTAMP 0xf0f0
+
+#define GFX11_SPM_RING_WRPTR 0x37210
+#define GFX11_SPM_SEGMENT_SIZE 0x3721c
+#define GFX11_SPM_GLOBAL_MUXSEL_ADDR 0x37220
+#define GFX11_SPM_SE_MUXSEL_ADDR 0x37228
+#define GFX11_MUXSEL(block, array, instance, counter)                                              \
+   ((block) << 11 | (array) << 10 | (instance) << 5 | (counter))
+#define GFX11_MUXSEL_TIMESTAMP 0xf840 /* its lowest quarter */

@@ -296,6 +296,53 @@ put_timings(FILE *file, const struct amd_capture *capture)
    }
 }
 
+static void
+put_values(FILE *file, const struct amd_spm_samples *samples, unsigned place)
+{
+   uint16_t values[1024];
+
+   for (uint32_t first = 0; first < samples->count; first += ARRAY_SIZE(values)) {
+      const uint32_t count = MIN2(samples->count - first, ARRAY_SIZE(values));
+
+      for (uint32_t i = 0; i < count; i++)
+         values[i] = amd_spm_sample(samples, first + i)[place];
+      fwrite(values, sizeof(*values), count, file);
+   }
+}
+
+static void
+put_counters(FILE *file, const struct amd_spm_samples *samples)
+{
+   const struct amd_spm_layout *layout = samples->layout;
+   const uint32_t value_bytes = samples->count * sizeof(*samples->values);
+   const uint32_t first_value =
+      samples->count * sizeof(uint64_t) + layout->counter_count * sizeof(struct rgp_counter);
+   const struct rgp_counters header = {
+      .chunk = {.type = RGP_CHUNK_COUNTERS,
+                .major = 2,
+                .size = (int32_t)(sizeof(header) + first_value +
+                                  (size_t)layout->counter_count * value_bytes)},
+      .header_size = sizeof(header),
+      .sample_count = samples->count,
+      .counter_count = layout->counter_count,
+      .counter_size = sizeof(struct rgp_counter),
+      .interval = AMD_SPM_INTERVAL,
+   };
+
+   PUT(file, header);
+   for (uint32_t i = 0; i < samples->count; i++)
+      fwrite(amd_spm_sample(samples, i), sizeof(uint64_t), 1, file);
+
+   for (unsigned i = 0; i < layout->counter_count; i++) {
+      const struct amd_spm_counter *counter = &layout->counters[i];
+      const struct rgp_counter record = {counter->block, counter->instance, counter->event,
+                                         first_value + i * value_bytes, sizeof(*samples->values)};
+      PUT(file, record);
+   }
+   for (unsigned i = 0; i < layout->counter_count; i++)
+      put_values(file, samples, layout->counters[i].place);
+}
+
 bool
 amd_rgp_write(FILE *file, const struct amd_capture *capture)
 {
@@ -324,5 +371,7 @@ amd_rgp_write(FILE *file, const struct amd_capture *capture)
 
    for (unsigned i = 0; written && i < capture->stream_count; i++)
       written = write_stream(file, capture->chip, &capture->streams[i], i);
+   if (written && capture->counters.count)
+      put_counters(file, &capture->counters);
    return written && fflush(file) == 0 && !ferror(file);
 }

@@ -23,6 +23,8 @@ struct amd_capture {
    const struct rgp_queue_event *events;
    const struct amd_clock_pair *clocks;
    uint32_t stream_count, pipeline_count, queue_count, event_count, clock_count;
+
+   struct amd_spm_samples counters;
 };
 
 /* False, with errno set, if the file could not be written whole. It must allow seeking. */

@@ -23,6 +23,7 @@ enum rgp_chunk_type {
    RGP_CHUNK_QUEUE_TIMINGS = 5,
    RGP_CHUNK_CLOCK = 6,
    RGP_CHUNK_CPU = 7,
+   RGP_CHUNK_COUNTERS = 8,
    RGP_CHUNK_CODE_OBJECTS = 9,
    RGP_CHUNK_LOADER_EVENTS = 10,
    RGP_CHUNK_CORRELATIONS = 11,
@@ -147,10 +148,25 @@ struct rgp_clock {
    uint64_t cpu_time, gpu_time, reserved;
 } RGP_PACKED;
 
+/* Then come the samples' 64-bit timestamps, the counters, and each counter's values. */
+struct rgp_counters {
+   struct rgp_chunk chunk;
+   uint32_t flags, header_size;
+   uint32_t sample_count, counter_count, counter_size;
+   uint32_t interval;
+} RGP_PACKED;
+
+struct rgp_counter {
+   uint32_t block, instance, event;
+   uint32_t offset; /* of its values, from the first timestamp */
+   uint32_t value_size;
+} RGP_PACKED;
+
 _Static_assert(sizeof(struct rgp_header) == 56 && sizeof(struct rgp_cpu) == 112 &&
                   sizeof(struct rgp_asic) == 768 && sizeof(struct rgp_api) == 560 &&
                   sizeof(struct rgp_sqtt_description) == 32 && sizeof(struct rgp_sqtt_data) == 24 &&
                   sizeof(struct rgp_list) == 32 && sizeof(struct rgp_loader_event) == 40 &&
                   sizeof(struct rgp_correlation) == 88 && sizeof(struct rgp_queue) == 24 &&
-                  sizeof(struct rgp_queue_event) == 56 && sizeof(struct rgp_clock) == 40,
+                  sizeof(struct rgp_queue_event) == 56 && sizeof(struct rgp_clock) == 40 &&
+                  sizeof(struct rgp_counters) == 40 && sizeof(struct rgp_counter) == 20,
                "a chunk's size is part of the format");

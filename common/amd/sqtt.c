@@ -255,14 +255,20 @@ amd_sqtt_start(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer)
    inhibit_clock_gating(pm4, true);
    enable_sqg_events(pm4, true);
    reset_counters(pm4);
+   if (buffer->counters.layout)
+      amd_spm_configure(pm4, &buffer->counters);
    arm_engines(pm4, buffer);
    trace_this_queue(pm4, true);
+   if (buffer->counters.layout)
+      amd_spm_start(pm4);
 }
 
 void
 amd_sqtt_stop(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer)
 {
    pm4_drain(pm4);
+   if (buffer->counters.layout)
+      amd_spm_stop(pm4);
    trace_this_queue(pm4, false);
    flush_tokens(pm4);
    stop_engines(pm4, buffer);
@@ -279,6 +285,7 @@ amd_sqtt_disarm(struct pm4 *pm4)
       pm4_set_register(pm4, generation_of(pm4)->control, generation_of(pm4)->control_off);
    }
    pm4_set_register(pm4, GRBM_GFX_INDEX, GRBM_ALL_ENGINES);
+   reset_counters(pm4);
    enable_sqg_events(pm4, false);
    inhibit_clock_gating(pm4, false);
 }

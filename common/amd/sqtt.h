@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "amd/pm4.h"
+#include "amd/spm.h"
 
 #define AMD_SQTT_PAGE 4096u
 
@@ -22,6 +22,7 @@ struct amd_sqtt_buffer {
    const void *data;   /* the CPU's view */
 
    bool without_instructions;
+   struct amd_spm_ring counters; /* without a layout, none are sampled */
 };
 
 static inline uint64_t
@@ -42,7 +43,7 @@ void amd_sqtt_start(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer);
 /* Waits for every engine, with no timeout: it hangs the ring unless a start ran before it. */
 void amd_sqtt_stop(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer);
 
-/* Switches everything off without waiting, and so is safe in any state. Saves no record. */
+/* Switches the trace and the counters off without waiting, and so is safe in any state. */
 void amd_sqtt_disarm(struct pm4 *pm4);
 
 struct amd_sqtt_stream {

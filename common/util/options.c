@@ -403,6 +403,12 @@ parse_sqtt_instructions(struct gt_options *options, const char *value)
 }
 
 static bool
+parse_sqtt_counters(struct gt_options *options, const char *value)
+{
+   return parse_switch(value, "off", "on", &options->sqtt_counters);
+}
+
+static bool
 parse_sqtt_code(struct gt_options *options, const char *value)
 {
    return parse_switch(value, "outside", "always", &options->sqtt_code_inside);
@@ -586,6 +592,14 @@ const struct gt_option gt_option_table[GT_OPTION_COUNT] = {
       .help = "instruction timing, which takes most of the buffer (default on)",
       .expected = "on or off",
       .parse = parse_sqtt_instructions,
+   },
+   {
+      .flag = "sqtt-counters",
+      .variable = "GPUTAP_SQTT_COUNTERS",
+      .placeholder = "on|off",
+      .help = "sample the cache counters during a thread trace (default off)",
+      .expected = "on or off",
+      .parse = parse_sqtt_counters,
    },
    {
       .flag = "sqtt-code",

@@ -73,7 +73,7 @@ struct gt_options {
    char sqtt_text[PATH_MAX];  /* the label's glob, or the file's absolute path */
    uint64_t sqtt_limit;       /* of captures; 0: the trigger's default */
    uint32_t sqtt_buffer_size; /* for each shader engine */
-   bool sqtt_without_instructions;
+   bool sqtt_without_instructions, sqtt_counters;
    bool sqtt_code_inside; /* shader code may be copied while a capture runs */
 };
 
@@ -98,7 +98,7 @@ struct gt_option {
    bool (*parse)(struct gt_options *options, const char *value);
 };
 
-#define GT_OPTION_COUNT 21
+#define GT_OPTION_COUNT 22
 extern const struct gt_option gt_option_table[GT_OPTION_COUNT];
 
 /*

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 sqtt_sources = files(
-  'batch.c', 'capture.c', 'claim.c', 'code.c', 'injector.c', 'marks.c', 'output.c', 'setup.c',
-  'streams.c', 'trigger.c',
+  'batch.c', 'capture.c', 'claim.c', 'code.c', 'counters.c', 'injector.c', 'marks.c', 'output.c',
+  'setup.c', 'streams.c', 'trigger.c',
 )
 
 layer_sources += sqtt_sources

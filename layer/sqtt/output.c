@@ -88,6 +88,9 @@ struct contents {
    struct gt_map listed; /* the set of those */
    bool is_short_of_memory;
 
+   struct amd_spm_samples counters;
+   enum amd_spm_outcome counters_outcome;
+
    bool overflowed;
    uint32_t scattered, passed_over, without_code; /* pipelines */
    uint32_t cut_count;
@@ -216,6 +219,7 @@ write_file(const struct contents *contents, const struct capture *capture, struc
       .clock_count = !clocks[0].cpu_time   ? 0
                      : !clocks[1].cpu_time ? 1
                                            : 2,
+      .counters = contents->counters,
    };
    char suffix[64];
 
@@ -279,6 +283,9 @@ tell_user(const struct contents *contents, const struct capture *capture, const 
          file,
          next_size > capture->buffer.slot_size ? "The next capture gets" : "It is at its largest,",
          next_size >> 10);
+   if (capture->buffer.counters.layout)
+      counters_tell_user(contents->counters_outcome, &contents->counters, file,
+                         capture->buffer.counters.size, next_size);
    if (contents->scattered)
       GT_REMARK("%s lacks the code of %u pipelines whose shaders lie too far apart for RGP", file,
                 contents->scattered);
@@ -311,6 +318,8 @@ capture_write(struct capture *capture, struct sqtt *sqtt)
    if (!gather_streams(&contents, capture, sqtt->chip))
       return 0;
 
+   if (capture->buffer.counters.layout)
+      contents.counters_outcome = amd_spm_read(&capture->buffer.counters, &contents.counters);
    add_unfinished(capture, sqtt->device);
    gather_queues(&contents, sqtt->device);
    gather_work(&contents, capture, sqtt->device);
@@ -318,8 +327,8 @@ capture_write(struct capture *capture, struct sqtt *sqtt)
       qsort(contents.events.items, contents.events.count, sizeof(*contents.events.items),
             compare_events);
 
-   const uint32_t next_size =
-      MIN2(capture->buffer.slot_size << contents.overflowed, GT_MAX_SQTT_BUFFER);
+   const bool was_full = contents.overflowed || contents.counters_outcome == AMD_SPM_FULL;
+   const uint32_t next_size = MIN2(capture->buffer.slot_size << was_full, GT_MAX_SQTT_BUFFER);
    if (contents.is_short_of_memory) {
       gt_message(GT_NO_CAPTURE "out of memory");
    } else if (write_file(&contents, capture, sqtt, path)) {
@@ -327,6 +336,7 @@ capture_write(struct capture *capture, struct sqtt *sqtt)
       tell_user(&contents, capture, basename(path), next_size);
    }
 
+   free(contents.counters.values);
    gt_array_finish(&contents.queues);
    gt_array_finish(&contents.events);
    gt_array_finish(&contents.pipelines);

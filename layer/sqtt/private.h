@@ -74,6 +74,8 @@ struct sqtt {
    struct device_table unmarked; /* the next layer's functions; device->vk leads through marks.h */
    struct claim *claim;
    const struct amd_chip *chip;
+   bool samples_counters;
+   struct amd_spm_layout counter_layout;
    struct injector injector;
    struct code_table code;
    atomic_uint buffers_begun;
@@ -124,6 +126,7 @@ sqtt_stream_init(struct pm4 *pm4, const struct sqtt *sqtt, const struct family *
    pm4->chip = sqtt->chip;
    pm4->queue = family->flags & VK_QUEUE_GRAPHICS_BIT ? AMD_QUEUE_GRAPHICS : AMD_QUEUE_COMPUTE;
    pm4->count = 0;
+   pm4->spill = NULL;
 }
 
 /* batch.c and capture.c: the instrument's callbacks. */
@@ -172,6 +175,15 @@ capture_times(const struct capture *capture)
 {
    return (struct capture_times *)((char *)capture->memory.data + AMD_SQTT_SPARE_OFFSET);
 }
+
+/* counters.c */
+
+/* Sets `samples_counters`, and says why not if they were asked for. */
+void counters_choose(struct sqtt *sqtt);
+
+/* Says why a file has none, if so. The sizes are this capture's ring and the next one's. */
+void counters_tell_user(enum amd_spm_outcome outcome, const struct amd_spm_samples *samples,
+                        const char *file, uint32_t size, uint32_t next_size);
 
 /* output.c. Collector only. */
 

@@ -77,6 +77,7 @@ check_injection(struct sqtt *sqtt)
    if (!amd_gpu_address_is_taken(&sqtt->claim->gpu, sqtt->injector.target_address))
       return REFUSE("the driver does not share its address space with libdrm_amdgpu");
 
+   counters_choose(sqtt);
    return capture_prepare(capture, sqtt, queue->family, 1) && capture_check(capture, sqtt, queue);
 }
 

@@ -59,6 +59,7 @@ TEST(bad_values_change_nothing)
       {"sqtt", "file="},
       {"sqtt-limit", "0"},
       {"sqtt-instructions", "no"},
+      {"sqtt-counters", "l2"},
       {"sqtt-code", "inside"},
       {"sqtt", "submit=1x"},
       {"frames", "1.."},
