@@ -284,6 +284,7 @@ tt_analysis_finish(struct tt_analysis *analysis)
    tt_events_finish(&analysis->events);
    free(analysis->submits);
    gt_array_finish(&analysis->to_ns.points);
+   gt_array_finish(&analysis->from_ticks.points);
    tt_capture_finish(&analysis->capture);
 }
 

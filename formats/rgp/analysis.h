@@ -48,6 +48,9 @@ struct tt_analysis {
    enum tt_timing timing;
    struct tt_curve to_ns; /* from the common clock */
    bool is_on_cpu_clock;  /* otherwise only differences have a meaning */
+
+   /* From the GPU's timestamp counter to the common clock. Without points, nothing ties them. */
+   struct tt_curve from_ticks;
 };
 
 /* Never fails: see the capture's findings and each stream's state. `generation` may be NULL. */

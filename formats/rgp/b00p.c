@@ -242,6 +242,10 @@ looks_like_chunk(struct tt_bytes file, uint64_t offset)
    const struct b00p_chunk_type *type = &chunk_types[tt_u8(rest, 0)];
    const uint32_t size = tt_u32(rest, 8);
 
+   /* Counters are read later, when the GPU is known. They come last. */
+   if ((tt_u32(rest, 0) == 8 || tt_u32(rest, 0) == 128) && size == rest.size)
+      return size >= TABLE_HEADER_BYTES;
+
    if (!type->read || size < type->least_bytes || tt_u16(rest, 2) || tt_u16(rest, 4) > 15 ||
        tt_u16(rest, 6) > 2 || tt_u32(rest, 12) || rest.size < CHUNK_HEADER_BYTES)
       return false;

@@ -124,6 +124,7 @@ static void
 compose(struct tt_analysis *analysis, const struct tt_curve *ticks, const struct tt_curve *cpu)
 {
    analysis->to_ns.slope = ticks->slope * cpu->slope;
+   analysis->from_ticks.slope = 1 / ticks->slope;
    analysis->is_on_cpu_clock = cpu->points.count;
 
    gt_array_foreach(point, &ticks->points) {
@@ -131,6 +132,7 @@ compose(struct tt_analysis *analysis, const struct tt_curve *ticks, const struct
       const double ns = cpu->points.count ? tt_curve_at(cpu, point->y)
                                           : (point->y - ticks->points.items[0].y) * cpu->slope;
       tt_curve_add(&analysis->to_ns, (struct tt_point){point->x, ns}, 0);
+      tt_curve_add(&analysis->from_ticks, (struct tt_point){point->y, point->x}, 0);
    }
 }
 

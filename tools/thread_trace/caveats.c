@@ -125,6 +125,8 @@ tell_remarks(const struct thread_trace *trace, listener *listen, void *data)
       tell(&teller, "note: read as %s, as the stream itself says, and not as %s",
            disputed->generation->name, disputed->payload->generation->name);
 
+   tell_cache_remarks(trace, listen, data);
+
    gt_array_foreach(chunk, &analysis->capture.chunks) {
       if (!chunk->is_known && unknown++ < MAX_TOLD_FINDINGS)
          append(&names, ", ", "%s", chunk->name);

@@ -400,6 +400,7 @@ export_thread_trace(struct thread_trace *trace, struct output_timeline *timeline
       if (engine->stream.state == TT_STREAM_DECODED)
          write_engine(&exporter, group, engine);
    }
+   write_cache_tracks(trace, (struct cache_tracks){timeline, group, exporter.shift});
 
    tell_losses(trace, write_note, &exporter);
    tell_remarks(trace, write_note, &exporter);

@@ -201,6 +201,7 @@ report_thread_trace(struct thread_trace *trace, struct document *document)
 
    add_event_tables(trace, document);
    add_line_tables(trace, document);
+   add_cache_table(trace, document);
    add_streams(trace, document);
    if (trace->options->plots)
       add_occupancy_plot(trace, document);

@@ -73,6 +73,7 @@ is_usable(const struct thread_trace *trace)
 static void
 close_trace(struct thread_trace *trace)
 {
+   tt_counters_finish(&trace->counters);
    tt_analysis_finish(&trace->analysis);
    free(trace->is_selected);
 }
@@ -92,6 +93,7 @@ open_trace(struct thread_trace *trace, const struct input *input,
 
    *trace = (struct thread_trace){.input = input, .options = options};
    tt_analysis_init(&trace->analysis, input, generation);
+   tt_counters_init(&trace->counters, &trace->analysis);
    if (!is_usable(trace) || !add_code_files(trace)) {
       close_trace(trace);
       return false;

@@ -29,3 +29,6 @@ occupancy_value(const struct thread_trace *trace, uint32_t waves)
 
 /* The tables that the filters apply to: events, labels, barriers, pipelines and instructions. */
 void add_event_tables(struct thread_trace *trace, struct document *document);
+
+/* For the capture, and for each event that the filters select. */
+void add_cache_table(struct thread_trace *trace, struct document *document);

@@ -4,12 +4,14 @@
 #pragma once
 
 #include "formats/rgp/analysis.h"
+#include "formats/rgp/counters.h"
 #include "source.h"
 
 struct thread_trace {
    const struct input *input;
    const struct source_options *options;
    struct tt_analysis analysis;
+   struct tt_counters counters;
    bool *is_selected; /* of each event, by the filters */
 };
 
@@ -42,6 +44,15 @@ typedef void listener(void *data, const char *text);
 /* These say, a sentence at a time, what is missing, and how far to trust the rest. */
 void tell_losses(const struct thread_trace *trace, listener *listen, void *data);
 void tell_remarks(const struct thread_trace *trace, listener *listen, void *data);
+void tell_cache_remarks(const struct thread_trace *trace, listener *listen, void *data);
+
+struct cache_tracks {
+   struct output_timeline *timeline;
+   uint64_t group;
+   int64_t shift; /* from the analysis's nanoseconds to the timeline's */
+};
+
+void write_cache_tracks(const struct thread_trace *trace, struct cache_tracks tracks);
 
 /* Returns an exit status. */
 int report_thread_trace(struct thread_trace *trace, struct document *document);
