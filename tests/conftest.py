@@ -41,5 +41,12 @@ def build(request):
 
 
 @pytest.fixture
-def machine(build, tmp_path, base_environment):
-    return Machine(build, tmp_path, base_environment)
+def radv(request):
+    return getattr(request, "param", "radv22")
+
+
+@pytest.fixture
+def machine(build, radv, tmp_path, base_environment):
+    machine = Machine(build, tmp_path, base_environment)
+    machine.has_radv_25 = radv == "radv25"
+    return machine

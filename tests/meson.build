@@ -72,9 +72,9 @@ executable('read_counter', 'apps/read_counter.c', dependencies: [dep_util, dep_c
 drm_node = files('fakes/drm/node.c', 'fakes/drm/sync.c')
 fakes = {
   'amdgpu': files(
-    'fakes/amdgpu/chips.c', 'fakes/amdgpu/device.c', 'fakes/amdgpu/jobs.c',
-    'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c', 'fakes/amdgpu/stall.c',
-    'fakes/amdgpu/tokens.c', 'fakes/amdgpu/trace.c',
+    'fakes/amdgpu/chips.c', 'fakes/amdgpu/counters.c', 'fakes/amdgpu/device.c',
+    'fakes/amdgpu/jobs.c', 'fakes/amdgpu/kernel.c', 'fakes/amdgpu/processor.c',
+    'fakes/amdgpu/stall.c', 'fakes/amdgpu/tokens.c', 'fakes/amdgpu/trace.c',
   ) + drm_node,
   'i915': files('fakes/i915/kernel.c', 'fakes/i915/streamer.c') + drm_node,
   'skew': files('fakes/skew/device.c', 'fakes/skew/layer.c', 'fakes/skew/pipeline.c'),

@@ -43,7 +43,20 @@ evict(struct amd_gpu *gpu, const struct amd_buffer *memory)
    OK(amdgpu_bo_va_op(other, 0, memory->size, memory->address, 0, AMDGPU_VA_OP_MAP));
 }
 
-/* A step is start, stop, or dwords in hex with commas between them. */
+/* The ring is the slot after the engines'. A small chip's start then still fits one `struct pm4`.
+ */
+static struct amd_spm_ring
+make_ring(const struct amd_chip *chip, const struct amd_buffer *memory)
+{
+   static struct amd_spm_layout layout;
+   const uint64_t offset = amd_sqtt_slot_offset(SLOT_SIZE, chip->engine_count);
+
+   EXPECT(!amd_spm_layout_init(&layout, chip));
+   return (struct amd_spm_ring){&layout, memory->address + offset, SLOT_SIZE,
+                                (char *)memory->data + offset};
+}
+
+/* Any other step is start, stop, or dwords in hex with commas between them. */
 static void
 build(struct pm4 *pm4, const struct amd_sqtt_buffer *buffer, char *step)
 {
@@ -68,20 +81,22 @@ main(int argc, char **argv)
    OK(amd_gpu_init(&gpu, "/dev/dri/renderD128"));
    OK(amd_gpu_take_pstate(&gpu));
    OK(amd_gpu_reserve_vmid(&gpu));
-   OK(amd_buffer_init(&memory, &gpu, amd_sqtt_slot_offset(SLOT_SIZE, gpu.chip.engine_count),
+   OK(amd_buffer_init(&memory, &gpu, amd_sqtt_slot_offset(SLOT_SIZE, gpu.chip.engine_count + 1),
                       AMDGPU_GEM_DOMAIN_VRAM));
    OK(amd_buffer_init(&commands, &gpu, sizeof(struct pm4), AMDGPU_GEM_DOMAIN_GTT));
 
-   const struct amd_sqtt_buffer buffer = {memory.address, SLOT_SIZE, memory.data};
+   struct amd_sqtt_buffer buffer = {memory.address, SLOT_SIZE, memory.data};
    for (int i = 3; i < argc; i++) {
       struct pm4 pm4 = {&gpu.chip, strcmp(argv[1], "gfx") ? AMD_QUEUE_COMPUTE : AMD_QUEUE_GRAPHICS};
 
       if (strcmp(argv[i], "evict") == 0) {
          evict(&gpu, &memory);
-         continue;
+      } else if (strcmp(argv[i], "count") == 0) {
+         buffer.counters = make_ring(&gpu.chip, &memory);
+      } else {
+         build(&pm4, &buffer, argv[i]);
+         OK(amd_gpu_run(&gpu, &pm4, &commands));
       }
-      build(&pm4, &buffer, argv[i]);
-      OK(amd_gpu_run(&gpu, &pm4, &commands));
    }
    write_capture(&gpu.chip, &buffer, argv[2]);
    return 0;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Both containers, code objects and every generation's tokens, through all three subcommands. */
+/* Both containers, code objects, counters and every generation's tokens, through all three
+ * subcommands. */
 #include <stdlib.h>
 
 #include "analysis/costs.h"

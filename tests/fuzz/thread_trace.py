@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
+from support.counter_chunks import EVENTS, FORMS
 from support.kernels import BASE, CHIPS, assemble, kernel, one_wave
-from support.sqtt_files import BLUR, CONTAINERS, DISPATCH, Stream, capture, frame, two_engines
+from support.sqtt_files import BLUR, CONTAINERS, DISPATCH, Stream, b00p, capture, frame, two_engines
 
 
 def seeds(machine):
@@ -14,3 +15,8 @@ def seeds(machine):
             yield write(capture(gfx, [one_wave(gfx)], [(BLUR, "blur", BASE)],
                                 objects=[(BLUR, assemble(CHIPS[gfx], kernel(gfx)))]))
             yield write(two_engines(gfx, 10**6 if gfx > 9 else None, **clocks))
+
+    ticks = [10**6 + 100, 10**6 + 200, 10**6 + 30_100]
+    for gfx, form in zip((10, 11, 12, 11), FORMS.values()):
+        caches = dict.fromkeys(EVENTS[gfx], [(900, 100), (0, 0), (50, 7)])
+        yield b00p(two_engines(gfx, 10**6, **clocks)) + form(gfx, ticks, caches)

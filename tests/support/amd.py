@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import msgpack
 
 SELECT_ENGINE, COMPUTE_ENABLE = 0x30800, 0xB878
+COUNTER_CONTROL, RING_BASE, RING_SIZE = 0x36020, 0x37204, 0x3720C
 GATING = {0x372FC, 0x37390}
 SQG = {0x9100, 0x31100, 0x31120}
 CS_FLUSH, PS_FLUSH, START, STOP, FINISH = 0x407, 0x410, 0x33, 0x34, 0x37
@@ -17,12 +18,12 @@ BASES = {"polaris10": 0x30CC0, "vega10": 0x30CC0, "navi10": 0x8D00, "navi21": 0x
 
 
 def is_trace_register(register):
-    return (register in {SELECT_ENGINE, COMPUTE_ENABLE, 0x36020, *GATING, *SQG}
+    return (register in {SELECT_ENGINE, COMPUTE_ENABLE, COUNTER_CONTROL, *GATING, *SQG}
             or 0x30CC0 <= register <= 0x30CF0 or 0x8D00 <= register <= 0x8D3C
             or 0x36798 <= register <= 0x367E8)
 
 
-def decode(header, *body):
+def decode(header, *body, matters=is_trace_register):
     """What a packet does that matters to a thread trace, whichever packet says it."""
     opcode, how = header >> 8 & 0xFF, "unfiltered" if header & 4 else "set"
     base = {0x79: 0x30000, 0xBE: 0x30000, 0x76: 0xB000, 0xBA: 0xB000}.get(opcode)
@@ -41,7 +42,7 @@ def decode(header, *body):
             0x42: [("flush", header)], 0x43: [("flush", header, *body)],
             0x58: [("flush", header, *body)],
         }.get(opcode, [])
-    return [("write", *write) for write in writes if is_trace_register(write[0])]
+    return [("write", *write) for write in writes if matters(write[0])]
 
 
 def read_jobs(path):
@@ -85,6 +86,27 @@ def stop_stream(steps):
     last += any(step[0] == "write" and step[1] in GATING for step in steps[last + 1:last + 2])
     return [(*s[:4], s[4] % 4096) if s[0] == "save" else s
             for s in steps[drain_before(steps, stop):last + 1]]
+
+
+def counter_steps(packet):
+    """As decode(), but with every register, and with the lines that WRITE_DATA loads."""
+    header, *body = packet
+    if opcode_of(packet) == 0x37 and not body[0] >> 8 & 0xF:
+        return [("feed", header, *body)]
+    return decode(*packet, matters=lambda register: True)
+
+
+def counter_streams(packets, chip):
+    """A start and a stop with counters, without the ring's address and indices of no effect."""
+    steps = [step for packet in packets for step in counter_steps(packet)
+             if step[:2] not in (("write", RING_BASE), ("write", RING_BASE + 4))]
+    is_index = [step[:2] == ("write", SELECT_ENGINE) for step in steps]
+    steps = [step for i, step in enumerate(steps) if is_index[i:i + 2] != [True, True]]
+
+    started = next(i for i, step in enumerate(steps) if switches(step, True))
+    counting = steps.index(("write", 0xB82C, 1, "set"))
+    return (start_stream(steps, chip) + steps[started + 1:counting + 1],
+            stop_stream(steps[counting:]))
 
 
 def captured(steps):
@@ -184,6 +206,17 @@ def read_code_object(elf):
     return SimpleNamespace(elf=elf, shaders=shaders, metadata=metadata)
 
 
+def read_counters(chunk):
+    """Version 2.0. The header is without its padding, in which RADV leaves whatever was there."""
+    _, start, samples, count, size, _ = struct.unpack_from("<6I", chunk, 16)
+    records = [struct.unpack_from("<5I", chunk, start + 8 * samples + size * i)
+               for i in range(count)]
+    return SimpleNamespace(
+        header=chunk[:12] + chunk[16:start], ticks=struct.unpack_from(f"<{samples}Q", chunk, start),
+        records=records,
+        values=[struct.unpack_from(f"<{samples}H", chunk, start + r[3]) for r in records])
+
+
 def read_rgp(path):
     data = path.read_bytes()
     rgp = SimpleNamespace(header=struct.unpack_from("<5I", data), kinds=[], descriptions=[],
@@ -213,6 +246,8 @@ def read_rgp(path):
                 for e in struct.iter_unpack("<IIQIIQQQQ", chunk[32 + 24 * chunk[16]:])]
         elif kind == 6:
             rgp.clocks.append(struct.unpack_from("<QQ", chunk, 16))
+        elif kind == 8 and major == 2:
+            rgp.counters = read_counters(chunk)
         elif kind == 9:
             rest = chunk[32:]
             while rest:

@@ -53,22 +53,37 @@ def run_directly(machine, chip, queue, *steps, status=0):
     return machine.run(machine.app("sqtt_direct"), queue, "direct.rgp", *steps, status=status)
 
 
-def capture_with_radv(desktop, chip):
+def run_with_radvs_capture(machine, program, *arguments, **env):
+    # RADV writes to /tmp, under the program's name and the second. Other workers must not meet it.
+    copy = machine.folder / f"{Path(program).name}{os.getpid()}"
+    if not copy.exists():
+        shutil.copy(program, copy)
+
+    result = with_findings(machine, machine.run(copy, *arguments, **env))
+    result.path = machine.folder / "radvs.capture"
+    shutil.move(re.search(r"RGP capture saved to '(.*)'", result.stderr)[1], result.path)
+    result.capture = amd.read_rgp(result.path)
+    return result
+
+
+def capture_with_radv(desktop, chip, counters=False):
     """RADV's own capture of vkcube's third frame."""
     desktop.use_amd(chip)
+    trigger = ({"MESA_VK_TRACE": "rgp", "MESA_VK_TRACE_FRAME": 2} if desktop.has_radv_25
+               else {"RADV_THREAD_TRACE": 2})
+    return run_with_radvs_capture(
+        desktop, shutil.which("vkcube"), "--c", "4", **trigger,
+        RADV_THREAD_TRACE_CACHE_COUNTERS=str(counters).lower(),
+        RADV_THREAD_TRACE_BUFFER_SIZE=1 << 20)
 
-    # RADV writes to /tmp, under the program's name and the second. Other workers must not meet it.
-    program = desktop.folder / f"vkcube{os.getpid()}"
-    if not program.exists():
-        shutil.copy(shutil.which("vkcube"), program)
 
-    result = with_findings(desktop, desktop.run(
-        program, "--c", "4", RADV_THREAD_TRACE=2, RADV_THREAD_TRACE_CACHE_COUNTERS="false",
-        RADV_THREAD_TRACE_BUFFER_SIZE=1 << 20))
-    path = Path(re.search(r"RGP capture saved to '(.*)'", result.stderr)[1])
-    result.capture = amd.read_rgp(path)
-    path.unlink()
-    return result
+def script_with_radv(machine, chip, script):
+    """RADV 25's own capture of a script's one submit. By default it has counters."""
+    machine.has_radv_25 = True
+    machine.use_amd(chip)
+    return run_with_radvs_capture(
+        machine, machine.app("vk_cases"), "scripted", SCRIPT="|".join(script.split()),
+        MESA_VK_TRACE="rgp", MESA_VK_TRACE_PER_SUBMIT=1)
 
 
 def capture_vkcube(desktop, when="frame=3"):

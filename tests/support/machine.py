@@ -24,6 +24,8 @@ every_build = pytest.mark.parametrize("build", ["plain", "asan", "tsan"], indire
 every_build_and_release = pytest.mark.parametrize("build", BUILDS, indirect=True)
 both_releases = pytest.mark.parametrize("build", ["plain", "current"], indirect=True)
 checked_builds = pytest.mark.parametrize("build", ["plain", "asan"], indirect=True)
+both_radvs = pytest.mark.parametrize(
+    "radv", ["radv22", pytest.param("radv25", marks=pytest.mark.slow)], indirect=True)
 
 
 def release(name):
@@ -45,6 +47,7 @@ class Machine:
         self.synchronisation_checks = {"VK_LAYER_ENABLES": (
             "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
             "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT")}
+        self.has_radv_25 = False
         self.is_current = build.name == BUILDS["current"]
         if self.is_current:
             release("headers")
@@ -125,7 +128,7 @@ class Machine:
         }
 
     def use_amd(self, chip, is_backport=False):
-        self.use_driver("radeon", is_backport)
+        self.use_driver("radeon", is_backport or self.has_radv_25)
         self.env |= {
             "LD_PRELOAD": self.app("libfake_amdgpu.so"),
             "FAKE_AMDGPU": chip,

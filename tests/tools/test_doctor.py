@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.machine import checked_builds
+from support.machine import both_radvs, checked_builds
 
 
 def doctor(machine, *flags, **options):
@@ -35,6 +35,7 @@ def test_a_broken_loader_comes_with_its_remedy(machine):
     assert re.search(r"OpenCL: the test program .*; install .*\n +.*libOpenCL.so.1", output)
 
 
+@both_radvs
 @checked_builds
 @pytest.mark.parametrize("chip", ["polaris10", "vega10", "navi10", "navi21", "navi31"])
 def test_the_self_test_passes(machine, chip):

@@ -106,12 +106,14 @@ def test_files_of_processes_alone_and_joined(machine, opened):
 
 
 def test_a_thread_trace_on_the_timeline_of_its_run(machine, opened):
-    capture_script(machine, "submit=2", "1 ; [shade 2 3 ] ;")
+    capture_script(machine, "submit=2", "1 ; [shade 2 3 ] ;", "navi31",
+                   flags=["--sqtt-counters", "on"])
     machine.run(machine.gputap, "export", "--waves", "-o", "out", TRACE, "gputap-submit2.rgp")
     trace = opened("out")
 
     assert trace.of("other", "thread trace") and trace.spans
     assert any(name.endswith("waves") for name in trace.counters)
+    assert "L2 cache hit %" in trace.counters
 
 
 def test_a_thread_trace_alone(machine, opened):

@@ -3,6 +3,7 @@
 /* The chips, and the kernel's answers about them. */
 #include <errno.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -23,6 +24,8 @@ static const struct chip chips[] = {
    {"navi10", 100, 0x731f, 0xc1, 0x8f, 0x03, 2, 2, 10, 0, 16, 0xffff, false,
     100000, 2100, 875, 8192, 9, 256, 16, 1024, 0x100044},
    {"navi21", 103, 0x73bf, 0xc3, 0x8f, 0x29, 4, 2, 10, 1 << 1, 16, 0xff0f, false,
+    100000, 2475, 1000, 16384, 9, 256, 16, 1024, 0x444},
+   {"navi21-dead-3", 103, 0x73bf, 0xc3, 0x8f, 0x29, 4, 2, 10, 1 << 3, 16, 0x0fff, false,
     100000, 2475, 1000, 16384, 9, 256, 16, 1024, 0x444},
    {"vangogh", 103, 0x163f, 0xae, 0x90, 0x01, 1, 1, 8, 0, 2, 0x3, false, VANGOGH_REST},
    {"vangogh-fused-backend", 103, 0x163f, 0xae, 0x90, 0x01, 1, 1, 8, 0, 2, 0x1, true, VANGOGH_REST},
@@ -59,6 +62,13 @@ chip_counter(void)
           now.tv_nsec * (uint64_t)chip->counter_khz / 1000000;
 }
 
+int
+chip_drm_minor(void)
+{
+   const char *minor = getenv("FAKE_AMDGPU_DRM");
+   return minor ? (int)strtol(minor, NULL, 10) : 49;
+}
+
 static int
 reply(const struct drm_amdgpu_info *request, const void *data, size_t size)
 {
@@ -71,6 +81,7 @@ static int
 answer_device(const struct drm_amdgpu_info *request)
 {
    const bool has_high_range = chip->gfx >= 90;
+   const unsigned cus = chip->cus_per_array - (has_quirk("fused-cus") ? 2 : 0);
    struct drm_amdgpu_info_device info = {
       .device_id = chip->pci_id,
       .external_rev = chip->revision,
@@ -108,20 +119,22 @@ answer_device(const struct drm_amdgpu_info *request)
    for (unsigned engine = 0; engine < chip->engines; engine++) {
       for (unsigned array = 0; array < chip->arrays && !(chip->dead_engines >> engine & 1);
            array++) {
-         info.cu_bitmap[engine & 3][array + (engine < 4 ? 0 : 2)] = (1u << chip->cus_per_array) - 1;
-         info.cu_active_number += chip->cus_per_array;
+         info.cu_bitmap[engine & 3][array + (engine < 4 ? 0 : 2)] = (1u << cus) - 1;
+         info.cu_active_number += cus;
       }
    }
 
-   /* A kernel that knows GFX12 also reports the caches, after the last field of Debian 12's. */
+   /* Later kernels also report the caches from GFX11 on, after the last field of Debian 12's. */
+   const bool has_caches = chip->gfx >= 120 || (chip->gfx >= 110 && chip_drm_minor() >= 52);
    struct {
       char start[offsetof(struct drm_amdgpu_info_device, tcc_disabled_mask) + 8];
       uint64_t least_clocks[2];
       uint32_t cache_kib[6];
       uint64_t mall;
-   } newer = {.cache_kib = {32, 1, 16, 32, 256, 8192}, .mall = 64 * MIB};
+   } newer = {.cache_kib = {32, 1, 16, 32, 256, 256 * chip->l2_blocks},
+              .mall = chip->is_apu ? 0 : 64 * MIB};
    memcpy(newer.start, &info, sizeof(newer.start));
-   return reply(request, &newer, chip->gfx >= 120 ? sizeof(newer) : sizeof(newer.start));
+   return reply(request, &newer, has_caches ? sizeof(newer) : sizeof(newer.start));
 }
 
 /* Up to GFX8 the driver reads its tiling tables from the chip. */

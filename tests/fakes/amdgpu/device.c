@@ -14,7 +14,7 @@
 #include "fake.h"
 
 #define STATE_SLOT_SIZE 4096l
-#define STATE_SLOTS 2
+#define STATE_SLOTS 3
 #define MAX_DESCRIPTORS 1024
 
 const struct chip *chip;

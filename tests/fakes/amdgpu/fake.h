@@ -9,12 +9,14 @@
  * names with the product.
  *
  *   FAKE_AMDGPU         a row of chips.c; without it there is no device
+ *   FAKE_AMDGPU_DRM     the kernel's minor version: by default Debian 12's, 49. RADV 26 needs 54
  *   FAKE_AMDGPU_LOG     a file that gets every job and packet, in hex
  *   FAKE_AMDGPU_BUFFERS a file that gets the size of every buffer object
  *   FAKE_AMDGPU_STATE   a file through which processes share the trace hardware
  *   FAKE_AMDGPU_QUIRK   pstate-held, pstate-shared, pstate-ignored, pstate-lapses,
  *                       vmid-held, preemption, wild-pointer, pointer-flags,
- *                       reject-start, reject-stop, slow or half-the-waves
+ *                       reject-start, reject-stop, slow, half-the-waves, fused-cus,
+ *                       no-samples, stuck-samples or torn-sample
  *   FAKE_AMDGPU_STALL   the descriptor of a socket. Each submit and each wait of a thread named
  *                       "stalled" sends an s or a w there, and goes on when a byte comes back
  *
@@ -53,6 +55,7 @@ extern const struct chip *chip;
 const struct chip *chip_find(const char *name);
 int chip_answer(const struct drm_amdgpu_info *request);
 uint64_t chip_counter(void);
+int chip_drm_minor(void);
 
 /* device.c */
 bool has_quirk(const char *name);
@@ -131,6 +134,10 @@ void tokens_launch(struct tokens *out, struct pipe from, uint32_t initiator);
 void tokens_waves(struct tokens *out, struct pipe from, uint64_t count);
 void tokens_finish(struct tokens *out);
 
+/* How long that many waves take, and the time that the stream has reached. */
+uint64_t tokens_cycles_of(uint64_t waves);
+uint64_t tokens_tick(const struct tokens *out);
+
 /* trace.c: the thread-trace hardware. */
 enum route {
    BY_SET_PACKET,
@@ -145,7 +152,18 @@ void trace_event(unsigned type, struct pipe from);
 
 /* Workgroups go to the live engines in turn. A draw has no initiator. */
 void trace_work(struct pipe from, uint32_t initiator, uint64_t groups, unsigned waves_per_group);
+bool trace_is_armed(void);
+bool trace_is_started(void);
 void trace_check_resident(void);
 void trace_check_unmap(uint64_t address, uint64_t size);
 void trace_check_off(const char *when);
 void trace_check_exit(void);
+
+/* counters.c: the sampler beside it, to which trace.c passes everything on. */
+void counters_write(uint32_t reg, uint32_t value, enum route route, struct pipe from);
+void counters_event(unsigned type, struct pipe from);
+void counters_work(struct pipe from, uint64_t groups, uint64_t cycles, uint64_t end_tick);
+void counters_check_paused(void);
+void counters_check_resident(void);
+void counters_check_unmap(uint64_t address, uint64_t size);
+void counters_check_off(const char *when);

@@ -107,6 +107,8 @@ create_buffer(union drm_amdgpu_gem_create *request)
    const uint64_t size = (request->in.bo_size + 4095) / 4096 * 4096;
    uint32_t handle = 1;
 
+   if (!size)
+      fail("a buffer of no size");
    while (handle < MAX_BUFFERS && buffers[handle].size)
       handle++;
    if (handle == MAX_BUFFERS || memory_used + size > MEMORY_SIZE ||
@@ -322,9 +324,8 @@ put_text(char *buffer, __kernel_size_t *size, const char *text)
 static int
 describe_driver(struct drm_version *version)
 {
-   /* Debian 12's kernel. */
    version->version_major = 3;
-   version->version_minor = 49;
+   version->version_minor = chip_drm_minor();
    put_text(version->name, &version->name_len, "amdgpu");
    put_text(version->date, &version->date_len, "0");
    put_text(version->desc, &version->desc_len, "fake");

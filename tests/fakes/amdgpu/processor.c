@@ -30,6 +30,10 @@ enum opcode {
    SET_CONFIG_REG = 0x68,
    SET_SH_REG = 0x76,
    SET_UCONFIG_REG = 0x79,
+   SET_SH_REG_PAIRS = 0xba,
+   SET_SH_REG_PAIRS_PACKED = 0xbb,
+   SET_SH_REG_PAIRS_PACKED_N = 0xbd,
+   SET_UCONFIG_REG_PAIRS = 0xbe,
 };
 
 #define ONE_DWORD_NOP 0xffff1000u
@@ -87,6 +91,14 @@ load(uint64_t address, size_t size)
 }
 
 static void
+set_register(struct pass *pass, uint32_t reg, uint32_t value, bool unfiltered)
+{
+   if (reg - COMPUTE_NUM_THREAD_X < sizeof(pass->threads))
+      pass->threads[(reg - COMPUTE_NUM_THREAD_X) / 4] = value & 0x1fff;
+   trace_write(reg, value, unfiltered ? BY_SET_PACKET_UNFILTERED : BY_SET_PACKET, pass->from);
+}
+
+static void
 set_registers(struct pass *pass, uint32_t base, const uint32_t *packet, unsigned size)
 {
    const uint32_t first = base + (packet[1] & 0xffff) * 4;
@@ -96,12 +108,44 @@ set_registers(struct pass *pass, uint32_t base, const uint32_t *packet, unsigned
 
    if ((packet[0] & 4) && pass->from.me)
       fail("RESET_FILTER_CAM hangs a compute queue");
-   for (unsigned i = 2, reg = first; i < size; i++, reg += 4) {
-      if (reg - COMPUTE_NUM_THREAD_X < sizeof(pass->threads))
-         pass->threads[(reg - COMPUTE_NUM_THREAD_X) / 4] = packet[i] & 0x3fff;
-      trace_write(reg, packet[i], unfiltered ? BY_SET_PACKET_UNFILTERED : BY_SET_PACKET,
-                  pass->from);
+   for (unsigned i = 2, reg = first; i < size; i++, reg += 4)
+      set_register(pass, reg, packet[i], unfiltered);
+}
+
+/* From GFX11: an index and a value, again and again. */
+static void
+set_pairs(struct pass *pass, uint32_t base, const uint32_t *packet, unsigned size)
+{
+   if (chip->gfx < 110 || size % 2 == 0)
+      fail("malformed register pairs 0x%08x", packet[0]);
+   for (unsigned i = 1; i < size; i += 2)
+      set_register(pass, base + (packet[i] & 0xffff) * 4, packet[i + 1], packet[0] & 4);
+}
+
+/* A count, and then two indices in one dword and their values, again and again. */
+static void
+set_packed_pairs(struct pass *pass, const uint32_t *packet, unsigned size)
+{
+   if (chip->gfx < 110 || size % 3 != 2)
+      fail("malformed register pairs 0x%08x", packet[0]);
+   for (unsigned i = 2; i < size; i += 3) {
+      set_register(pass, 0xb000 + (packet[i] & 0xffff) * 4, packet[i + 1], packet[0] & 4);
+      set_register(pass, 0xb000 + (packet[i] >> 16) * 4, packet[i + 2], packet[0] & 4);
    }
+}
+
+static void
+write_data(const struct pass *pass, const uint32_t *body, unsigned count)
+{
+   const bool to_one_address = body[0] >> 16 & 1;
+
+   if (body[0] >> 8 & 0xf) {
+      memcpy(gpu_memory(address_at(&body[1]), count * 4ull), &body[3], count * 4ull);
+      return;
+   }
+   for (unsigned i = 0; i < count; i++)
+      trace_write((body[1] + (to_one_address ? 0 : i)) * 4, body[3 + i], BY_COPY_TO_REGISTER,
+                  pass->from);
 }
 
 static void
@@ -243,12 +287,21 @@ execute(struct pass *pass, const uint32_t *packet, unsigned size)
    case SET_UCONFIG_REG:
       set_registers(pass, 0x30000, packet, size);
       break;
+   case SET_SH_REG_PAIRS:
+      set_pairs(pass, 0xb000, packet, size);
+      break;
+   case SET_UCONFIG_REG_PAIRS:
+      set_pairs(pass, 0x30000, packet, size);
+      break;
+   case SET_SH_REG_PAIRS_PACKED:
+   case SET_SH_REG_PAIRS_PACKED_N:
+      set_packed_pairs(pass, packet, size);
+      break;
    case COPY_DATA:
       copy_data(pass, body);
       break;
    case WRITE_DATA:
-      if (body[0] >> 8 & 0xf)
-         memcpy(gpu_memory(address_at(&body[1]), (size - 4) * 4ull), &body[3], (size - 4) * 4ull);
+      write_data(pass, body, size - 4);
       break;
    case WAIT_REG_MEM:
       wait_reg_mem(body);

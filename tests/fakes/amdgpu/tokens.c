@@ -179,3 +179,15 @@ tokens_waves(struct tokens *out, struct pipe from, uint64_t count)
          put_wave(out, from, n, false);
    }
 }
+
+uint64_t
+tokens_cycles_of(uint64_t waves)
+{
+   return 2 * waves * CYCLES_PER_WAVE_TOKEN;
+}
+
+uint64_t
+tokens_tick(const struct tokens *out)
+{
+   return out->first_tick + out->cycles * chip->counter_khz / 1000 / chip->shader_mhz;
+}

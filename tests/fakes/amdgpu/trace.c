@@ -90,6 +90,18 @@ armed_count(void)
    return count;
 }
 
+bool
+trace_is_armed(void)
+{
+   return armed_count() > 0;
+}
+
+bool
+trace_is_started(void)
+{
+   return hw->started;
+}
+
 static struct engine *
 selected_engine(void)
 {
@@ -112,6 +124,9 @@ trace_work(struct pipe from, uint32_t initiator, uint64_t groups, unsigned waves
       if (initiator)
          tokens_launch(&engine->tokens, from, initiator);
       tokens_waves(&engine->tokens, from, share * waves_per_group);
+      if (engines_left == armed_count())
+         counters_work(from, groups, tokens_cycles_of(share * waves_per_group),
+                       tokens_tick(&engine->tokens));
       groups -= share;
       engines_left--;
    }
@@ -150,6 +165,7 @@ switch_queue(bool on, struct pipe from)
    if (!on &&
        (!hw->started || hw->started_from.me != from.me || hw->started_from.pipe != from.pipe))
       fail("a stop without a start on its queue");
+   counters_check_paused();
 
    hw->started = true;
    foreach_tracing_engine(engine)
@@ -202,6 +218,7 @@ trace_write(uint32_t reg, uint32_t value, enum route route, struct pipe from)
    if (is_engines || reg == registers->sqg || reg == gfx8.gating || reg == gfx10.gating)
       check_route(reg, route, on_graphics);
 
+   counters_write(reg, value, route, from);
    if (is_engines) {
       write_engine(reg, value);
    } else if (reg == SELECT_ENGINE) {
@@ -251,6 +268,7 @@ trace_read(uint32_t reg)
 void
 trace_event(unsigned type, struct pipe from)
 {
+   counters_event(type, from);
    foreach_tracing_engine(engine)
       tokens_event(&engine->tokens, from, type);
 
@@ -267,6 +285,7 @@ trace_event(unsigned type, struct pipe from)
 void
 trace_check_resident(void)
 {
+   counters_check_resident();
    for (unsigned i = 0; i < chip->engines; i++) {
       if (hw->engines[i].armed && hw->owner.pid == getpid())
          gpu_memory(address_of(&hw->engines[i]), size_of(&hw->engines[i]));
@@ -276,6 +295,7 @@ trace_check_resident(void)
 void
 trace_check_unmap(uint64_t address, uint64_t size)
 {
+   counters_check_unmap(address, size);
    for (unsigned i = 0; i < chip->engines; i++) {
       if (address_of(&hw->engines[i]) - address < size && hw->owner.pid == getpid())
          trace_check_off("its buffer was unmapped");
@@ -287,6 +307,7 @@ trace_check_off(const char *when)
 {
    if (armed_count() && (hw->owner.pid == getpid() || !owner_is_alive(hw->owner)))
       fail("the trace was still armed when %s", when);
+   counters_check_off(when);
 }
 
 void

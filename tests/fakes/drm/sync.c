@@ -163,6 +163,24 @@ pass_through_file(unsigned long request, struct drm_syncobj_handle *file)
    return 0;
 }
 
+/* These have grown a member at the end since Debian 12's header. */
+static unsigned long
+as_in_our_header(unsigned long request)
+{
+   static const unsigned long grown[] = {
+      DRM_IOCTL_SYNCOBJ_WAIT,
+      DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT,
+      DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD,
+      DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE,
+   };
+
+   for (unsigned i = 0; i < sizeof(grown) / sizeof(*grown); i++) {
+      if (_IOC_NR(request) == _IOC_NR(grown[i]))
+         return grown[i];
+   }
+   return request;
+}
+
 int
 sync_ioctl(unsigned long request, void *argument)
 {
@@ -172,12 +190,7 @@ sync_ioctl(unsigned long request, void *argument)
    const struct drm_syncobj_timeline_array *timeline = argument;
    const struct drm_syncobj_transfer *transfer = argument;
 
-   /* These two have grown a member at the end since Debian 12's header. */
-   if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT))
-      request = DRM_IOCTL_SYNCOBJ_WAIT;
-   if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT))
-      request = DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT;
-
+   request = as_in_our_header(request);
    switch (request) {
    case DRM_IOCTL_SYNCOBJ_CREATE:
       return create(argument);

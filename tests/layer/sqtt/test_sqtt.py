@@ -8,8 +8,10 @@ from support import amd
 from support.capturing import (ENGINES, ORACLE, RECORDED, both_queues, capture, capture_case,
                                capture_script, capture_vkcube, capture_with_radv, grids,
                                run_directly, with_findings)
-from support.machine import SHARED, checked_builds, every_build, needs_shared
+from support.machine import SHARED, both_radvs, checked_builds, every_build, needs_shared
 from support.traces import inside
+
+pytestmark = both_radvs
 
 
 @both_queues

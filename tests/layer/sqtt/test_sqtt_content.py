@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What a thread trace says about its work: markers, code and times."""
 
+import itertools
 import json
 import re
 
@@ -8,8 +9,10 @@ import pytest
 from support import amd
 from support.capturing import (ENGINES, capture, capture_case, capture_script, capture_vkcube,
                                capture_with_radv, traced_packets, with_findings)
-from support.machine import every_build
+from support.machine import both_radvs, every_build
 from support.traces import Trace, inside
+
+pytestmark = both_radvs
 
 GENERATIONS = ["polaris10", "vega10", "navi10", "navi21", "navi31"]
 PIPELINE_BARRIER, BEGIN_PASS, END_PASS = 24, 31, 33
@@ -59,6 +62,9 @@ def test_a_capture_adds_no_drain_and_no_dispatch(machine, chip):
 def seen_by_the_program(markers):
     """Without the barriers and clears that RADV makes for a pass, and its copy for a present."""
     kept, depth = [], 0
+
+    # Later releases put an empty command buffer in front, for a timestamp.
+    markers = markers[2:] if markers[1] == ("end",) else markers
     for marker in markers[:markers.index(("end",)) + 1]:
         is_internal = marker in [("call", PIPELINE_BARRIER), ("return", PIPELINE_BARRIER)]
         if marker[0] == "return" and marker[1] in (BEGIN_PASS, END_PASS):
@@ -74,8 +80,9 @@ def test_vkcube_has_the_markers_and_the_code_of_radvs_own_capture(desktop, chip)
     oracle, result = capture_with_radv(desktop, chip), capture_vkcube(desktop)
     radvs, ours = oracle.capture, result.captures["gputap-frame3.rgp"]
 
-    # Queue timings and calibration came to RADV after 22.3.
-    assert [kind for kind in ours.kinds if kind not in (5, 6)] == radvs.kinds
+    # Queue timings and calibration came to RADV after 22.3. We calibrate twice, and it once.
+    kinds = [kind for kind, _ in itertools.groupby(ours.kinds)]
+    assert [kind for kind in kinds if desktop.has_radv_25 or kind not in (5, 6)] == radvs.kinds
     assert markers_of(result) != [] and seen_by_the_program(markers_of(oracle)) == [
         m[:2] if m[0] == "bind" else m for m in markers_of(result)]
 

@@ -3,7 +3,9 @@
 
 import pytest
 from support.capturing import grids, with_findings
-from support.machine import every_build
+from support.machine import both_radvs, every_build
+
+pytestmark = both_radvs
 
 
 @pytest.mark.threads

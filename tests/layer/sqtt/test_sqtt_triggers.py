@@ -3,7 +3,9 @@
 
 import pytest
 from support.capturing import capture, capture_script, capture_vkcube, grids
-from support.machine import every_build
+from support.machine import both_radvs, every_build
+
+pytestmark = both_radvs
 
 
 def submits_named(result):
