@@ -127,6 +127,9 @@ struct tokens {
    uint64_t first_tick, cycles;
 };
 
+/* Engines see a packet at the same time, however long the host takes to get round them. */
+void tokens_read_clock(void);
+
 void tokens_start(struct tokens *out);
 void tokens_register(struct tokens *out, struct pipe from, uint32_t reg, uint32_t value);
 void tokens_event(struct tokens *out, struct pipe from, unsigned type);

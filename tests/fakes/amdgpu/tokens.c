@@ -11,6 +11,14 @@
 #define QUIET_CYCLES 20000
 #define DROPS_VALU (1u << 2)
 
+static uint64_t moment; /* in ticks */
+
+void
+tokens_read_clock(void)
+{
+   moment = chip_counter();
+}
+
 static bool
 is_rdna(void)
 {
@@ -46,18 +54,15 @@ cycles_at(const struct tokens *out, uint64_t ticks)
    return (ticks - out->first_tick) * chip->shader_mhz * 1000 / chip->counter_khz & ~3ull;
 }
 
-/* Brings the stream's clock up to the real one, once that has caught up with the waves. */
+/* Brings the stream's clock up to the real one. */
 static void
 tell_time(struct tokens *out)
 {
-   uint64_t ticks;
-   while (cycles_at(out, ticks = chip_counter()) < out->cycles)
-      continue;
+   const uint64_t now = cycles_at(out, moment);
 
-   const uint64_t now = cycles_at(out, ticks);
    if (is_rdna()) {
       put_timestamp(out, false, now - out->cycles);
-      put_timestamp(out, true, ticks);
+      put_timestamp(out, true, moment);
    } else {
       put(out, 16, 1 << 13); /* the time is reset */
       put(out, 64, 0x1 | (now + (1ull << 32)) << 16);
@@ -68,14 +73,14 @@ tell_time(struct tokens *out)
 static void
 tell_time_after_a_pause(struct tokens *out)
 {
-   if (cycles_at(out, chip_counter()) > out->cycles + QUIET_CYCLES)
+   if (cycles_at(out, moment) > out->cycles + QUIET_CYCLES)
       tell_time(out);
 }
 
 void
 tokens_start(struct tokens *out)
 {
-   out->first_tick = chip_counter();
+   out->first_tick = moment;
    out->cycles = out->nibbles = 0;
 
    const unsigned version = chip->gfx >= 120 ? 4 : chip->gfx >= 110 ? 3 : chip->gfx == 103 ? 2 : 1;

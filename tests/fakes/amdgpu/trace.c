@@ -55,7 +55,8 @@ struct hardware {
 
 /* The reserved VMID keeps other processes' work out. */
 #define foreach_tracing_engine(engine)                                                             \
-   for (struct engine *engine = hw->engines; (engine) < hw->engines + chip->engines; (engine)++)   \
+   for (struct engine *engine = (tokens_read_clock(), hw->engines);                                \
+        (engine) < hw->engines + chip->engines; (engine)++)                                        \
       if (hw->started && (engine)->armed && hw->owner.pid == getpid())
 
 static const struct layout *
