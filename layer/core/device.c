@@ -73,9 +73,9 @@ log_family(const struct vulkan_device *device, const struct family *family)
             : !family->valid_bits ? "is not timed: it has no timestamps"
             : !family->timed      ? "is not timed: neither it nor the host can reset queries"
             : !family->can_copy   ? "has its queries read on the host"
-            : host_resets ? "has its queries read on the host, but copied on the queue for "
-"simultaneous-use command buffers"
-                          : "has its queries copied on the queue");
+            : host_resets         ? "has its queries read on the host, but copied on the queue for "
+                                    "simultaneous-use command buffers"
+                                  : "has its queries copied on the queue");
 }
 
 static bool
