@@ -205,6 +205,15 @@ def test_gates_add_up_and_replace_the_default(machine):
         assert result["regressions"] == 1 and rows(result, "regression") == [(False,)]
 
 
+def test_tiny_work_may_be_unclear_but_leaves_nothing_undecided(machine):
+    def step(i):
+        return [("light", MS)] + [("read", 5 * US)] * (i == 0)
+
+    result = diff(machine, step, step)
+    assert rows(result, "name", "verdict") == [("light", "same"), ("read", "unclear")]
+    assert result["undecided"] == 0 and result["changes"][1]["runs_needed"] >= 6
+
+
 def test_the_total_comes_first_and_is_the_reports(machine):
     a, b = game(machine, "a"), game(machine, "b", launches=3)
     result = run_json(machine, "diff", a, b)

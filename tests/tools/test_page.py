@@ -126,7 +126,8 @@ def test_several_files_one_with_no_work_and_a_diff(show):
     for packet in slow.message.packet:
         if packet.slice.duration == MS:
             packet.slice.duration *= 2
-    assert show(game(), slow, command=["diff"]).each(".worse td:first-child") == ["bloom"]
+    worse = show(game(), slow, command=["diff"]).each(".worse td:first-child")
+    assert worse == ["bloom", "total"]
 
 
 def test_a_thread_trace_and_an_ethos_u_log_have_plots(machine, show):

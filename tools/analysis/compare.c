@@ -89,15 +89,16 @@ is_witness(const struct match *match)
 static struct change
 judge_match(const struct comparison *comparison, const struct match *match)
 {
-   struct standard standard = comparison->standard;
    struct estimate estimates[MEASURE_COUNT];
 
-   standard.needs_proof &= cost_is_major(match->before, comparison->before) ||
-                           cost_is_major(match->after, comparison->after);
    estimate_measures(comparison, &match->before->series, &match->after->series, is_witness(match),
                      estimates);
+   struct judgement judgement = judge_measures(estimates, &comparison->standard);
 
-   const struct judgement judgement = judge_measures(estimates, &standard);
+   if (!cost_is_major(match->before, comparison->before) &&
+       !cost_is_major(match->after, comparison->after))
+      judgement.is_open = judgement.is_suspect = false;
+
    const bool is_of_tail = judgement.measure >= MEASURE_MEAN && judgement.verdict >= VERDICT_FASTER;
    return (struct change){*match, judgement, estimates[is_of_tail ? MEASURE_MEAN : MEASURE_FAST]};
 }
