@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/costs.h"
+#include "output/views.h"
 #include "tool.h"
 
 static const struct source_kind *
@@ -47,7 +48,9 @@ source_may_be_replaced(const char *path, const struct source_kind *by)
        !input_open(&input, path))
       return true;
 
-   const struct source_kind *kind = find_kind(&input, &SOURCE_DEFAULTS);
+   /* A log is searched to its end, which a long page is spared. */
+   const struct source_kind *kind =
+      html_is_our_page(input.data, input.size) ? NULL : find_kind(&input, &SOURCE_DEFAULTS);
    input_close(&input);
    if (kind && kind != by)
       gt_message("%s is a recording (%s) and is not overwritten; the output's name comes first",

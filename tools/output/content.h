@@ -13,7 +13,7 @@ struct fact {
 };
 
 struct row_of_values {
-   struct value *values;
+   uint8_t *packed;
    uint32_t added; /* its place before any sorting */
    bool is_aside;
 };
@@ -26,6 +26,7 @@ struct table {
    struct column *columns;
    unsigned column_count;
    GT_ARRAY(struct row_of_values) rows;
+   struct value *unpacked; /* room for one row */
 
    struct table *continuation;
    bool continues, is_leading, is_listing;
@@ -46,6 +47,14 @@ bool table_visit_rows(struct table *table, uint32_t max_rows, row_visitor *visit
 void table_hold_row(struct table *table, const struct value *values);
 void table_drop_rows_after(struct table *table, uint32_t count);
 void table_drop_stream(struct table *table);
+
+struct value row_value(const struct table *table, const struct row_of_values *row, unsigned column);
+
+/* One for each column. They last until the next call for this table. */
+const struct value *row_values(const struct table *table, const struct row_of_values *row);
+
+/* No format has a way to write NaN, so that is "not known", as NULL for a text is. */
+struct value value_checked(enum value_type type, struct value value);
 
 struct point {
    double x, y;

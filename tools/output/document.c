@@ -9,28 +9,17 @@
 #include "output/views.h"
 #include "tool.h"
 
-#define MAX_STREAMED_COLUMNS 32
-
 static char *
 copy(const char *text)
 {
    return text ? format("%s", text) : NULL;
 }
 
-/* No format has a way to write NaN, so that is "not known" too. */
-static bool
-is_known(enum value_type type, struct value value)
-{
-   return value.known &&
-          (type == VALUE_TEXT ? !!value.text : !is_real(type) || isfinite(value.real));
-}
-
 static struct value
 copy_value(enum value_type type, struct value value)
 {
-   if (!is_known(type, value))
-      return NO_VALUE;
-   return type == VALUE_TEXT ? TEXT_VALUE(copy(value.text)) : value;
+   value = value_checked(type, value);
+   return type == VALUE_TEXT && value.known ? TEXT_VALUE(copy(value.text)) : value;
 }
 
 static void
@@ -96,6 +85,7 @@ document_add_table(struct document *document, const char *key, const char *title
 
    *table =
       (struct table){copy(key), copy(title), memcpy(allocate(size), columns, size), column_count};
+   table->unpacked = allocate(column_count * sizeof(*table->unpacked));
 
    struct table *last = document->parts.count ? gt_array_last(&document->parts)->table : NULL;
    if (last && strcmp(last->key, key) == 0) {
@@ -110,28 +100,15 @@ document_add_table(struct document *document, const char *key, const char *title
 }
 
 void
-table_hold_row(struct table *table, const struct value *values)
-{
-   const struct row_of_values row = {allocate(table->column_count * sizeof(*values)),
-                                     table->rows.count + table->dropped_rows};
-
-   for (unsigned i = 0; i < table->column_count; i++)
-      row.values[i] = copy_value(table->columns[i].type, values[i]);
-   need_memory(gt_array_push(&table->rows, row));
-}
-
-void
 table_add_row(struct table *table, const struct value *values)
 {
    if (!table->visit) {
       table_hold_row(table, values);
    } else if (table->rows_to_visit) {
-      struct value checked[MAX_STREAMED_COLUMNS];
-
       for (unsigned i = 0; i < table->column_count; i++)
-         checked[i] = is_known(table->columns[i].type, values[i]) ? values[i] : NO_VALUE;
+         table->unpacked[i] = value_checked(table->columns[i].type, values[i]);
       table->rows_to_visit--;
-      table->visit(table->visit_data, table, checked);
+      table->visit(table->visit_data, table, table->unpacked);
    }
 }
 
@@ -140,18 +117,6 @@ table_add_aside(struct table *table, const struct value *values)
 {
    table_hold_row(table, values);
    gt_array_last(&table->rows)->is_aside = true;
-}
-
-void
-table_drop_rows_after(struct table *table, uint32_t count)
-{
-   for (; table->rows.count > count; table->rows.count--, table->dropped_rows++) {
-      struct value *values = gt_array_last(&table->rows)->values;
-
-      for (unsigned i = 0; i < table->column_count; i++)
-         finish_value(table->columns[i].type, values[i]);
-      free(values);
-   }
 }
 
 void
@@ -169,7 +134,6 @@ table_set_listing(struct table *table)
 void
 table_set_stream(struct table *table, struct table_stream stream)
 {
-   assert(table->column_count <= MAX_STREAMED_COLUMNS);
    table->stream = stream;
 }
 
@@ -207,7 +171,7 @@ table_visit_rows(struct table *table, uint32_t max_rows, row_visitor *visit, voi
 
       gt_array_foreach(row, &table->rows) {
          if (!row->is_aside && count++ < max_rows)
-            visit(data, table, row->values);
+            visit(data, table, row_values(table, row));
       }
    }
    return true;
@@ -218,7 +182,7 @@ table_shows(const struct table *table, unsigned column)
 {
    if (table->columns[column].title) {
       gt_array_foreach(row, &table->rows) {
-         if (row->values[column].known)
+         if (row_value(table, row, column).known)
             return true;
       }
    }
@@ -312,6 +276,7 @@ table_destroy(struct table *table)
    table_drop_stream(table);
    table_drop_rows_after(table, 0);
    gt_array_finish(&table->rows);
+   free(table->unpacked);
    free(table->columns);
    free(table->key);
    free(table->title);

@@ -177,7 +177,7 @@ print_table(FILE *out, const struct table *table, uint32_t max_rows)
    print_row(out, table, order, count, NULL);
    fputs("</thead><tbody>\n", out);
    for (uint32_t i = 0; i < MIN2(table->rows.count, max_rows); i++)
-      print_row(out, table, order, count, table->rows.items[i].values);
+      print_row(out, table, order, count, row_values(table, &table->rows.items[i]));
    fputs("</tbody></table></div>\n", out);
 
    if (table->rows.count > max_rows)
@@ -197,12 +197,14 @@ print_leading_table(FILE *out, const struct table *table)
    print_text(out, "<table data-key=\"", table->key, "\"><tbody>\n");
 
    gt_array_foreach(row, &table->rows) {
-      open_row(out, table, row->values);
-      print_cell(out, table->columns, row->values);
+      const struct value *values = row_values(table, row);
+
+      open_row(out, table, values);
+      print_cell(out, table->columns, values);
       fputs("<td>", out);
       for (unsigned i = 1; i < table->column_count; i++) {
-         if (table->columns[i].title && row->values[i].known)
-            print_value(out, "<p>", table->columns[i].type, row->values[i], "</p>");
+         if (table->columns[i].title && values[i].known)
+            print_value(out, "<p>", table->columns[i].type, values[i], "</p>");
       }
       fputs("</td></tr>\n", out);
    }
@@ -287,16 +289,27 @@ print_document(FILE *out, const struct document *document, uint32_t max_rows)
    fputs("</article>\n", out);
 }
 
+#define DOCTYPE "<!DOCTYPE html>\n"
+#define TITLE_START "<title>gputap: "
+#define MAX_BEFORE_TITLE 512
+
+bool
+html_is_our_page(const void *bytes, size_t size)
+{
+   return size > MAX_BEFORE_TITLE && memcmp(bytes, DOCTYPE, strlen(DOCTYPE)) == 0 &&
+          memmem(bytes, MAX_BEFORE_TITLE, TITLE_START, strlen(TITLE_START));
+}
+
 void
 documents_print_html(struct document *const *documents, unsigned count, FILE *out,
                      uint32_t max_rows)
 {
-   fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-         "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
+   fputs(DOCTYPE "<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                 "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
          out);
-   print_text(out, "<title>gputap: ", count ? documents[0]->file : "", "</title>\n");
+   print_text(out, TITLE_START, count ? documents[0]->file : "", "</title>\n");
    fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
 
    for (unsigned i = 0; i < count; i++)

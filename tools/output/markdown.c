@@ -129,7 +129,7 @@ print_table(FILE *out, const struct table *table, uint32_t max_rows)
    print_header(out, table, is_shown);
    for (uint32_t i = 0; i < table->rows.count; i++) {
       if (i < max_rows || table->rows.items[i].is_aside)
-         print_row(out, table, is_shown, table->rows.items[i].values);
+         print_row(out, table, is_shown, row_values(table, &table->rows.items[i]));
       else
          left_out++;
    }

@@ -5,10 +5,11 @@
 #include "output/views.h"
 #include "tool.h"
 
-/* Of a stream, at about 400 bytes each. */
+/* Of a stream, at about 150 bytes each. */
 #define MAX_HELD_ROWS 50000u
 
 struct order {
+   const struct table *table;
    unsigned column;
    enum value_type type;
    int direction;
@@ -30,7 +31,8 @@ compare_rows(const void *left, const void *right, void *data)
 {
    const struct order *order = data;
    const struct row_of_values *a = left, *b = right;
-   const struct value x = a->values[order->column], y = b->values[order->column];
+   const struct value x = row_value(order->table, a, order->column);
+   const struct value y = row_value(order->table, b, order->column);
 
    if (a->is_aside != b->is_aside)
       return a->is_aside - b->is_aside;
@@ -58,7 +60,7 @@ sort_table(struct table *table, const char *name, bool reverse)
       if (!is_called(&table->columns[i], name))
          continue;
 
-      struct order order = {i, table->columns[i].type, reverse ? -1 : 1};
+      struct order order = {table, i, table->columns[i].type, reverse ? -1 : 1};
       if (table->rows.count)
          qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items), compare_rows,
                  &order);

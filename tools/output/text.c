@@ -150,7 +150,7 @@ measure_column(const struct table *table, unsigned column, uint32_t row_count)
       if (i >= row_count && !table->rows.items[i].is_aside)
          continue;
 
-      char *text = cell_of(table, table->rows.items[i].values, column);
+      char *text = cell_of(table, row_values(table, &table->rows.items[i]), column);
       const int width = width_of(text);
 
       widest = MAX2(widest, MIN2(width, MAX_PADDED_WIDTH));
@@ -179,7 +179,7 @@ print_table(const struct text_page *page, const struct table *table)
    fputc('\n', page->out);
 
    for (uint32_t i = 0; i < row_count; i++) {
-      print_row(page, table, widths, table->rows.items[i].values);
+      print_row(page, table, widths, row_values(table, &table->rows.items[i]));
       fputc('\n', page->out);
    }
    if (table->dropped_rows)
@@ -188,7 +188,7 @@ print_table(const struct text_page *page, const struct table *table)
       fprintf(page->out, "  and %u more: see 'gputap %s --top all'\n", own_rows - row_count,
               page->subcommand);
    if (last->is_aside) {
-      print_row(page, table, widths, last->values);
+      print_row(page, table, widths, row_values(table, last));
       fputc('\n', page->out);
    }
    free(widths);
@@ -227,14 +227,15 @@ print_leading_table(const struct text_page *page, const struct table *table)
    fputc('\n', page->out);
 
    gt_array_foreach(row, &table->rows) {
-      char *first = text_of(table->columns->type, *row->values);
+      const struct value *values = row_values(table, row);
+      char *first = text_of(table->columns->type, *values);
       unsigned paragraphs = 0;
 
       for (unsigned i = 1; i < table->column_count; i++) {
-         if (table->columns[i].title && row->values[i].known) {
+         if (table->columns[i].title && values[i].known) {
             assert(table->columns[i].type == VALUE_TEXT);
             fprintf(page->out, "%*s  ", indent - 2, paragraphs ? "" : first);
-            print_paragraph(page, paragraphs++ ? FAINT : NULL, indent, row->values[i].text);
+            print_paragraph(page, paragraphs++ ? FAINT : NULL, indent, values[i].text);
          }
       }
       free(first);

@@ -44,3 +44,6 @@ bool document_keep_table(struct document *document, const char *key);
 /* The first column is `file`. */
 void table_print_csv_header(const struct table *table, FILE *out);
 bool table_print_csv(struct table *table, const char *file, FILE *out, uint32_t max_rows);
+
+/* Whether a file is a page that documents_print_html() wrote. Reads only its first bytes. */
+bool html_is_our_page(const void *bytes, size_t size);
