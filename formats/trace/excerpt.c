@@ -26,10 +26,10 @@ take_range(void *range, const struct gt_read_instant *instant)
 }
 
 static bool
-read_head(void *data, struct pb_message packet)
+read_head(void *data, const struct gt_packet *packet)
 {
    struct excerpt_search *search = data;
-   return gt_trace_reader_take(search->reader, packet) && ++search->packets < HEAD_PACKETS;
+   return gt_trace_reader_visit(search->reader, packet) && ++search->packets < HEAD_PACKETS;
 }
 
 struct gt_time_range

@@ -1,2 +1,4 @@
 # SPDX-License-Identifier: MIT
-format_sources += files('boot.c', 'excerpt.c', 'packets.c', 'reader.c', 'recognise.c')
+format_sources += files(
+  'boot.c', 'excerpt.c', 'interned.c', 'outline.c', 'packets.c', 'reader.c', 'recognise.c',
+)

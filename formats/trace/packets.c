@@ -19,6 +19,9 @@
 /* The same, for a file that a layer is writing. */
 #define STEP_SIZE (256u << 10)
 
+/* How much of a mapped file is read before its memory is given back. */
+#define RELEASE_SIZE (1u << 20)
+
 #define MAX_INFLATED_MIB 16
 
 struct packet_walk {
@@ -34,9 +37,10 @@ enum walk_progress {
    WAS_STOPPED,
 };
 
-static enum walk_progress walk_packets(const struct packet_walk *walk, struct pb_message *rest);
+static enum walk_progress walk_packets(const struct packet_walk *walk, struct pb_message *rest,
+                                       const uint8_t *until);
 
-static enum walk_progress
+static GT_COLD enum walk_progress
 walk_compressed(struct packet_walk walk, struct pb_message deflated)
 {
    static bool has_said;
@@ -50,7 +54,7 @@ walk_compressed(struct packet_walk walk, struct pb_message deflated)
 
    walk.is_inside_compressed = true;
    if (!error)
-      progress = walk_packets(&walk, &packets);
+      progress = walk_packets(&walk, &packets, packets.end);
    if (error == Z_BUF_ERROR && !has_said) {
       gt_message("a compressed packet is refused: it inflates to over %u MiB", MAX_INFLATED_MIB);
       has_said = true;
@@ -63,39 +67,80 @@ walk_compressed(struct packet_walk walk, struct pb_message deflated)
    return progress;
 }
 
-/* False if it is not well formed. */
-static bool
-find_compressed(struct pb_message packet, struct pb_message *deflated)
+static void
+keep_field(struct gt_packet *packet, const struct pb_field *field)
 {
-   for (struct pb_field field; pb_next(&packet, &field);) {
-      if (unlikely(field.id == PB_PACKET_COMPRESSED))
-         *deflated = field.bytes;
+   switch (field->id) {
+   case PB_PACKET_RENDER_STAGE:
+   case PB_PACKET_TRACK_EVENT:
+   case PB_PACKET_TRACK:
+   case PB_PACKET_SYSTEM_INFO:
+      packet->payload = field->bytes;
+      packet->payload_id = field->id;
+      break;
+   case PB_PACKET_TIMESTAMP:
+      packet->time = field->number;
+      break;
+   case PB_PACKET_SEQUENCE:
+      packet->sequence = field->number;
+      break;
+   case PB_PACKET_MACHINE:
+      packet->machine = field->number;
+      break;
+   case PB_PACKET_INTERNED:
+      packet->interned = field->bytes;
+      break;
+   case PB_PACKET_DEFAULTS:
+      packet->defaults = field->bytes;
+      break;
+   case PB_PACKET_COMPRESSED:
+      packet->compressed = field->bytes;
+      break;
    }
-   return !pb_size(packet);
 }
 
-/* Takes the whole packets off the front of `rest`. */
+bool
+gt_packet_parse(struct gt_packet *packet, struct pb_message bytes)
+{
+   static const struct gt_packet empty;
+
+   *packet = empty;
+   packet->bytes = bytes;
+
+   /* That is how an event begins. */
+   pb_take_number(&bytes, PB_PACKET_TIMESTAMP, &packet->time);
+   uint64_t number;
+   if (pb_take_number(&bytes, PB_PACKET_SEQUENCE, &number))
+      packet->sequence = number;
+   pb_take_number(&bytes, PB_PACKET_FLAGS, &number);
+
+   for (struct pb_field field; pb_next_inline(&bytes, &field);)
+      keep_field(packet, &field);
+   return !pb_size(bytes);
+}
+
+/* Takes the whole packets that start before `until` off the front of `rest`. */
 static enum walk_progress
-walk_packets(const struct packet_walk *walk, struct pb_message *rest)
+walk_packets(const struct packet_walk *walk, struct pb_message *rest, const uint8_t *until)
 {
    enum walk_progress progress = WANTS_MORE;
 
-   for (struct pb_field packet; progress == WANTS_MORE && pb_size(*rest);) {
+   for (struct pb_field field; progress == WANTS_MORE && rest->at < until;) {
       const bool is_packet = *rest->at == PB_PACKET_TAG;
-      struct pb_message deflated = {0};
+      struct gt_packet packet;
 
-      if (is_packet && !pb_next(rest, &packet))
+      if (is_packet && !pb_next_inline(rest, &field))
          break;
-      if (!is_packet || !find_compressed(packet.bytes, &deflated) ||
-          (deflated.at && walk->is_inside_compressed)) {
+      if (!is_packet || !gt_packet_parse(&packet, field.bytes) ||
+          (packet.compressed.at && walk->is_inside_compressed)) {
          walk->result->damaged++;
          return MET_DAMAGE;
       }
 
       walk->result->packets++;
-      if (deflated.at)
-         progress = walk_compressed(*walk, deflated);
-      else if (!walk->visit(walk->data, packet.bytes))
+      if (packet.compressed.at)
+         progress = walk_compressed(*walk, packet.compressed);
+      else if (!walk->visit(walk->data, &packet))
          return WAS_STOPPED;
    }
    return progress;
@@ -125,7 +170,7 @@ walk_stream(const struct packet_walk *walk, int fd, const char *path)
       memmove(buffer, rest.at, kept);
       got = TEMP_FAILURE_RETRY(read(fd, buffer + kept, BUFFER_SIZE - kept));
       rest = (struct pb_message){buffer, buffer + kept + MAX2(got, 0)};
-      progress = walk_packets(walk, &rest);
+      progress = walk_packets(walk, &rest, rest.end);
    }
 
    if (got < 0)
@@ -158,7 +203,7 @@ gt_packets_walk_further(int fd, uint64_t *offset, gt_packet_visitor *visit, void
    const struct packet_walk walk = {visit, data, &(struct gt_packets_result){0}};
    const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, buffer, sizeof(buffer), (off_t)*offset));
    struct pb_message rest = {buffer, buffer + MAX2(got, 0)};
-   const enum walk_progress progress = walk_packets(&walk, &rest);
+   const enum walk_progress progress = walk_packets(&walk, &rest, rest.end);
 
    *offset += rest.at - buffer;
    return got >= 0 && progress == WANTS_MORE && pb_size(rest) < sizeof(buffer);
@@ -211,6 +256,52 @@ gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
    return going;
 }
 
+struct gt_packets_cursor
+gt_packets_start(const struct input *input, gt_packet_visitor *visit, void *data,
+                 struct gt_packets_result *result)
+{
+   *result = (struct gt_packets_result){.files = 1, .cut = input->is_cut};
+   return (struct gt_packets_cursor){input, visit, data, result, .has_ended = !input->size};
+}
+
+void
+gt_packets_skip(struct gt_packets_cursor *cursor, size_t to)
+{
+   const struct input *input = cursor->input;
+
+   assert(to <= input->size);
+   if (to < cursor->offset)
+      return; /* the file has been rewritten since that offset was noted */
+
+   cursor->offset = to;
+   cursor->has_ended |= to == input->size;
+   if (to - cursor->released >= RELEASE_SIZE || cursor->has_ended) {
+      input_release(input, input->data + cursor->released, to - cursor->released);
+      cursor->released = to;
+   }
+}
+
+void
+gt_packets_advance(struct gt_packets_cursor *cursor, size_t until)
+{
+   const struct packet_walk walk = {cursor->visit, cursor->data, cursor->result};
+   const struct input *input = cursor->input;
+
+   while (!cursor->has_ended && cursor->offset < until) {
+      const uint8_t *start = input->data + cursor->offset;
+      const size_t size = MIN2(input->size - cursor->offset, BUFFER_SIZE);
+      const size_t step = MIN2(MIN2(until - cursor->offset, RELEASE_SIZE), size);
+      struct pb_message window = {start, start + size};
+      const enum walk_progress progress = walk_packets(&walk, &window, start + step);
+
+      if (progress == WANTS_MORE && window.at == start)
+         count_unread(cursor->result, window);
+      cursor->was_stopped = progress == WAS_STOPPED;
+      cursor->has_ended = progress != WANTS_MORE || window.at == start;
+      gt_packets_skip(cursor, window.at - input->data);
+   }
+}
+
 bool
 gt_packets_walk_from(const struct input *input, gt_packet_visitor *visit, void *data,
                      struct gt_packets_result *result)
@@ -218,26 +309,13 @@ gt_packets_walk_from(const struct input *input, gt_packet_visitor *visit, void *
    if (input->is_folder)
       return gt_packets_walk(input->path, visit, data, result);
 
-   const struct packet_walk walk = {visit, data, result};
-   *result = (struct gt_packets_result){.files = 1, .cut = input->is_cut};
+   struct gt_packets_cursor cursor = gt_packets_start(input, visit, data, result);
 
    if (input->is_only_head) {
       lseek(input->fd, 0, SEEK_SET);
-      return walk_stream(&walk, input->fd, input->path);
+      return walk_stream(&(struct packet_walk){visit, data, result}, input->fd, input->path);
    }
 
-   for (struct pb_message rest = {input->data, input->data + input->size}; pb_size(rest);) {
-      struct pb_message window = {rest.at, rest.at + MIN2(pb_size(rest), BUFFER_SIZE)};
-      const enum walk_progress progress = walk_packets(&walk, &window);
-      if (progress != WANTS_MORE)
-         return progress != WAS_STOPPED;
-
-      if (window.at == rest.at) {
-         count_unread(result, window);
-         break;
-      }
-      input_release(input, rest.at, window.at - rest.at);
-      rest.at = window.at;
-   }
-   return true;
+   gt_packets_advance(&cursor, input->size);
+   return !cursor.was_stopped;
 }

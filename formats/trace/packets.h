@@ -15,8 +15,21 @@ struct gt_packets_result {
    unsigned damaged; /* files with something other than a packet in them */
 };
 
+/* A packet, and those of its fields that a reader goes by. One that it lacks is all zeroes. */
+struct gt_packet {
+   struct pb_message bytes;
+   uint64_t time;
+   uint32_t sequence, machine;
+   struct pb_message interned, defaults, compressed;
+   struct pb_message payload; /* a slice, an event, a track or a system's description */
+   unsigned payload_id;
+};
+
+/* False if it is not well formed. The fields before the flaw are then filled in. */
+bool gt_packet_parse(struct gt_packet *packet, struct pb_message bytes);
+
 /* Returning false stops the walk. The bytes last only for the call. */
-typedef bool gt_packet_visitor(void *data, struct pb_message packet);
+typedef bool gt_packet_visitor(void *data, const struct gt_packet *packet);
 
 /* False, after a message, if the path cannot be read; and false if the visitor stopped it. */
 bool gt_packets_walk(const char *path, gt_packet_visitor *visit, void *data,
@@ -37,3 +50,24 @@ int gt_packets_list_parts(const char *folder, struct dirent ***parts);
 /* The same, for an open input, which may have been gzipped. */
 bool gt_packets_walk_from(const struct input *input, gt_packet_visitor *visit, void *data,
                           struct gt_packets_result *result);
+
+/* A walk in steps, over an input whose bytes are all in memory. */
+struct gt_packets_cursor {
+   const struct input *input;
+   gt_packet_visitor *visit;
+   void *data;
+   struct gt_packets_result *result;
+
+   size_t offset, released;
+   bool has_ended;   /* at the end of the bytes, at damage, or by the visitor */
+   bool was_stopped; /* by the visitor */
+};
+
+struct gt_packets_cursor gt_packets_start(const struct input *input, gt_packet_visitor *visit,
+                                          void *data, struct gt_packets_result *result);
+
+/* Walks the packets that start before this offset. */
+void gt_packets_advance(struct gt_packets_cursor *cursor, size_t until);
+
+/* Goes on to a later offset, at which a packet starts. */
+void gt_packets_skip(struct gt_packets_cursor *cursor, size_t to);

@@ -5,18 +5,13 @@
 #include <string.h>
 
 #include "formats/need.h"
+#include "formats/trace/interned.h"
 #include "util/map.h"
 #include "util/text.h"
 
 /* Names, tracks and processes are all that is remembered. One process writes at most 32 MiB. */
 #define MAX_STATE_MIB 256
 #define STATE_OVERHEAD 96 /* of an allocation and its place in a map */
-
-struct interned_entry {
-   enum gt_stage stage; /* the one that has this name, if any */
-   const struct read_variant *variant;
-   char text[];
-};
 
 /* Two builds of a shader share a name, but not its id. */
 struct read_variant {
@@ -28,7 +23,8 @@ struct read_variant {
 struct sequence {
    struct gt_read_process process;
    char *process_name;
-   struct gt_map names, specifications, variants;
+   struct interned_table names, specifications;
+   struct gt_map variants;
    uint64_t default_track;
 };
 
@@ -50,9 +46,15 @@ struct trace_reader {
    struct gt_map sequences, tracks;
    struct gt_map machine_names; /* by id + 1 */
    struct sequence *latest;
+   struct obstack texts;
    size_t state_size;
    bool failed;
+
+   struct gt_read_extent extent;
+   uint32_t open_spans;
 };
+
+static const struct gt_read_extent empty_extent = {.from = UINT64_MAX, .first_caused = UINT64_MAX};
 
 /* An earlier gputap cut text wherever it reached its limit, of which this was the lowest. */
 #define SHORTEST_CUT_TEXT 127
@@ -95,20 +97,29 @@ copy_text(char out[GT_READ_MAX_TEXT], struct pb_message bytes)
 
 /* State */
 
-/* Zeroed memory that the map owns, in place of what the key had. NULL after a message. */
-static void *
-remember(struct trace_reader *reader, struct gt_map *map, uint64_t key, size_t size)
+/* Whether there is room for this much more. False after a message. */
+static bool
+admit(struct trace_reader *reader, size_t size)
 {
    if (reader->failed)
-      return NULL;
+      return false;
 
+   reader->extent.describes = true;
    reader->state_size += size + STATE_OVERHEAD;
    if (reader->state_size >> 20 >= MAX_STATE_MIB) {
       gt_message("%s has more than %d MiB of names, threads and processes", reader->path,
                  MAX_STATE_MIB);
       reader->failed = true;
-      return NULL;
    }
+   return !reader->failed;
+}
+
+/* Zeroed memory that the map owns, in place of what the key had. NULL after a message. */
+static void *
+remember(struct trace_reader *reader, struct gt_map *map, uint64_t key, size_t size)
+{
+   if (!admit(reader, size))
+      return NULL;
 
    free(gt_map_remove(map, key));
    void *value = calloc(1, size);
@@ -125,17 +136,19 @@ static void
 sequence_destroy(void *data)
 {
    struct sequence *sequence = data;
-   gt_map_finish(&sequence->names, free);
-   gt_map_finish(&sequence->specifications, free);
+   interned_finish(&sequence->names);
+   interned_finish(&sequence->specifications);
    gt_map_finish(&sequence->variants, free);
    free(sequence->process_name);
    free(sequence);
 }
 
 /* The first name stays, since processes point to it. */
-static void
-read_machine_name(struct trace_reader *reader, uint32_t machine, struct pb_message name)
+static GT_COLD void
+read_machine_name(struct trace_reader *reader, uint32_t machine, struct pb_message system)
 {
+   const struct pb_message name = pb_find(system, PB_SYSTEM_MACHINE_NAME).bytes;
+
    if (!pb_size(name) || gt_map_get(&reader->machine_names, machine + 1ull))
       return;
 
@@ -164,38 +177,36 @@ find_sequence(struct trace_reader *reader, uint32_t id, uint32_t machine)
    return reader->latest = sequence;
 }
 
-static const char *
-interned(struct gt_map *table, uint64_t id)
-{
-   const struct interned_entry *entry = gt_map_get(table, id);
-   return entry ? entry->text : "";
-}
-
-static void
+static GT_COLD void
 read_interned(struct trace_reader *reader, struct sequence *sequence, struct pb_message message)
 {
    for (struct pb_field field; pb_next(&message, &field);) {
-      struct gt_map *table = field.id == PB_INTERNED_EVENT_NAME      ? &sequence->names
-                             : field.id == PB_INTERNED_SPECIFICATION ? &sequence->specifications
-                                                                     : NULL;
+      struct interned_table *table = field.id == PB_INTERNED_EVENT_NAME ? &sequence->names
+                                     : field.id == PB_INTERNED_SPECIFICATION
+                                        ? &sequence->specifications
+                                        : NULL;
       const uint64_t id = pb_find(field.bytes, PB_ENTRY_ID).number;
       if (!table || !id)
          continue;
 
       char text[GT_READ_MAX_TEXT];
       const size_t size = strlen(copy_text(text, pb_find(field.bytes, PB_ENTRY_NAME).bytes)) + 1;
-      struct interned_entry *entry = gt_map_get(table, id);
-      if (entry && strcmp(entry->text, text) == 0)
-         continue;
-
-      entry = remember(reader, table, id, sizeof(*entry) + size);
-      if (!entry)
-         return;
-
-      memcpy(entry->text, text, size);
-      while (entry->stage < GT_STAGE_OTHER && strcmp(text, gt_stage_name(entry->stage)) != 0)
-         entry->stage++;
+      const struct interned_entry *entry = interned_find(table, id);
+      if ((!entry || strcmp(entry->text, text) != 0) && admit(reader, size))
+         interned_put(table, &reader->texts, id, text);
    }
+}
+
+static GT_COLD void
+read_defaults(struct trace_reader *reader, struct sequence *sequence, struct pb_message message)
+{
+   const struct pb_field of_events = pb_find(message, PB_DEFAULTS_TRACK_EVENT);
+   if (!of_events.id)
+      return;
+
+   const uint64_t track = pb_find(of_events.bytes, PB_EVENT_TRACK).number;
+   reader->extent.describes |= track != sequence->default_track;
+   sequence->default_track = track;
 }
 
 static void
@@ -209,6 +220,7 @@ read_process(struct trace_reader *reader, struct sequence *sequence, struct pb_m
        strcmp(sequence->process_name, name) == 0)
       return;
 
+   reader->extent.describes = true;
    free(sequence->process_name);
    sequence->process_name = strdup(name);
    sequence->process.name = sequence->process_name ? sequence->process_name : "";
@@ -217,7 +229,7 @@ read_process(struct trace_reader *reader, struct sequence *sequence, struct pb_m
       reader->visitor->process(reader->data, &sequence->process);
 }
 
-static void
+static GT_COLD void
 read_track(struct trace_reader *reader, struct sequence *sequence, struct pb_message message)
 {
    const struct pb_field process = pb_find(message, PB_TRACK_PROCESS);
@@ -254,7 +266,27 @@ read_track(struct trace_reader *reader, struct sequence *sequence, struct pb_mes
    };
 }
 
+static void
+extend(struct gt_read_extent *extent, uint64_t start, uint64_t duration)
+{
+   extent->from = MIN2(extent->from, start);
+   extent->to = MAX2(extent->to, start + duration);
+}
+
 /* GPU work */
+
+static void
+read_axes(uint32_t axes[3], struct pb_message message)
+{
+   uint64_t numbers[PB_NUMBER_IDS];
+
+   for (unsigned i = 0; i < 3; i++)
+      numbers[i + 1] = axes[i];
+   for (struct pb_field field; pb_next_other(&message, numbers, &field);)
+      continue;
+   for (unsigned i = 0; i < 3; i++)
+      axes[i] = numbers[i + 1];
+}
 
 struct gt_read_launch
 gt_read_launch(const struct gt_read_slice *slice)
@@ -262,15 +294,9 @@ gt_read_launch(const struct gt_read_slice *slice)
    struct gt_read_launch launch = {0};
    struct pb_message message = slice->encoded_launch;
 
-   for (struct pb_field field; pb_next(&message, &field);) {
-      uint32_t *size = field.id == PB_LAUNCH_GRID        ? launch.grid
-                       : field.id == PB_LAUNCH_WORKGROUP ? launch.workgroup
-                                                         : NULL;
-
-      for (struct pb_field axis; size && pb_next(&field.bytes, &axis);) {
-         if (axis.id >= 1 && axis.id <= 3)
-            size[axis.id - 1] = axis.number;
-      }
+   for (struct pb_field field; pb_next_inline(&message, &field);) {
+      if (field.id == PB_LAUNCH_GRID || field.id == PB_LAUNCH_WORKGROUP)
+         read_axes(field.id == PB_LAUNCH_GRID ? launch.grid : launch.workgroup, field.bytes);
    }
    return launch;
 }
@@ -328,65 +354,58 @@ read_common_extra(struct gt_read_slice *slice, struct pb_message extra)
 }
 
 static void
-name_slice(struct gt_read_slice *slice, const struct interned_entry *name)
+name_slice(struct gt_read_slice *slice, struct sequence *sequence, uint64_t id)
 {
+   const struct interned_entry *name = interned_find(&sequence->names, id);
+
    if (name)
       slice->name = name->text;
-   if (name && name->variant) {
-      slice->shader_id = name->variant->shader_id;
-      slice->variant = name->variant->text;
+   if (name && name->has_variant) {
+      const struct read_variant *variant = gt_map_get_inline(&sequence->variants, id);
+
+      slice->shader_id = variant->shader_id;
+      slice->variant = variant->text;
    }
 }
 
-static void
+static __attribute__((noinline)) void
 read_slice(struct trace_reader *reader, struct sequence *sequence, uint64_t time,
            struct pb_message message)
 {
    struct gt_read_slice slice = {
       .process = &sequence->process,
-      .stage = GT_STAGE_OTHER,
       .name = "",
-      .queue = "",
       .shader_id = "",
       .variant = "",
       .start = time,
       .encoded = message,
    };
    char text[GT_READ_MAX_TEXT];
-   const struct interned_entry *stage;
+   uint64_t numbers[PB_NUMBER_IDS];
 
-   for (struct pb_field field; pb_next(&message, &field);) {
-      switch (field.id) {
-      case PB_STAGE_EVENT_ID:
-         slice.id = field.number;
-         break;
-      case PB_STAGE_DURATION:
-         slice.duration = MIN2(field.number, UINT64_MAX - time);
-         break;
-      case PB_STAGE_QUEUE:
-         slice.queue = interned(&sequence->specifications, field.number);
-         break;
-      case PB_STAGE_STAGE:
-         stage = gt_map_get(&sequence->specifications, field.number);
-         slice.stage = stage ? stage->stage : GT_STAGE_OTHER;
-         break;
-      case PB_STAGE_SUBMISSION:
-         slice.submission = field.number;
-         break;
-      case PB_STAGE_NAME_ID:
-         name_slice(&slice, gt_map_get(&sequence->names, field.number));
-         break;
-      case PB_STAGE_NAME:
-         slice.name = copy_text(text, field.bytes);
-         break;
-      case PB_STAGE_LAUNCH:
+   numbers[PB_STAGE_EVENT_ID] = numbers[PB_STAGE_DURATION] = numbers[PB_STAGE_SUBMISSION] = 0;
+   numbers[PB_STAGE_QUEUE] = numbers[PB_STAGE_STAGE] = numbers[PB_STAGE_NAME_ID] = 0;
+   for (struct pb_field field; pb_next_other(&message, numbers, &field);) {
+      if (field.id == PB_STAGE_LAUNCH)
          slice.encoded_launch = field.bytes;
-         break;
-      case PB_STAGE_EXTRA:
+      else if (field.id == PB_STAGE_EXTRA)
          read_common_extra(&slice, field.bytes);
-         break;
-      }
+      else if (field.id == PB_STAGE_NAME)
+         slice.name = copy_text(text, field.bytes);
    }
+
+   const struct interned_entry *stage =
+      interned_find(&sequence->specifications, numbers[PB_STAGE_STAGE]);
+
+   slice.stage = stage ? stage->stage : GT_STAGE_OTHER;
+   slice.queue = interned_text(&sequence->specifications, numbers[PB_STAGE_QUEUE]);
+   slice.id = numbers[PB_STAGE_EVENT_ID];
+   slice.duration = MIN2(numbers[PB_STAGE_DURATION], UINT64_MAX - time);
+   slice.submission = numbers[PB_STAGE_SUBMISSION];
+   name_slice(&slice, sequence, numbers[PB_STAGE_NAME_ID]);
+   slice.has_loose_name = slice.name == text;
+
+   extend(&reader->extent, slice.start, slice.duration);
    reader->visitor->slice(reader->data, &slice);
 }
 
@@ -434,14 +453,14 @@ gt_read_text(const struct gt_read_instant *instant, const char *key, char out[GT
    return text_in(instant->encoded, key, out);
 }
 
-static void
+static GT_COLD void
 read_variant(struct trace_reader *reader, struct sequence *sequence, struct pb_message event)
 {
    const uint64_t id = pb_find(annotation(event, "name_id"), PB_ANNOTATION_UINT).number;
-   struct interned_entry *name = gt_map_get(&sequence->names, id);
+   struct interned_entry *name = interned_find(&sequence->names, id);
    char text[GT_READ_MAX_TEXT];
 
-   if (!name || name->variant)
+   if (!name || name->has_variant)
       return;
 
    const size_t size = strlen(text_in(event, "variant", text)) + 1;
@@ -451,10 +470,10 @@ read_variant(struct trace_reader *reader, struct sequence *sequence, struct pb_m
       memcpy(variant->text, text, size);
       gt_text_fit(variant->shader_id, sizeof(variant->shader_id), text_in(event, "id", text));
    }
-   name->variant = variant;
+   name->has_variant = variant;
 }
 
-static void
+static GT_COLD void
 read_instant(struct trace_reader *reader, const struct gt_read_instant *instant)
 {
    const struct gt_trace_visitor *visitor = reader->visitor;
@@ -487,6 +506,16 @@ read_instant(struct trace_reader *reader, const struct gt_read_instant *instant)
 }
 
 static void
+extend_by_call(struct gt_read_extent *extent, const struct gt_read_span *call)
+{
+   extend(extent, call->start, call->duration);
+   if (call->first_caused) {
+      extent->first_caused = MIN2(extent->first_caused, call->first_caused);
+      extent->last_caused = MAX2(extent->last_caused, call->last_caused);
+   }
+}
+
+static void
 end_span(struct trace_reader *reader, struct sequence *sequence, struct read_track *track,
          uint64_t time)
 {
@@ -495,10 +524,13 @@ end_span(struct trace_reader *reader, struct sequence *sequence, struct read_tra
 
    if (visit && track->is_open && time >= track->span.start) {
       track->span.process = &sequence->process;
-      track->span.name = interned(&sequence->names, track->name_id);
+      track->span.name = interned_text(&sequence->names, track->name_id);
       track->span.duration = time - track->span.start;
+      if (track->is_thread)
+         extend_by_call(&reader->extent, &track->span);
       visit(reader->data, &track->span);
    }
+   reader->open_spans -= track->is_open;
    track->is_open = false;
 }
 
@@ -506,7 +538,7 @@ end_span(struct trace_reader *reader, struct sequence *sequence, struct read_tra
 static void
 read_caused(struct gt_read_span *call, struct pb_message correlation)
 {
-   for (struct pb_field field; pb_next(&correlation, &field);) {
+   for (struct pb_field field; pb_next_inline(&correlation, &field);) {
       if (field.id == PB_CORRELATION_SUBMITTED) {
          call->first_caused = call->first_caused ? call->first_caused : field.number;
          call->last_caused = field.number;
@@ -515,54 +547,75 @@ read_caused(struct gt_read_span *call, struct pb_message correlation)
 }
 
 static void
-read_span_annotations(struct read_track *track, struct pb_message event)
+read_span_annotation(struct read_track *track, struct pb_message annotation)
 {
    struct gt_read_span *span = &track->span;
+   struct pb_message key = {0}, text = {0};
+   uint64_t number = 0;
    char mode[GT_READ_MAX_TEXT];
 
-   if (track->is_thread) {
-      span->submission = number_in(event, "submission");
-      return;
+   for (struct pb_field field; pb_next_inline(&annotation, &field);) {
+      if (field.id == PB_ANNOTATION_NAME)
+         key = field.bytes;
+      else if (field.id == PB_ANNOTATION_UINT)
+         number = field.number;
+      else if (field.id == PB_ANNOTATION_STRING)
+         text = field.bytes;
    }
 
-   span->number = number_in(event, "number");
-   span->swapchain = number_in(event, "swapchain");
-   if (gt_text_fit(track->present_mode, sizeof(track->present_mode),
-                   text_in(event, "present_mode", mode)))
+   if (track->is_thread)
+      span->submission = pb_is_text(key, "submission") ? number : span->submission;
+   else if (pb_is_text(key, "number"))
+      span->number = number;
+   else if (pb_is_text(key, "swapchain"))
+      span->swapchain = number;
+   else if (pb_is_text(key, "present_mode") &&
+            gt_text_fit(track->present_mode, sizeof(track->present_mode), copy_text(mode, text)))
       span->present_mode = track->present_mode;
 }
 
 static void
-read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time,
-           struct pb_message event, struct pb_message packet)
+read_span_annotations(struct read_track *track, struct pb_message event)
 {
-   uint64_t type = 0, name_id = 0, uuid = sequence->default_track;
-   struct pb_message rest = event, correlation = {0};
-   bool is_annotated = false;
+   uint64_t numbers[PB_NUMBER_IDS];
 
-   for (struct pb_field field; pb_next(&rest, &field);) {
-      if (field.id == PB_EVENT_TYPE)
-         type = field.number;
-      else if (field.id == PB_EVENT_NAME_ID)
-         name_id = field.number;
-      else if (field.id == PB_EVENT_TRACK)
-         uuid = field.number;
-      else if (field.id == PB_EVENT_CORRELATION)
+   for (struct pb_field field; pb_next_other(&event, numbers, &field);) {
+      if (field.id == PB_EVENT_ANNOTATION)
+         read_span_annotation(track, field.bytes);
+   }
+}
+
+static void
+read_event(struct trace_reader *reader, struct sequence *sequence, const struct gt_packet *packet)
+{
+   const uint64_t time = packet->time;
+   const struct pb_message event = packet->payload;
+   struct pb_message rest = event, correlation = {0};
+   struct pb_field value = {0};
+   bool is_annotated = false;
+   uint64_t numbers[PB_NUMBER_IDS];
+
+   numbers[PB_EVENT_TYPE] = numbers[PB_EVENT_NAME_ID] = 0;
+   numbers[PB_EVENT_TRACK] = sequence->default_track;
+   for (struct pb_field field; pb_next_other(&rest, numbers, &field);) {
+      if (field.id == PB_EVENT_CORRELATION)
          correlation = field.bytes;
       else if (field.id == PB_EVENT_ANNOTATION)
          is_annotated = true;
+      else if (field.id == PB_EVENT_VALUE && !value.id)
+         value = field;
    }
 
-   struct read_track *track = gt_map_get(&reader->tracks, uuid);
+   const uint64_t type = numbers[PB_EVENT_TYPE], name_id = numbers[PB_EVENT_NAME_ID];
+   struct read_track *track = gt_map_get_inline(&reader->tracks, numbers[PB_EVENT_TRACK]);
    if (type == PB_TYPE_INSTANT) {
-      const char *name = interned(&sequence->names, name_id);
+      const char *name = interned_text(&sequence->names, name_id);
 
       if (strcmp(name, GT_EVENT_SHADER) == 0)
          read_variant(reader, sequence, event);
       read_instant(reader,
-                   &(struct gt_read_instant){&sequence->process, name, time, event, packet});
+                   &(struct gt_read_instant){&sequence->process, name, time, event, packet->bytes});
    } else if (track && track->is_counter) {
-      const struct pb_field value = pb_find(event, PB_EVENT_VALUE);
       const struct gt_read_counter counter = {&sequence->process, &track->description, time,
                                               (int64_t)value.number};
       if (type == PB_TYPE_COUNTER && value.id)
@@ -570,6 +623,7 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
    } else if (track && type == PB_TYPE_END) {
       end_span(reader, sequence, track, time);
    } else if (track && type == PB_TYPE_BEGIN) {
+      reader->open_spans += !track->is_open;
       track->is_open = true;
       track->name_id = name_id;
       track->span = (struct gt_read_span){.track = &track->description, .start = time};
@@ -580,56 +634,41 @@ read_event(struct trace_reader *reader, struct sequence *sequence, uint64_t time
 }
 
 bool
-gt_trace_reader_take(struct trace_reader *reader, struct pb_message packet)
+gt_trace_reader_visit(void *data, const struct gt_packet *packet)
 {
-   struct pb_message rest = packet;
-   uint64_t time = 0;
-   uint32_t sequence_id = 0, machine = 0;
-   struct pb_field interned_data = {0}, defaults = {0}, payload = {0};
+   struct trace_reader *reader = data;
 
-   if (reader->visitor->packet && !reader->visitor->packet(reader->data, packet))
+   if (reader->visitor->packet && !reader->visitor->packet(reader->data, packet->bytes))
       return false;
+   if (packet->payload_id == PB_PACKET_SYSTEM_INFO)
+      read_machine_name(reader, packet->machine, packet->payload);
 
-   for (struct pb_field field; pb_next(&rest, &field);) {
-      if (field.id == PB_PACKET_TIMESTAMP)
-         time = field.number;
-      else if (field.id == PB_PACKET_SEQUENCE)
-         sequence_id = field.number;
-      else if (field.id == PB_PACKET_INTERNED)
-         interned_data = field;
-      else if (field.id == PB_PACKET_DEFAULTS)
-         defaults = pb_find(field.bytes, PB_DEFAULTS_TRACK_EVENT);
-      else if (field.id == PB_PACKET_RENDER_STAGE || field.id == PB_PACKET_TRACK_EVENT ||
-               field.id == PB_PACKET_TRACK || field.id == PB_PACKET_SYSTEM_INFO)
-         payload = field;
-      else if (field.id == PB_PACKET_MACHINE)
-         machine = field.number;
-   }
-
-   if (payload.id == PB_PACKET_SYSTEM_INFO)
-      read_machine_name(reader, machine, pb_find(payload.bytes, PB_SYSTEM_MACHINE_NAME).bytes);
-
-   struct sequence *sequence = sequence_id ? find_sequence(reader, sequence_id, machine) : NULL;
+   struct sequence *sequence =
+      packet->sequence ? find_sequence(reader, packet->sequence, packet->machine) : NULL;
    if (!sequence)
       return !reader->failed;
 
-   if (defaults.id)
-      sequence->default_track = pb_find(defaults.bytes, PB_EVENT_TRACK).number;
-   read_interned(reader, sequence, interned_data.bytes);
+   if (packet->defaults.at)
+      read_defaults(reader, sequence, packet->defaults);
+   if (packet->interned.at)
+      read_interned(reader, sequence, packet->interned);
 
-   if (payload.id == PB_PACKET_RENDER_STAGE && reader->visitor->slice)
-      read_slice(reader, sequence, time, payload.bytes);
-   else if (payload.id == PB_PACKET_TRACK_EVENT)
-      read_event(reader, sequence, time, payload.bytes, packet);
-   else if (payload.id == PB_PACKET_TRACK)
-      read_track(reader, sequence, payload.bytes);
+   if (packet->payload_id == PB_PACKET_RENDER_STAGE && reader->visitor->slice)
+      read_slice(reader, sequence, packet->time, packet->payload);
+   else if (packet->payload_id == PB_PACKET_TRACK_EVENT)
+      read_event(reader, sequence, packet);
+   else if (packet->payload_id == PB_PACKET_TRACK)
+      read_track(reader, sequence, packet->payload);
    return !reader->failed;
 }
 
-static bool
-read_packet(void *reader, struct pb_message packet)
+bool
+gt_trace_reader_take(struct trace_reader *reader, struct pb_message bytes)
 {
-   return gt_trace_reader_take(reader, packet);
+   struct gt_packet packet;
+
+   gt_packet_parse(&packet, bytes);
+   return gt_trace_reader_visit(reader, &packet);
 }
 
 struct trace_reader *
@@ -638,7 +677,8 @@ gt_trace_reader_create(const char *path, const struct gt_trace_visitor *visitor,
    struct trace_reader *reader = malloc(sizeof(*reader));
 
    need_memory(reader);
-   *reader = (struct trace_reader){.path = path, .visitor = visitor, .data = data};
+   *reader = (struct trace_reader){path, visitor, data, .extent = empty_extent};
+   interned_store_init(&reader->texts);
    return reader;
 }
 
@@ -648,22 +688,38 @@ gt_trace_reader_destroy(struct trace_reader *reader)
    gt_map_finish(&reader->sequences, sequence_destroy);
    gt_map_finish(&reader->tracks, free);
    gt_map_finish(&reader->machine_names, free);
+   obstack_free(&reader->texts, NULL);
    free(reader);
 }
 
-/* Takes and returns whether all went well. */
-static bool
-finish_reading(struct trace_reader *reader, bool is_trace, const struct gt_packets_result *result)
+struct gt_read_extent
+gt_trace_reader_take_extent(struct trace_reader *reader)
 {
-   if (is_trace && !reader->sequences.count) {
+   const struct gt_read_extent extent = reader->extent;
+
+   reader->extent = empty_extent;
+   return extent;
+}
+
+bool
+gt_trace_reader_is_inside_span(const struct trace_reader *reader)
+{
+   return reader->open_spans;
+}
+
+bool
+gt_trace_reader_conclude(struct trace_reader *reader, bool is_walked,
+                         const struct gt_packets_result *result)
+{
+   if (is_walked && !reader->sequences.count) {
       gt_message("%s is %s", reader->path,
                  !result->files ? "a folder with no trace in it"
                  : result->packets || result->cut || result->damaged ? "not a Perfetto trace"
                                                                      : "empty");
-      is_trace = false;
+      is_walked = false;
    }
    gt_trace_reader_destroy(reader);
-   return is_trace;
+   return is_walked;
 }
 
 bool
@@ -671,7 +727,8 @@ gt_trace_read_from(const struct input *input, const struct gt_trace_visitor *vis
                    struct gt_packets_result *result)
 {
    struct trace_reader *reader = gt_trace_reader_create(input->path, visitor, data);
-   return finish_reading(reader, gt_packets_walk_from(input, read_packet, reader, result), result);
+   return gt_trace_reader_conclude(
+      reader, gt_packets_walk_from(input, gt_trace_reader_visit, reader, result), result);
 }
 
 bool
@@ -679,5 +736,6 @@ gt_trace_read(const char *path, const struct gt_trace_visitor *visitor, void *da
               struct gt_packets_result *result)
 {
    struct trace_reader *reader = gt_trace_reader_create(path, visitor, data);
-   return finish_reading(reader, gt_packets_walk(path, read_packet, reader, result), result);
+   return gt_trace_reader_conclude(
+      reader, gt_packets_walk(path, gt_trace_reader_visit, reader, result), result);
 }

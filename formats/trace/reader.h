@@ -37,6 +37,7 @@ struct gt_read_slice {
    uint64_t bytes;
    uint32_t submission; /* 0: none */
    bool approximate, unfinished, untimed;
+   bool has_loose_name;  /* which is not interned */
    bool has_invocations; /* among its extra data */
    uint32_t stack;       /* 0: none */
 
@@ -124,9 +125,14 @@ struct gt_read_loss {
    uint64_t count;
 };
 
-/* Any of these may be NULL. What they are given lasts only for the call. */
+/*
+ * Any of these may be NULL. What they are given lasts only for the call, except for interned text:
+ * the names of spans, queues and most slices stay where and as they are until the reading ends.
+ */
 struct gt_trace_visitor {
-   gt_packet_visitor *packet; /* before its events; returning false, after a message, fails */
+   /* Before its events. Returning false, after a message, fails. */
+   bool (*packet)(void *data, struct pb_message packet);
+
    void (*process)(void *data, const struct gt_read_process *process);
    void (*slice)(void *data, const struct gt_read_slice *slice);
    void (*call)(void *data, const struct gt_read_span *call);
@@ -157,4 +163,24 @@ struct trace_reader *gt_trace_reader_create(const char *path,
 void gt_trace_reader_destroy(struct trace_reader *reader);
 
 /* False after a message. */
-bool gt_trace_reader_take(struct trace_reader *reader, struct pb_message packet);
+bool gt_trace_reader_take(struct trace_reader *reader, struct pb_message bytes);
+
+/* The same, as the visitor of a walk whose data is the reader. */
+gt_packet_visitor gt_trace_reader_visit;
+
+/* Destroys the reader. Takes whether the walk went well, and returns as gt_trace_read(). */
+bool gt_trace_reader_conclude(struct trace_reader *reader, bool is_walked,
+                              const struct gt_packets_result *result);
+
+/* What some packets hold. A range that starts after its end is empty. */
+struct gt_read_extent {
+   uint64_t from, to;                  /* of the slices and calls that were visited */
+   uint64_t first_caused, last_caused; /* of those calls */
+   bool describes;                     /* something that later packets refer to */
+};
+
+/* Of the packets since it was last taken. */
+struct gt_read_extent gt_trace_reader_take_extent(struct trace_reader *reader);
+
+/* Whether a call or a frame has begun and not ended. */
+bool gt_trace_reader_is_inside_span(const struct trace_reader *reader);

@@ -146,9 +146,12 @@ def append_rounds(path, trace, widths, count, values_of):
             file.write(rounds.tobytes())
 
 
-def write_long_game(path, frames):
-    """Each frame of 1 ms is ten events: three calls, five slices, a counter's value and itself."""
-    widths = {step: 6 for step in range(11)} | {"number": 4, "bytes": 5}
+def write_long_game(path, frames, names=0):
+    """Each frame of 1 ms is ten events: three calls, five slices, a counter's value and itself.
+
+    With `names`, there is one more slice, of random length and of each name in turn.
+    """
+    widths = {step: 6 for step in range(11)} | {"number": 4, "bytes": 5, "name": 3, "length": 3}
     marks = marks_of(widths)
     trace = Built()
     app = trace.process("game")
@@ -165,11 +168,17 @@ def write_long_game(path, frames):
             app.slice(name, at[step], length * US, stage, submission=number)
 
     add_frame([step * 100 * US for step in range(11)], 1, 0)
+    name_ids = numpy.array([app.intern("names", f"kernel {i}") for i in range(names)] or [0])
+    lengths = numpy.random.default_rng(1).integers(US, 400 * US, frames)
     trace.save(path)
     del trace.message.packet[:]
     add_frame([marks[step] - START for step in range(11)], marks["number"], marks["bytes"])
+    if names:
+        app.slice("bloom", marks[5] - START, marks["length"], submission=marks["number"])
+        trace.message.packet[-1].slice.name = marks["name"]
     append_rounds(path, trace, widths, frames - 1, lambda part: {
         "number": part + 2, "bytes": 64 * part,
+        "name": name_ids[part % len(name_ids)], "length": lengths[part],
         **{step: START + (part + 1) * MS + step * 100 * US for step in range(11)}})
 
 

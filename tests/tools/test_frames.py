@@ -118,6 +118,20 @@ def test_work_belongs_to_the_frame_that_submitted_it(machine):
             if row["stage"] == "pass"] == [30 * MS]
 
 
+@pytest.mark.parametrize("submits", [100, 20_000])
+def test_a_frame_may_be_written_after_any_number_of_submits(machine, submits):
+    trace = Built()
+    app = trace.process()
+    for i in range(submits):
+        app.call("vkQueueSubmit", i * US, 1, submission=i + 1)
+    for number in range(4):
+        app.frame(number + 1, number * submits * US // 4, submits * US // 4)
+        app.slice("late", (submits + 10 * number) * US, 9 - number,
+                  submission=number * submits // 4 + 1)
+
+    assert [row["frame"] for row in report_on(machine, trace)["slowest"]] == [1, 2, 3, 4]
+
+
 def test_listings_stream(machine):
     write_long_game(machine.folder / "t", 60_000)
 

@@ -12,7 +12,8 @@ import subprocess
 
 import numpy
 import pytest
-from support.built import HARMFUL_NAMES, MS, US, Built, by_name, game, run_json, write_long_trace
+from support.built import (HARMFUL_NAMES, MS, US, Built, by_name, game, report_on, run_json,
+                           write_long_trace)
 from support.machine import ROOT, checked_builds
 
 
@@ -62,6 +63,83 @@ def test_a_long_trace_fits_in_little_memory_and_states_its_error(machine):
         assert int(row["p95_ns"]) == pytest.approx(percentile(times, 95), rel=error)
         assert 0 < error < 0.004
     assert result.stdout.count("\n") == 3 and "percentiles are within 0." in result.stderr
+
+
+@checked_builds
+def test_times_of_every_size_stay_exact(machine):
+    trace = Built()
+    app = trace.process()
+    times = [(1 << bits) + off for bits in range(1, 58) for off in (-1, 0)]
+    for time in times:
+        app.slice("any", 0, time)
+
+    (row,) = report_on(machine, trace)["work"]
+    assert [row[f"{key}_ns"] for key in "total median p95 max".split()] == [
+        sum(times), int(statistics.median(times)), percentile(times, 95), max(times)]
+    assert [row["duration_ns"] for row in report_on(machine, trace, "--table=slices")["slices"]
+            ] == times
+
+
+@checked_builds
+def test_names_may_have_any_ids_and_be_replaced(machine):
+    trace = Built()
+    app = trace.process()
+    for number, name in (1 << 60, "far"), (500, "soon near"), (500, "replaced"):
+        app.interned["names", name] = number
+        app.packet(interned={"names": [{"id": number, "name": name.encode()}]})
+        app.slice(name, 0, MS)
+        for i in range(100):
+            app.intern("names", f"{name} {i}")
+
+    assert {row["name"]: row["count"] for row in report_on(machine, trace)["work"]} == {
+        "far": 1, "soon near": 1, "replaced": 1}
+
+
+def test_many_busy_queues_fit_in_little_memory(machine):
+    lengths = write_long_trace(machine.folder / "t", 600_000, queues=100)
+    result = machine.run("prlimit", "--data=14000000", machine.gputap, "report", "--csv",
+                         "--table=queues", "t")
+
+    assert {row["name"]: int(row["busy_ns"]) for row in csv.DictReader(io.StringIO(result.stdout))
+            } == {f"queue {i}": lengths[i::100].sum() for i in range(100)}
+    assert "out of order" not in result.stderr
+
+
+@checked_builds
+@pytest.mark.parametrize("seed", range(3))
+def test_what_the_second_pass_skips_changes_nothing(machine, seed):
+    """Of a folder it skips nothing. A submit lies far from its work, in time and in the file."""
+    trace, chance, time = Built(), random.Random(seed), 0
+    app = trace.process()
+    for number in range(1, 41):
+        began, calls = time, []
+        for i in range(60):
+            time += int(chance.paretovariate(1) * 20 * US)
+            length = chance.randrange(US, MS)
+            calls.append((time, app.slice(f"scene {number // 9}", time, length, "command buffer")))
+            app.slice(f"work {chance.randrange(number)}", time + length // 2, length // 4)
+            time += length
+        for start, work in calls:
+            app.call("vkQueueSubmit", max(start - chance.choice([1, 90 * MS]), 0), US, 1, [work])
+            app.call(chance.choice(["vkWaitForFences", "vkCreateComputePipelines"]), start,
+                     chance.randrange(3 * MS))
+        app.frame(number, began, time - began)
+
+    (machine.folder / "parts").mkdir()
+    trace.save(machine.folder / "parts/part-0")
+    whole = run_json(machine, "report", "parts")
+    assert len(whole["gaps"]) == 10 and len(whole["worst_frames"]) == 5
+    assert run_json(machine, "report", "parts/part-0") | {"file": "parts"} == whole
+
+
+def test_only_the_start_of_an_old_page_is_read(machine, played):
+    page = machine.folder / "page"
+    gputap(machine, "report", "--html", page, played)
+    fresh = page.read_bytes()
+    page.write_bytes(fresh + (ROOT / "tests/released/a1fdcf1/ethos-u.log").read_bytes())
+
+    gputap(machine, "report", "--html", page, played)
+    assert page.read_bytes() == fresh
 
 
 @checked_builds
@@ -252,7 +330,7 @@ def test_what_only_starts_like_a_trace_is_not_one(machine, content):
 
 def test_too_many_names_share_a_row(machine):
     write_long_trace(machine.folder / "t", 70_000, names=70_000)
-    result = gputap(machine, "report", "--csv", "t")
+    result = machine.run("prlimit", "--data=40000000", machine.gputap, "report", "--csv", "t")
     rows = list(csv.DictReader(io.StringIO(result.stdout)))
 
     assert rows[0]["name"] == "(others)" and sum(int(row["count"]) for row in rows) == 70_000

@@ -74,6 +74,12 @@ count_until(const struct busy *busy, uint64_t time)
    return low;
 }
 
+static bool
+is_full(const struct busy *busy)
+{
+   return busy->stretches.count >= (busy->limit ? busy->limit : BUSY_MAX_LIMIT);
+}
+
 /* What is left of a stretch's idle time once `start` to `end` is busy. */
 static uint64_t
 idle_outside(struct busy *busy, const struct stretch *stretch, uint64_t start, uint64_t end)
@@ -88,14 +94,10 @@ idle_outside(struct busy *busy, const struct stretch *stretch, uint64_t start, u
    return stretch->idle - MIN2(to_count((double)stretch->idle * share), stretch->idle);
 }
 
-void
-busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
+static __attribute__((noinline)) void
+add_anywhere(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
 {
-   assert(!busy->limit || (busy->limit >= BUSY_LEAST_LIMIT && busy->limit <= BUSY_MAX_LIMIT));
-
-   if (start >= end)
-      return;
-   if (busy->stretches.count >= (busy->limit ? busy->limit : BUSY_MAX_LIMIT))
+   if (is_full(busy))
       join_old_stretches(busy);
 
    need_memory(gt_array_reserve(&busy->stretches, 1));
@@ -119,6 +121,46 @@ busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
    items[first] = joined;
    assert(!first || items[first - 1].end < joined.start);
    busy->stretches.count = busy->stretches.count - (after - first) + 1;
+}
+
+void
+busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
+{
+   assert(!busy->limit || (busy->limit >= BUSY_LEAST_LIMIT && busy->limit <= BUSY_MAX_LIMIT));
+
+   if (start >= end)
+      return;
+
+   const uint32_t count = busy->stretches.count;
+   if (!count || count == busy->stretches.capacity || is_full(busy)) {
+      add_anywhere(busy, start, end, id);
+      return;
+   }
+
+   /* Most intervals come in order: after the last stretch, or lengthening it. */
+   struct stretch *last = gt_array_last(&busy->stretches);
+   if (start > last->end)
+      busy->stretches.items[busy->stretches.count++] = (struct stretch){start, end, .opener = id};
+   else if (start > last->start && !last->idle)
+      last->end = MAX2(last->end, end);
+   else
+      add_anywhere(busy, start, end, id);
+}
+
+void
+busy_shrink(struct busy *busy, uint32_t limit)
+{
+   assert(limit >= BUSY_LEAST_LIMIT);
+
+   busy->limit = limit;
+   while (is_full(busy))
+      join_old_stretches(busy);
+   if (busy->stretches.capacity <= limit)
+      return;
+
+   busy->stretches.capacity = limit;
+   busy->stretches.items = reallocarray(busy->stretches.items, limit, sizeof(struct stretch));
+   need_memory(busy->stretches.items);
 }
 
 uint64_t

@@ -31,6 +31,11 @@ struct busy {
 
 void busy_add(struct busy *busy, uint64_t start, uint64_t end, uint64_t id);
 uint64_t busy_total(const struct busy *busy);
+
+/* Lowers its limit, and gives back the memory beyond that. */
+void busy_shrink(struct busy *busy, uint32_t limit);
+
+/* Its `doubt` stays. */
 void busy_finish(struct busy *busy);
 
 /* Exact for recent times, and an estimate where stretches have been joined. */

@@ -12,18 +12,19 @@
 
 #include "util/array.h"
 
-struct bin {
-   uint64_t low, count;
-};
-
 /* All zeroes is an empty one. It must not move once it has a value. */
 struct distribution {
    uint64_t count, total, min, max;
    unsigned dropped_bits;
-   GT_ARRAY(struct bin) bins; /* rising */
+   uint32_t bin_count, bin_room;
+   bool is_wide; /* whether a bin takes two numbers of 64 bits, and not of 32 */
+   void *bins;   /* rising */
 };
 
-/* The memory that some distributions share: about 32 MiB. All zeroes is a fresh one. */
+/*
+ * The memory that some distributions share: about 10 MiB, and twice that if all are wide.
+ * All zeroes is a fresh one.
+ */
 struct bin_pool {
    GT_ARRAY(struct distribution *) members;
    uint64_t bin_count;

@@ -5,59 +5,105 @@
 #include <string.h>
 
 #include "tool.h"
-#include "util/hash.h"
 
-#define ROW_OVERHEAD 96 /* of an allocation, and its places in the array and the map */
+#define ROW_OVERHEAD 96 /* of an allocation, and its places in the array and the buckets */
+#define LEAST_BUCKETS 16
 
-static uint64_t
+/* A word at a time. The last one overlaps the one before it. */
+static GT_INLINE uint32_t
 hash_of(uint64_t kind, const char *name)
 {
-   return gt_hash(GT_HASH_START ^ kind << 8, name, strlen(name) + 1) | 1;
+   const size_t size = strlen(name);
+   uint64_t hash = gt_hash_word(size, kind << 8 ^ kind >> 24), word = 0;
+
+   if (size < sizeof(word)) {
+      for (size_t i = 0; i < size; i++)
+         word = word << 8 | (uint8_t)name[i];
+   } else {
+      for (size_t i = 0; i + sizeof(word) < size; i += sizeof(word)) {
+         memcpy(&word, name + i, sizeof(word));
+         hash = gt_hash_word(hash, word);
+      }
+      memcpy(&word, name + size - sizeof(word), sizeof(word));
+   }
+   return gt_hash_word(gt_hash_word(hash, word), 0);
+}
+
+static struct row_key **
+bucket_of(const struct tally *tally, uint32_t hash)
+{
+   return &tally->buckets[hash & (tally->bucket_count - 1)];
 }
 
 void *
 tally_find(struct tally *tally, uint64_t kind, const char *name)
 {
-   struct row_key *row = gt_map_get(&tally->by_hash, hash_of(kind, name));
+   const uint32_t hash = hash_of(kind, name);
+   struct row_key *row = tally->buckets ? *bucket_of(tally, hash) : NULL;
 
-   while (row && (row->kind != kind || strcmp(row->name, name) != 0))
-      row = row->same_hash;
+   while (row && (row->hash != hash || row->kind != kind || strcmp(row->name, name) != 0))
+      row = row->same_bucket;
+   return row;
+}
+
+static void
+put_in_bucket(struct tally *tally, struct row_key *row)
+{
+   row->same_bucket = *bucket_of(tally, row->hash);
+   *bucket_of(tally, row->hash) = row;
+}
+
+static void
+double_buckets(struct tally *tally)
+{
+   free(tally->buckets);
+   tally->bucket_count = MAX2(2 * tally->bucket_count, LEAST_BUCKETS);
+   tally->buckets = allocate(tally->bucket_count * sizeof(struct row_key *));
+   gt_array_foreach(row, &tally->rows)
+      put_in_bucket(tally, *row);
+}
+
+static void *
+add_row(struct tally *tally, uint64_t kind, const char *name, size_t row_size)
+{
+   assert(row_size >= sizeof(struct row_key));
+
+   const size_t name_size = strlen(name) + 1;
+   struct row_key *row = allocate(row_size + name_size);
+
+   *row = (struct row_key){
+      .kind = kind,
+      .name = memcpy((char *)row + row_size, name, name_size),
+      .index = tally->rows.count,
+      .hash = hash_of(kind, name),
+   };
+   if (tally->rows.count == tally->bucket_count)
+      double_buckets(tally);
+   put_in_bucket(tally, row);
+   tally->size += row_size + name_size + ROW_OVERHEAD;
+   need_memory(gt_array_push(&tally->rows, row));
    return row;
 }
 
 void *
 tally_get(struct tally *tally, uint64_t kind, const char *name, size_t row_size)
 {
-   assert(row_size >= sizeof(struct row_key));
-
-   struct row_key *row = tally_find(tally, kind, name);
-   if (row)
-      return row;
-
-   const uint64_t hash = hash_of(kind, name);
-   const size_t name_size = strlen(name) + 1;
-
-   row = allocate(row_size + name_size);
-   *row = (struct row_key){
-      .same_hash = gt_map_get(&tally->by_hash, hash),
-      .kind = kind,
-      .name = memcpy((char *)row + row_size, name, name_size),
-      .index = tally->rows.count,
-   };
-   tally->size += row_size + name_size + ROW_OVERHEAD;
-   need_memory(gt_array_push(&tally->rows, row) && gt_map_put(&tally->by_hash, hash, row));
-   return row;
+   void *row = tally_find(tally, kind, name);
+   return row ? row : add_row(tally, kind, name, row_size);
 }
 
 void *
 tally_get_within(struct tally *tally, uint64_t kind, const char *name, size_t row_size)
 {
-   if (tally->size < tally->max_size)
-      return tally_get(tally, kind, name, row_size);
-
    void *row = tally_find(tally, kind, name);
-   tally->overflowed |= !row;
-   return row;
+
+   if (likely(row))
+      return row;
+   if (tally->size < tally->max_size)
+      return add_row(tally, kind, name, row_size);
+
+   tally->overflowed = true;
+   return NULL;
 }
 
 void *
@@ -89,5 +135,6 @@ tally_finish(struct tally *tally, void (*finish_row)(void *row))
       free(*row);
    }
    gt_array_finish(&tally->rows);
-   gt_map_finish(&tally->by_hash, NULL);
+   free(tally->buckets);
+   *tally = (struct tally){.max_size = tally->max_size};
 }

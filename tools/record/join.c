@@ -68,9 +68,10 @@ write_bytes(struct join *join, const uint8_t *start, const uint8_t *end, bool is
 }
 
 static bool
-append_packet(void *data, struct pb_message packet)
+append_packet(void *data, const struct gt_packet *parsed)
 {
    struct join *join = data;
+   struct pb_message packet = parsed->bytes;
    const struct pb_field snapshot = pb_find(packet, PB_PACKET_CLOCK_SNAPSHOT);
 
    /* Each segment begins with one. Perfetto wants them to rise, and the first says enough. */

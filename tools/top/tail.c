@@ -88,10 +88,10 @@ is_after(struct packet_place a, struct packet_place b)
 }
 
 static bool
-take_packet(void *data, struct pb_message packet)
+take_packet(void *data, const struct gt_packet *packet)
 {
    struct tail *tail = data;
-   const struct pb_field snapshot = pb_find(packet, PB_PACKET_CLOCK_SNAPSHOT);
+   const struct pb_field snapshot = pb_find(packet->bytes, PB_PACKET_CLOCK_SNAPSHOT);
 
    if (snapshot.id) {
       gt_boot_read_clocks(&tail->boot, snapshot.bytes);
@@ -103,7 +103,7 @@ take_packet(void *data, struct pb_message packet)
    tail->feed.is_repeat = !is_after(tail->place, tail->furthest);
    if (!tail->feed.is_repeat)
       tail->furthest = tail->place;
-   return gt_trace_reader_take(tail->reader, packet);
+   return gt_trace_reader_visit(tail->reader, packet);
 }
 
 static void

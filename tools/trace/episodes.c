@@ -148,6 +148,23 @@ next_reaching(const episode_order *order, uint32_t *place, const struct gt_read_
    return at && is_of(at->episode, process) && at->reach > time ? at->episode : NULL;
 }
 
+bool
+episodes_want(const struct episodes *episodes, const struct gt_read_extent *extent)
+{
+   gt_array_foreach(at, &episodes->frames_in_order) {
+      if (extent->to >= at->episode->start && extent->from <= at->episode->end)
+         return true;
+   }
+   gt_array_foreach(at, &episodes->gaps_in_order) {
+      const struct episode *gap = at->episode;
+
+      if ((extent->to >= gap->start && (!gap->next || extent->from <= gap->next_start)) ||
+          (extent->first_caused <= gap->closer && gap->closer <= extent->last_caused))
+         return true;
+   }
+   return false;
+}
+
 /* Filling in */
 
 static void

@@ -47,6 +47,10 @@ struct episodes {
 };
 
 void episodes_init(struct episodes *episodes, const struct summary *summary);
+
+/* Whether events within this extent could still change an episode. */
+bool episodes_want(const struct episodes *episodes, const struct gt_read_extent *extent);
+
 void episodes_add_slice(struct episodes *episodes, const struct gt_read_slice *slice);
 void episodes_add_call(struct episodes *episodes, const struct gt_read_span *call);
 void episodes_finish(struct episodes *episodes);

@@ -47,34 +47,17 @@ filter_init(struct filter *filter, const struct input *input, const struct sourc
 }
 
 /* A name that was pasted from a report matches itself, whatever brackets it has. */
-static bool
-matches(const char *glob, const char *text)
+bool
+filter_matches(const char *glob, const char *text)
 {
    return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;
 }
 
 bool
-filter_takes_name(const struct filter *filter, const char *name)
+filter_matches_process(const char *glob, const struct gt_read_process *process)
 {
-   return !filter->options->name || matches(filter->options->name, name);
-}
-
-bool
-filter_takes_process(const struct filter *filter, const struct gt_read_process *process)
-{
-   const char *glob = filter->options->process;
    char *end;
 
-   return !glob || matches(glob, process->name) ||
+   return filter_matches(glob, process->name) ||
           (strtoull(glob, &end, 10) == process->pid && !*end);
-}
-
-bool
-filter_takes_queue(const struct filter *filter, const struct gt_read_slice *slice)
-{
-   const char *glob = filter->options->queue;
-
-   /* A queue's name ends in a pid, which nobody knows beforehand, so any part of it will do. */
-   return filter_takes_process(filter, slice->process) &&
-          (!glob || strstr(slice->queue, glob) || matches(glob, slice->queue));
 }

@@ -18,11 +18,31 @@ struct filter {
 bool filter_init(struct filter *filter, const struct input *input,
                  const struct source_options *options);
 
-bool filter_takes_name(const struct filter *filter, const char *name);
-bool filter_takes_process(const struct filter *filter, const struct gt_read_process *process);
+bool filter_matches(const char *glob, const char *text);
+bool filter_matches_process(const char *glob, const struct gt_read_process *process);
+
+static inline bool
+filter_takes_name(const struct filter *filter, const char *name)
+{
+   return !filter->options->name || filter_matches(filter->options->name, name);
+}
+
+static inline bool
+filter_takes_process(const struct filter *filter, const struct gt_read_process *process)
+{
+   return !filter->options->process || filter_matches_process(filter->options->process, process);
+}
 
 /* Whether the slice's process and queue are wanted. */
-bool filter_takes_queue(const struct filter *filter, const struct gt_read_slice *slice);
+static inline bool
+filter_takes_queue(const struct filter *filter, const struct gt_read_slice *slice)
+{
+   const char *glob = filter->options->queue;
+
+   /* A queue's name ends in a pid, which nobody knows beforehand, so any part of it will do. */
+   return filter_takes_process(filter, slice->process) &&
+          (!glob || strstr(slice->queue, glob) || filter_matches(glob, slice->queue));
+}
 
 /* An event is counted where it starts. */
 static inline bool

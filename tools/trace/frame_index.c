@@ -50,15 +50,53 @@ last_until(const struct frame_index *index, uint64_t time, uint32_t submission)
    return low ? &index->frames.items[low - 1] : NULL;
 }
 
+static void
+place(struct frame_index *index, struct waiting_submit submit)
+{
+   struct indexed_frame *frame = last_until(index, submit.start, 0);
+
+   if (frame) {
+      frame->first_submission = MIN2(frame->first_submission, submit.submission);
+      index->has_submissions = true;
+   }
+}
+
+static void
+place_waiting_before(struct frame_index *index, uint64_t time)
+{
+   uint32_t kept = 0;
+
+   gt_array_foreach(submit, &index->waiting) {
+      if (submit->start < time)
+         place(index, *submit);
+      else
+         index->waiting.items[kept++] = *submit;
+   }
+   index->waiting.count = kept;
+}
+
 void
 frame_index_add_call(struct frame_index *index, const struct gt_read_span *call)
 {
-   struct indexed_frame *frame = call->submission ? last_until(index, call->start, 0) : NULL;
+   if (!call->submission || index->has_dropped_submits)
+      return;
 
-   if (frame) {
-      frame->first_submission = MIN2(frame->first_submission, call->submission);
-      index->has_submissions = true;
-   }
+   need_memory(
+      gt_array_push(&index->waiting, (struct waiting_submit){call->start, call->submission}));
+   if (index->waiting.count < index->max_waiting)
+      return;
+
+   place_waiting_before(index, index->frames.count ? gt_array_last(&index->frames)->start : 0);
+   index->has_dropped_submits = index->waiting.count > index->max_waiting / 2;
+   if (index->has_dropped_submits)
+      gt_array_finish(&index->waiting);
+}
+
+void
+frame_index_revisit_call(struct frame_index *index, const struct gt_read_span *call)
+{
+   if (call->submission && index->has_dropped_submits)
+      place(index, (struct waiting_submit){call->start, call->submission});
 }
 
 /* A frame with no submit gets the next one's, so that a search passes over it. */
@@ -67,6 +105,7 @@ frame_index_settle(struct frame_index *index)
 {
    struct indexed_frame *frames = index->frames.items;
 
+   place_waiting_before(index, UINT64_MAX);
    for (uint32_t i = index->frames.count; i > 1; i--)
       frames[i - 2].first_submission =
          MIN2(frames[i - 2].first_submission, frames[i - 1].first_submission);
@@ -92,4 +131,5 @@ void
 frame_index_finish(struct frame_index *index)
 {
    gt_array_finish(&index->frames);
+   gt_array_finish(&index->waiting);
 }

@@ -10,10 +10,13 @@
 #define QUEUE_BYTES (1u << 20)
 #define MAX_LATE 32768
 #define MAX_DEPTH 512
+#define MAX_STEPS_BACK 8
 
 struct held_slice {
-   struct gt_read_slice slice; /* with its name, and nothing else that it points to */
-   uint64_t arrival;
+   const char *name;
+   uint64_t start, duration, bytes, arrival;
+   enum gt_stage stage;
+   bool approximate, untimed;
    uint8_t launch[48]; /* encoded */
    uint8_t launch_size;
 };
@@ -35,15 +38,19 @@ struct label_queue {
    struct row_key key;
    struct label_progress preview, progress;
    GT_ARRAY(struct held_slice) held;
+   bool is_unsorted;
    GT_ARRAY(struct held_slice) late; /* latest start first, in the second pass */
    GT_ARRAY(struct enclosing_label) open;
 };
 
 void
-labels_init(struct labels *labels, const struct filter *filter)
+labels_init(struct labels *labels, const struct filter *filter, label_visitor *visit, void *data)
 {
    *labels = (struct labels){
       .filter = filter,
+      .visit = visit,
+      .data = data,
+      .needs_second_pass = visit,
       .nodes.max_size = NODE_BYTES,
       .names.max_size = NAME_BYTES,
       .queues.max_size = QUEUE_BYTES,
@@ -69,7 +76,7 @@ label_path(const struct label_node *node)
 /* In the order of their starts */
 
 static uint64_t
-end_of(const struct gt_read_slice *slice)
+end_of(const struct held_slice *slice)
 {
    return slice->start + slice->duration;
 }
@@ -80,12 +87,12 @@ compare_held(const void *left, const void *right)
 {
    const struct held_slice *a = left, *b = right;
 
-   if (a->slice.start != b->slice.start)
-      return order_of(a->slice.start, b->slice.start);
-   if (a->slice.duration != b->slice.duration)
-      return order_of(b->slice.duration, a->slice.duration);
-   if (a->slice.stage != b->slice.stage)
-      return order_of(a->slice.stage, b->slice.stage);
+   if (a->start != b->start)
+      return order_of(a->start, b->start);
+   if (a->duration != b->duration)
+      return order_of(b->duration, a->duration);
+   if (a->stage != b->stage)
+      return order_of(a->stage, b->stage);
    return order_of(b->arrival, a->arrival);
 }
 
@@ -97,7 +104,7 @@ compare_held_falling(const void *a, const void *b)
 
 static void
 open_label(struct labels *labels, struct label_queue *queue, struct label_node *parent,
-           const struct gt_read_slice *label)
+           const struct held_slice *label)
 {
    struct label_node *node = tally_get_or_others(&labels->nodes, parent ? parent->key.index + 1 : 0,
                                                  label->name, sizeof(*node));
@@ -127,19 +134,32 @@ path_of(struct labels *labels, const struct label_node *node)
 }
 
 static void
-place(struct labels *labels, struct label_queue *queue, struct held_slice *held)
+visit_held(struct labels *labels, const struct held_slice *held, const struct label_node *parent)
 {
-   struct gt_read_slice *slice = &held->slice;
+   const struct gt_read_slice slice = {
+      .stage = held->stage,
+      .name = held->name,
+      .start = held->start,
+      .duration = held->duration,
+      .bytes = held->bytes,
+      .approximate = held->approximate,
+      .untimed = held->untimed,
+      .encoded_launch = {held->launch, held->launch + held->launch_size},
+   };
+   labels->visit(labels->data, &slice, path_of(labels, parent));
+}
+
+static void
+place(struct labels *labels, struct label_queue *queue, const struct held_slice *slice)
+{
    uint32_t depth = queue->open.count;
 
    while (depth && queue->open.items[depth - 1].end < end_of(slice))
       depth--;
 
    struct label_node *parent = depth ? queue->open.items[depth - 1].node : NULL;
-   if (labels->visit) {
-      slice->encoded_launch = (struct pb_message){held->launch, held->launch + held->launch_size};
-      labels->visit(labels->data, slice, path_of(labels, parent));
-   }
+   if (labels->visit)
+      visit_held(labels, slice, parent);
 
    /* A command buffer may reach out of a label that goes on. */
    if (slice->stage == GT_STAGE_LABEL) {
@@ -148,16 +168,35 @@ place(struct labels *labels, struct label_queue *queue, struct held_slice *held)
    }
 }
 
+/* Most labels belong just a few places before the end, which spares a sort. */
+static void
+insert_held(struct label_queue *queue, const struct held_slice *held)
+{
+   need_memory(gt_array_reserve(&queue->held, 1));
+
+   struct held_slice *items = queue->held.items;
+   const uint32_t count = queue->held.count++;
+   uint32_t at = count;
+
+   for (; !queue->is_unsorted && at && compare_held(held, &items[at - 1]) < 0; at--) {
+      items[at] = items[at - 1];
+      queue->is_unsorted = count - at == MAX_STEPS_BACK;
+   }
+   items[at] = *held;
+}
+
 static void
 release_until(struct labels *labels, struct label_queue *queue, uint64_t time)
 {
-   while (queue->late.count && gt_array_last(&queue->late)->slice.start < time)
-      need_memory(gt_array_push(&queue->held, queue->late.items[--queue->late.count]));
-   SORT_ARRAY(&queue->held, compare_held);
+   while (queue->late.count && gt_array_last(&queue->late)->start < time)
+      insert_held(queue, &queue->late.items[--queue->late.count]);
+   if (queue->is_unsorted)
+      SORT_ARRAY(&queue->held, compare_held);
+   queue->is_unsorted = false;
 
    struct held_slice *held = queue->held.items;
    uint32_t count = 0;
-   for (; count < queue->held.count && held[count].slice.start < time; count++)
+   for (; count < queue->held.count && held[count].start < time; count++)
       place(labels, queue, &held[count]);
 
    queue->held.count -= count;
@@ -175,7 +214,7 @@ queue_of(struct labels *labels, const struct gt_read_slice *slice)
 
    if ((!is_label && !labels->visit) || slice->unfinished || slice->start >= labels->filter->to ||
        (slice->start < labels->filter->from &&
-        (!is_label || end_of(slice) <= labels->filter->from)))
+        (!is_label || slice->start + slice->duration <= labels->filter->from)))
       return NULL;
 
    struct label_queue *queue =
@@ -188,13 +227,13 @@ hold(struct labels *labels, const struct gt_read_slice *slice, uint64_t arrival)
 {
    const struct row_key *name = tally_get_or_others(&labels->names, 0, slice->name, sizeof(*name));
    struct held_slice held = {
-      .slice = {.stage = slice->stage,
-                .name = name->name,
-                .start = slice->start,
-                .duration = slice->duration,
-                .bytes = slice->bytes,
-                .approximate = slice->approximate,
-                .untimed = slice->untimed},
+      .stage = slice->stage,
+      .name = name->name,
+      .start = slice->start,
+      .duration = slice->duration,
+      .bytes = slice->bytes,
+      .approximate = slice->approximate,
+      .untimed = slice->untimed,
       .arrival = arrival,
       .launch_size = MIN2(pb_size(slice->encoded_launch), sizeof(held.launch)),
    };
@@ -229,12 +268,52 @@ advance(struct label_progress *progress, const struct gt_read_slice *slice, uint
    return true;
 }
 
+static void
+add_to_queue(struct labels *labels, struct label_queue *queue, const struct gt_read_slice *slice)
+{
+   struct label_progress *progress = &queue->progress;
+   if (!progress->arrivals)
+      SORT_ARRAY(&queue->late, compare_held_falling);
+
+   if (is_late(progress, slice) && progress->late_count < queue->preview.late_count) {
+      progress->late_count++;
+   } else {
+      const struct held_slice held = hold(labels, slice, progress->arrivals);
+      insert_held(queue, &held);
+   }
+
+   /* Slices whose times stand still would be held for ever. */
+   if (advance(progress, slice, step_of(queue)))
+      release_until(labels, queue,
+                    queue->held.count > 8 * step_of(queue) ? add_counts(progress->latest_start, 1)
+                                                           : progress->released_before);
+}
+
+static void
+leave_to_second_pass(struct labels *labels)
+{
+   gt_array_foreach(row, &labels->queues.rows) {
+      struct label_queue *queue = *row;
+
+      queue->progress = (struct label_progress){0};
+      queue->held.count = queue->open.count = 0;
+   }
+   tally_finish(&labels->nodes, NULL);
+   tally_finish(&labels->names, NULL);
+   labels->needs_second_pass = true;
+}
+
 void
 labels_preview(struct labels *labels, const struct gt_read_slice *slice)
 {
    struct label_queue *queue = queue_of(labels, slice);
    if (!queue)
       return;
+
+   if (!labels->needs_second_pass && is_late(&queue->preview, slice))
+      leave_to_second_pass(labels);
+   if (!labels->needs_second_pass)
+      add_to_queue(labels, queue, slice);
 
    if (is_late(&queue->preview, slice) && labels->late_count == MAX_LATE) {
       labels->has_too_many_late = true;
@@ -249,24 +328,10 @@ labels_preview(struct labels *labels, const struct gt_read_slice *slice)
 void
 labels_add(struct labels *labels, const struct gt_read_slice *slice)
 {
-   struct label_queue *queue = queue_of(labels, slice);
-   if (!queue)
-      return;
+   struct label_queue *queue = labels->needs_second_pass ? queue_of(labels, slice) : NULL;
 
-   struct label_progress *progress = &queue->progress;
-   if (!progress->arrivals)
-      SORT_ARRAY(&queue->late, compare_held_falling);
-
-   if (is_late(progress, slice) && progress->late_count < queue->preview.late_count)
-      progress->late_count++;
-   else
-      need_memory(gt_array_push(&queue->held, hold(labels, slice, progress->arrivals)));
-
-   /* Slices whose times stand still would be held for ever. */
-   if (advance(progress, slice, step_of(queue)))
-      release_until(labels, queue,
-                    queue->held.count > 8 * step_of(queue) ? add_counts(progress->latest_start, 1)
-                                                           : progress->released_before);
+   if (queue)
+      add_to_queue(labels, queue, slice);
 }
 
 void

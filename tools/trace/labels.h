@@ -3,9 +3,9 @@
 /*
  * The tree of debug labels, and the label that each slice is in.
  *
- * A label is written when it ends, after all that it holds. So the second pass over a trace holds
- * back the latest slices of each queue, and goes through them in the order of their starts. The
- * first pass only picks out the few labels that come too late for that, to put them in beforehand.
+ * A label is written when it ends, after all that it holds. So this holds back the latest slices of
+ * each queue, and goes through them in the order of their starts. If a label comes too late for
+ * that, the first pass only picks out such labels, and a second one puts them in beforehand.
  */
 #pragma once
 
@@ -24,29 +24,34 @@ struct label_node {
 /* Allocated. Such as "frame > shadows". */
 char *label_path(const struct label_node *node);
 
+/* Gets every slice in the second pass, with the path of its label or NULL. */
+typedef void label_visitor(void *data, const struct gt_read_slice *slice, const char *path);
+
 struct labels {
    const struct filter *filter;
    struct tally nodes; /* a parent before its children */
 
-   /* If set, gets every slice in the second pass, with the path of its label or NULL. */
-   void (*visit)(void *data, const struct gt_read_slice *slice, const char *path);
+   label_visitor *visit;
    void *data;
 
    struct tally queues, names;
    uint32_t late_count;
    bool has_too_many_late;
+   bool needs_second_pass;
 
    const struct label_node *latest_node;
    char *latest_path;
 };
 
-void labels_init(struct labels *labels, const struct filter *filter);
+/* `visit` may be NULL. */
+void labels_init(struct labels *labels, const struct filter *filter, label_visitor *visit,
+                 void *data);
 
-/* Both passes must offer the same slices, and `visit` must not change between them. */
+/* The first pass, and the second if it is needed. Both must offer the same slices. */
 void labels_preview(struct labels *labels, const struct gt_read_slice *slice);
 void labels_add(struct labels *labels, const struct gt_read_slice *slice);
 
-/* After the second pass. */
+/* After the last pass. */
 void labels_settle(struct labels *labels);
 
 void labels_finish(struct labels *labels);

@@ -56,7 +56,7 @@ extend(struct ledger *ledger, uint64_t time)
    ledger->first = first;
 }
 
-void
+inline void
 ledger_cover(struct ledger *ledger, uint64_t time)
 {
    if ((time >> ledger->shift) - ledger->first >= ledger->cells.count)

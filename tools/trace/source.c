@@ -23,7 +23,15 @@ struct second_pass {
    struct summary *summary;
    struct episodes episodes;
    struct overview *overview; /* or NULL */
+   bool wants_all;
 };
+
+static bool
+wants_block(void *data, const struct gt_read_extent *extent)
+{
+   const struct second_pass *pass = data;
+   return pass->wants_all || episodes_want(&pass->episodes, extent);
+}
 
 static void
 revisit_slice(void *data, const struct gt_read_slice *slice)
@@ -77,11 +85,14 @@ describe(struct document *document, const struct input *input, struct summary *s
       .call = revisit_call,
    };
    const struct source_options *options = summary->filter.options;
-   struct second_pass pass = {summary,
-                              .overview = options->plots ? overview_create(summary) : NULL};
+   struct second_pass pass = {
+      .summary = summary,
+      .overview = options->plots ? overview_create(summary) : NULL,
+      .wants_all = options->plots || summary_needs_revisit(summary),
+   };
 
    episodes_init(&pass.episodes, summary);
-   bool read = gt_trace_read_from(input, &visitor, &pass, &(struct gt_packets_result){0});
+   bool read = gt_trace_read_wanted(input, &summary->outline, wants_block, &visitor, &pass);
    summary_settle_revisit(summary);
 
    describe_run(document, summary);

@@ -6,7 +6,7 @@
 #include "trace/split.h"
 
 /* About 60,000 names of work, 30,000 of containers, and 2,000 queues or processes. */
-#define WORK_BYTES (18u << 20)
+#define WORK_BYTES (16u << 20)
 #define CONTAINER_BYTES (9u << 20)
 #define SMALL_TALLY_BYTES (1u << 20)
 #define PROCESS_BYTES (1792u << 10)
@@ -14,6 +14,10 @@
 #define SPLIT_TEXT_BYTES (2u << 20)
 #define WINDOW_BYTES (2u << 20)
 
+/* Work and containers share WORK_BYTES, and the frames get what they leave of this. */
+#define NAME_AND_FRAME_BYTES (18u << 20)
+
+#define MAX_QUEUE_STRETCHES (9 * BUSY_MAX_LIMIT) /* 4.5 MiB */
 #define MAX_FIRST_USES 8192
 #define MAX_INDEXED_FRAMES (1u << 20)
 
@@ -27,14 +31,18 @@ machine_name(struct summary *summary, struct gt_read_machine machine)
    return row->name;
 }
 
-static struct summary_process *
-process_of(struct summary *summary, const struct gt_read_process *from)
+static bool
+is_latest(const struct summary *summary, const struct gt_read_process *process)
 {
-   struct summary_process *process = summary->latest_process;
-   if (process && process->key.kind == from->sequence && process->pid == from->pid)
-      return process;
+   const struct summary_process *latest = summary->latest_process;
+   return latest && latest->key.kind == process->sequence && latest->pid == process->pid;
+}
 
-   process = tally_get_within(&summary->processes, from->sequence, from->name, sizeof(*process));
+static struct summary_process *
+switch_process(struct summary *summary, const struct gt_read_process *from)
+{
+   struct summary_process *process =
+      tally_get_within(&summary->processes, from->sequence, from->name, sizeof(*process));
    if (!process) {
       process = tally_get(&summary->processes, 0, TALLY_OTHERS, sizeof(*process));
       memcpy(process->name_and_pid, TALLY_OTHERS, sizeof(TALLY_OTHERS));
@@ -46,32 +54,66 @@ process_of(struct summary *summary, const struct gt_read_process *from)
    }
 
    process->busy.limit = stretch_limit(&process->key);
+   process->frames.max_waiting = stretch_limit(&process->key);
    conduct_set_limits(&process->conduct, process->key.index);
    return summary->latest_process = process;
+}
+
+static inline struct summary_process *
+process_of(struct summary *summary, const struct gt_read_process *from)
+{
+   return likely(is_latest(summary, from)) ? summary->latest_process
+                                           : switch_process(summary, from);
 }
 
 struct summary_process *
 summary_find_process(struct summary *summary, const struct gt_read_process *process)
 {
-   struct summary_process *found = summary->latest_process;
+   if (is_latest(summary, process))
+      return summary->latest_process;
 
-   if (!found || found->key.kind != process->sequence || found->pid != process->pid)
-      found = tally_find(&summary->processes, process->sequence, process->name);
+   struct summary_process *found =
+      tally_find(&summary->processes, process->sequence, process->name);
    return found ? summary->latest_process = found : NULL;
 }
 
-static struct summary_queue *
+static uint32_t
+queue_limit(const struct summary *summary, const struct summary_queue *queue)
+{
+   return MAX2(stretch_limit(&queue->key) >> summary->queue_halvings, BUSY_LEAST_LIMIT);
+}
+
+static inline struct summary_queue *
 queue_of(struct summary *summary, const struct gt_read_slice *slice)
 {
    const struct gt_read_machine machine = slice->process->machine;
-   struct summary_queue *queue = summary->latest_queue;
-   if (queue && queue->key.kind == machine.id && strcmp(queue->key.name, slice->queue) == 0)
-      return queue;
+   struct summary_queue *queue = tally_recall(&summary->queues, &summary->queue_memo, machine.id,
+                                              slice->queue, sizeof(*queue));
 
-   queue = tally_get_or_others(&summary->queues, machine.id, slice->queue, sizeof(*queue));
-   queue->machine = machine_name(summary, machine);
-   queue->busy.limit = stretch_limit(&queue->key);
-   return summary->latest_queue = queue;
+   if (machine.name && !queue->machine)
+      queue->machine = machine_name(summary, machine);
+   if (!queue->busy.limit)
+      queue->busy.limit = queue_limit(summary, queue);
+   return queue;
+}
+
+static bool
+may_halve_queue_limits(const struct summary *summary)
+{
+   return BUSY_MAX_LIMIT >> summary->queue_halvings > BUSY_LEAST_LIMIT;
+}
+
+static GT_COLD void
+halve_queue_limits(struct summary *summary)
+{
+   summary->queue_halvings++;
+   summary->queue_stretches = 0;
+   gt_array_foreach(row, &summary->queues.rows) {
+      struct summary_queue *queue = *row;
+
+      busy_shrink(&queue->busy, queue_limit(summary, queue));
+      summary->queue_stretches += queue->busy.stretches.capacity;
+   }
 }
 
 static void
@@ -82,6 +124,17 @@ widen(struct summary *summary, uint64_t start, uint64_t duration)
 }
 
 /* Work */
+
+static void
+occupy_queue(struct summary *summary, struct summary_queue *queue, struct gt_time_range time)
+{
+   const uint32_t room = queue->busy.stretches.capacity;
+
+   busy_add(&queue->busy, time.from, time.to, 0);
+   summary->queue_stretches += queue->busy.stretches.capacity - room;
+   if (unlikely(summary->queue_stretches > MAX_QUEUE_STRETCHES) && may_halve_queue_limits(summary))
+      halve_queue_limits(summary);
+}
 
 static void
 add_busy_time(struct summary *summary, const struct gt_read_slice *slice)
@@ -96,7 +149,7 @@ add_busy_time(struct summary *summary, const struct gt_read_slice *slice)
    queue->slice_count += time.from == slice->start;
    if (slice->stage != GT_STAGE_COMMAND_BUFFER && slice->stage != GT_STAGE_DRAW)
       queue->work_ns = add_counts(queue->work_ns, time.to - time.from);
-   busy_add(&queue->busy, time.from, time.to, slice->id);
+   occupy_queue(summary, queue, time);
    busy_add(&process->busy, time.from, time.to, slice->id);
    conduct_add_slice(&process->conduct, slice, time);
 
@@ -110,10 +163,26 @@ may_compile(enum gt_stage stage)
    return stage >= GT_STAGE_PASS && stage <= GT_STAGE_KERNEL;
 }
 
+static GT_COLD void
+count_name_bytes(struct summary *summary)
+{
+   struct tally *const tallies[] = {&summary->work, &summary->containers, &summary->split_work,
+                                    &summary->split_containers};
+
+   summary->name_bytes = 0;
+   for (unsigned i = 0; i < ARRAY_SIZE(tallies); i++)
+      summary->name_bytes += tallies[i]->size;
+   for (unsigned i = 0; i < ARRAY_SIZE(tallies) && summary->name_bytes >= WORK_BYTES; i++)
+      tallies[i]->max_size = SMALL_TALLY_BYTES;
+}
+
 static void
 count_execution(struct summary *summary, struct summary_work *work,
                 const struct gt_read_slice *slice, const struct gt_read_launch *launch)
 {
+   if (!work->times.count && !work->untimed)
+      count_name_bytes(summary);
+
    work->stage = slice->stage;
    if (slice->untimed) {
       work->untimed++;
@@ -175,7 +244,10 @@ static void
 add_work(struct summary *summary, const struct gt_read_slice *slice, uint64_t idle_since)
 {
    struct tally *tally = is_container(slice->stage) ? &summary->containers : &summary->work;
-   struct summary_work *work = tally_get_or_others(tally, slice->stage, slice->name, sizeof(*work));
+   struct summary_work *work =
+      slice->has_loose_name
+         ? tally_get_or_others(tally, slice->stage, slice->name, sizeof(*work))
+         : tally_recall(tally, &summary->work_memo, slice->stage, slice->name, sizeof(*work));
    const struct gt_read_launch launch = gt_read_launch(slice);
 
    count_execution(summary, work, slice, &launch);
@@ -260,7 +332,7 @@ count_call(struct summary *summary, const struct gt_read_span *call)
       return role_of_call(call->name);
 
    struct summary_calls *calls =
-      tally_get_or_others(&summary->calls, 0, call->name, sizeof(*calls));
+      tally_recall(&summary->calls, &summary->call_memo, 0, call->name, sizeof(*calls));
    if (!calls->times.count || summary->calls.overflowed)
       calls->role = role_of_call(call->name);
    distribution_add(&calls->times, &summary->pool, call->duration);
@@ -273,10 +345,26 @@ add_call(void *data, const struct gt_read_span *call)
    struct summary *summary = data;
    struct gt_time_range time;
 
-   if (takes_span(summary, call) &&
-       filter_clip(&summary->filter, call->start, call->duration, &time))
+   if (!takes_span(summary, call))
+      return;
+
+   if (filter_clip(&summary->filter, call->start, call->duration, &time))
       conduct_add_call(&process_of(summary, call->process)->conduct, call,
                        count_call(summary, call), time);
+
+   struct summary_process *process =
+      call->submission ? summary_find_process(summary, call->process) : NULL;
+   if (process)
+      frame_index_add_call(&process->frames, call);
+}
+
+static bool
+may_index_frame(const struct summary *summary)
+{
+   const size_t room =
+      MAX2(excess_of(NAME_AND_FRAME_BYTES, summary->name_bytes), SMALL_TALLY_BYTES);
+
+   return summary->indexed_frames < MIN2(room / sizeof(struct indexed_frame), MAX_INDEXED_FRAMES);
 }
 
 static void
@@ -291,7 +379,7 @@ add_frame(void *data, const struct gt_read_span *frame)
    struct summary_process *process = process_of(summary, frame->process);
    const uint64_t wanted = summary->filter.options->frame;
 
-   if (summary->indexed_frames < MAX_INDEXED_FRAMES || (wanted && frame->number == wanted)) {
+   if (may_index_frame(summary) || (wanted && frame->number == wanted)) {
       frame_index_add_frame(&process->frames, frame);
       summary->indexed_frames++;
    } else {
@@ -439,6 +527,7 @@ settle(struct summary *summary)
       struct summary_queue *queue = *row;
 
       queue->busy_ns = busy_total(&queue->busy);
+      busy_finish(&queue->busy);
       summary->busy_ns = add_counts(summary->busy_ns, queue->busy_ns);
       summary->outside_work_ns =
          add_counts(summary->outside_work_ns, excess_of(queue->busy_ns, queue->work_ns));
@@ -513,13 +602,10 @@ summary_init_with_frames(struct summary *summary, const struct input *input,
    summary->pacing.visit = visit;
    summary->pacing.data = data;
    gauges_init(&summary->gauges, &summary->filter);
-   labels_init(&summary->labels, &summary->filter);
-   if (options->split && !options->split->text_of) {
-      summary->labels.visit = add_split_work;
-      summary->labels.data = summary;
-   }
+   labels_init(&summary->labels, &summary->filter,
+               options->split && !options->split->text_of ? add_split_work : NULL, summary);
 
-   if (!gt_trace_read_from(input, &visitor, summary, &summary->file)) {
+   if (!gt_trace_read_outlining(input, &visitor, summary, &summary->file, &summary->outline)) {
       summary_finish(summary);
       return false;
    }
@@ -550,6 +636,16 @@ summary_init(struct summary *summary, const char *path)
 
 /* The second pass */
 
+bool
+summary_needs_revisit(const struct summary *summary)
+{
+   gt_array_foreach(row, &summary->processes.rows) {
+      if (frame_index_needs_second_pass(&((const struct summary_process *)*row)->frames))
+         return true;
+   }
+   return summary->labels.needs_second_pass;
+}
+
 void
 summary_revisit_slice(struct summary *summary, const struct gt_read_slice *slice)
 {
@@ -563,7 +659,7 @@ summary_revisit_call(struct summary *summary, const struct gt_read_span *call)
       call->submission ? summary_find_process(summary, call->process) : NULL;
 
    if (process)
-      frame_index_add_call(&process->frames, call);
+      frame_index_revisit_call(&process->frames, call);
 }
 
 void
@@ -617,6 +713,7 @@ finish_loss(void *row)
 void
 summary_finish(struct summary *summary)
 {
+   gt_trace_outline_finish(&summary->outline);
    stalls_finish(&summary->stalls);
    bin_pool_finish(&summary->pool);
    pacing_finish(&summary->pacing);

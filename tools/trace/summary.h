@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /*
- * The totals of one trace, from one pass over it; a second adds labels and frame numbers.
+ * The totals of one trace, from one pass over it; a second may add labels and frame numbers.
  * Every tally has a limit on its size, past which new names share one row, so memory does
  * not grow with the file.
  */
@@ -10,6 +10,7 @@
 #include "analysis/busy.h"
 #include "analysis/distribution.h"
 #include "analysis/tally.h"
+#include "formats/trace/outline.h"
 #include "trace/frame_index.h"
 #include "trace/gauges.h"
 #include "trace/labels.h"
@@ -102,6 +103,7 @@ struct summary_missing {
 struct summary {
    struct filter filter;
    struct gt_packets_result file;
+   struct gt_trace_outline outline;
 
    /* Costliest first. Command buffers and labels are the containers. */
    struct tally work, containers, calls;
@@ -116,7 +118,7 @@ struct summary {
    struct gauges gauges;
    struct callstacks callstacks;
    struct shader_list shaders;
-   struct labels labels;   /* complete after the second pass */
+   struct labels labels;   /* complete after summary_settle_revisit() */
    struct ranking slowest; /* of slow executions */
    struct bin_pool pool;
 
@@ -130,7 +132,11 @@ struct summary {
    bool has_unindexed_frames;
    bool has_work_with_stack;
 
-   struct summary_queue *latest_queue;
+   size_t name_bytes;        /* of the tallies of work and containers */
+   uint32_t queue_stretches; /* for which all queues together have room */
+   unsigned queue_halvings;  /* of their limits */
+
+   struct tally_memo work_memo, call_memo, queue_memo;
    struct summary_process *latest_process;
 };
 
@@ -167,7 +173,11 @@ bool summary_init_with_frames(struct summary *summary, const struct input *input
                               void (*visit)(void *data, const struct judged_frame *frame),
                               void *data);
 
-/* What only a second pass can tell: the labels, and which frame work belongs to. */
+/*
+ * Whether it takes a second pass to tell the labels, or which frame work belongs to. It may get one
+ * in any case, and must be settled in any case.
+ */
+bool summary_needs_revisit(const struct summary *summary);
 void summary_revisit_slice(struct summary *summary, const struct gt_read_slice *slice);
 void summary_revisit_call(struct summary *summary, const struct gt_read_span *call);
 void summary_settle_revisit(struct summary *summary);

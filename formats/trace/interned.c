@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+#include "formats/trace/interned.h"
+
+#include <string.h>
+
+#include "formats/need.h"
+
+/* An id is near if the array then has no more than this many places for each entry. */
+#define MAX_SPARSENESS 8
+
+static void *
+allocate_chunk(long size)
+{
+   void *chunk = malloc(size);
+
+   need_memory(chunk);
+   return chunk;
+}
+
+void
+interned_store_init(struct obstack *store)
+{
+   obstack_specify_allocation(store, 0, _Alignof(struct interned_entry), allocate_chunk, free);
+}
+
+void
+interned_put(struct interned_table *table, struct obstack *store, uint64_t id, const char *text)
+{
+   const size_t size = strlen(text) + 1;
+   struct interned_entry *entry = obstack_alloc(store, sizeof(*entry) + size);
+
+   *entry = (struct interned_entry){0};
+   memcpy(entry->text, text, size);
+   while (entry->stage < GT_STAGE_OTHER && strcmp(text, gt_stage_name(entry->stage)) != 0)
+      entry->stage++;
+
+   if (id / MAX_SPARSENESS > ++table->count) {
+      need_memory(gt_map_put(&table->by_far_id, id, entry));
+      return;
+   }
+
+   while (table->by_id.count <= id)
+      need_memory(gt_array_push(&table->by_id, NULL));
+   table->by_id.items[id] = entry;
+}
+
+void
+interned_finish(struct interned_table *table)
+{
+   gt_array_finish(&table->by_id);
+   gt_map_finish(&table->by_far_id, NULL);
+}
