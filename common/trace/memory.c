@@ -71,7 +71,7 @@ gt_heap_create(const char *name, struct gt_heap *total)
    if (!heap)
       return NULL;
 
-   heap->track = (struct gt_name){memcpy(heap->name, name, strlen(name)), .counts_bytes = true};
+   heap->track = (struct gt_name){memcpy(heap->name, name, strlen(name) + 1), .counts_bytes = true};
    heap->total = total;
    GT_ONCE(pthread_atfork(lock, unlock, unlock));
    gt_source_add(&memory.source);
@@ -101,8 +101,8 @@ gt_heap_close(struct gt_heap *total)
 static uint64_t
 hash_of(const struct group_key *key)
 {
-   const uint64_t words[] = {(uintptr_t)key->heap, (uintptr_t)key->name, key->size};
-   return gt_hash(GT_HASH_START, words, sizeof(words)) | 1;
+   const uint64_t hash = gt_hash_word(GT_HASH_START, (uintptr_t)key->heap);
+   return gt_hash_word(gt_hash_word(hash, (uintptr_t)key->name), key->size) | 1;
 }
 
 static struct memory_group *
@@ -163,7 +163,7 @@ gt_allocation_init(struct gt_allocation *allocation, struct gt_heap *heap, uint6
    lock();
    *allocation = (struct gt_allocation){heap ? join_group(heap, NULL, bytes) : NULL, bytes};
 
-   if (allocation->group) {
+   if (heap && allocation->group) {
       count_and_unlock(heap, bytes);
    } else {
       unlock();

@@ -128,8 +128,9 @@ gt_writer_init(struct gt_file *file, const struct gt_options *options)
 void
 gt_writer_begin_segment_if_due(void)
 {
-   const uint64_t now = gt_recorder.mailbox->alive_at = gt_now();
+   const uint64_t now = gt_now();
 
+   gt_recorder.mailbox->alive_at = now;
    if (now >= writer.segment_due && writer_end_segment()) {
       begin_segment();
       plan_next_segment();

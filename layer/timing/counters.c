@@ -85,18 +85,17 @@ begin_query(struct command_buffer *buffer, struct recording_counters *counters)
       return COUNT_MISSING;
    }
 
-   struct query_block *block = buffer->recording->stamped && gt_array_reserve(&counters->ranges, 1)
-                                  ? block_with_room(buffer, counters, kind)
-                                  : NULL;
+   struct query_block *block =
+      buffer->recording->stamped ? block_with_room(buffer, counters, kind) : NULL;
    if (!block)
       return COUNT_MISSING;
 
    struct query_range *last = counters->ranges.count ? gt_array_last(&counters->ranges) : NULL;
    if (last && last->pool == block->pool && last->first + last->count == block->next)
       last->count++;
-   else
-      counters->ranges.items[counters->ranges.count++] =
-         (struct query_range){block->pool, block->next, 1, width};
+   else if (!gt_array_push(&counters->ranges,
+                           (struct query_range){block->pool, block->next, 1, width}))
+      return COUNT_MISSING;
 
    counters->active_pool = block->pool;
    counters->active_query = block->next++;

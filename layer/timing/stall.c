@@ -255,6 +255,7 @@ add_container(const struct stall_listing *listing, const struct execution *oldes
    const struct run *primary = listing->primary ? listing->primary : oldest->runs.items;
    char name[256];
 
+   assert(primary);
    snprintf(name, sizeof(name), "%.200s%s", name_of(primary),
             listing->spans_primaries ? " or a later one" : "");
    gt_flight_add(&(struct gt_flight_work){
