@@ -116,7 +116,7 @@ def main(folder, count=50):
     for judge, titles in [
             (judge_bench, "False alarms | 20% caught | Undecided | Runs: same, slower"),
             (judge_pairs, "False alarms | Doubling caught | Passed in silence")]:
-        print(f"\n| Program | Threads | {titles} |")
+        print(f"\n| Program | Threads | {titles} |\n{'|---' * (titles.count('|') + 3)}|")
         for (program, threads), rounds in pools.items():
             figures, is_met = judge(rounds, slowed_kernel(rounds[-1][3]), draw)
             print(f"| {program} | {threads} | {figures} |", flush=True)
