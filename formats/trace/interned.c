@@ -8,26 +8,37 @@
 /* An id is near if the array then has no more than this many places for each entry. */
 #define MAX_SPARSENESS 8
 
+#define CHUNK_SIZE (32u << 10)
+
 static void *
-allocate_chunk(long size)
+take_room(struct interned_store *store, size_t size)
 {
-   void *chunk = malloc(size);
+   assert(size <= CHUNK_SIZE);
 
-   need_memory(chunk);
-   return chunk;
+   if (size > store->left) {
+      char *chunk = malloc(CHUNK_SIZE);
+
+      need_memory(chunk && gt_array_push(&store->chunks, chunk));
+      store->left = CHUNK_SIZE;
+   }
+   store->left -= size;
+   return *gt_array_last(&store->chunks) + store->left;
 }
 
 void
-interned_store_init(struct obstack *store)
+interned_store_finish(struct interned_store *store)
 {
-   obstack_specify_allocation(store, 0, _Alignof(struct interned_entry), allocate_chunk, free);
+   gt_array_foreach(chunk, &store->chunks)
+      free(*chunk);
+   gt_array_finish(&store->chunks);
 }
 
 void
-interned_put(struct interned_table *table, struct obstack *store, uint64_t id, const char *text)
+interned_put(struct interned_table *table, struct interned_store *store, uint64_t id,
+             const char *text)
 {
    const size_t size = strlen(text) + 1;
-   struct interned_entry *entry = obstack_alloc(store, sizeof(*entry) + size);
+   struct interned_entry *entry = take_room(store, sizeof(*entry) + size);
 
    *entry = (struct interned_entry){0};
    memcpy(entry->text, text, size);

@@ -3,8 +3,6 @@
 /* The texts that a process has interned, by id, at ten bytes each beside the text. */
 #pragma once
 
-#include <obstack.h>
-
 #include "trace/schema.h"
 #include "util/array.h"
 #include "util/map.h"
@@ -22,11 +20,16 @@ struct interned_table {
    uint64_t count;
 };
 
-/* Where the entries of any number of tables lie. They last until obstack_free(). */
-void interned_store_init(struct obstack *store);
+/* Where the entries of any number of tables lie, side by side. All zeroes is an empty one. */
+struct interned_store {
+   GT_ARRAY(char *) chunks;
+   size_t left; /* in the last chunk */
+};
 
-/* Adds or replaces. The id is not 0. */
-void interned_put(struct interned_table *table, struct obstack *store, uint64_t id,
+void interned_store_finish(struct interned_store *store);
+
+/* Adds or replaces. The id is not 0, and the text is no longer than the reader's limit. */
+void interned_put(struct interned_table *table, struct interned_store *store, uint64_t id,
                   const char *text);
 
 void interned_finish(struct interned_table *table);

@@ -46,7 +46,7 @@ struct trace_reader {
    struct gt_map sequences, tracks;
    struct gt_map machine_names; /* by id + 1 */
    struct sequence *latest;
-   struct obstack texts;
+   struct interned_store texts;
    size_t state_size;
    bool failed;
 
@@ -678,7 +678,6 @@ gt_trace_reader_create(const char *path, const struct gt_trace_visitor *visitor,
 
    need_memory(reader);
    *reader = (struct trace_reader){path, visitor, data, .extent = empty_extent};
-   interned_store_init(&reader->texts);
    return reader;
 }
 
@@ -688,7 +687,7 @@ gt_trace_reader_destroy(struct trace_reader *reader)
    gt_map_finish(&reader->sequences, sequence_destroy);
    gt_map_finish(&reader->tracks, free);
    gt_map_finish(&reader->machine_names, free);
-   obstack_free(&reader->texts, NULL);
+   interned_store_finish(&reader->texts);
    free(reader);
 }
 
