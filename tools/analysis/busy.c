@@ -74,10 +74,26 @@ count_until(const struct busy *busy, uint64_t time)
    return low;
 }
 
+static uint32_t
+limit_of(const struct busy *busy)
+{
+   return busy->limit ? busy->limit : BUSY_MAX_LIMIT;
+}
+
 static bool
 is_full(const struct busy *busy)
 {
-   return busy->stretches.count >= (busy->limit ? busy->limit : BUSY_MAX_LIMIT);
+   return busy->stretches.count >= limit_of(busy);
+}
+
+/* It never has room beyond its limit, since a trace may have thousands of these. */
+static void
+set_room(struct busy *busy, uint32_t wanted)
+{
+   busy->stretches.capacity = MIN2(wanted, limit_of(busy));
+   busy->stretches.items =
+      reallocarray(busy->stretches.items, busy->stretches.capacity, sizeof(struct stretch));
+   need_memory(busy->stretches.items);
 }
 
 /* What is left of a stretch's idle time once `start` to `end` is busy. */
@@ -99,8 +115,9 @@ add_anywhere(struct busy *busy, uint64_t start, uint64_t end, uint64_t id)
 {
    if (is_full(busy))
       join_old_stretches(busy);
+   if (busy->stretches.count == busy->stretches.capacity)
+      set_room(busy, MAX2(2 * busy->stretches.count, 4));
 
-   need_memory(gt_array_reserve(&busy->stretches, 1));
    struct stretch *items = busy->stretches.items, joined = {start, end, .opener = id};
 
    /* The new stretch swallows those from `first` up to `after`. */
@@ -155,12 +172,8 @@ busy_shrink(struct busy *busy, uint32_t limit)
    busy->limit = limit;
    while (is_full(busy))
       join_old_stretches(busy);
-   if (busy->stretches.capacity <= limit)
-      return;
-
-   busy->stretches.capacity = limit;
-   busy->stretches.items = reallocarray(busy->stretches.items, limit, sizeof(struct stretch));
-   need_memory(busy->stretches.items);
+   if (busy->stretches.capacity > limit)
+      set_room(busy, limit);
 }
 
 uint64_t
