@@ -70,6 +70,20 @@ block_with_room(struct command_buffer *buffer, struct recording_counters *counte
    return *block;
 }
 
+static bool
+add_to_ranges(struct recording_counters *counters, struct query_range query)
+{
+   if (counters->ranges.count) {
+      struct query_range *last = gt_array_last(&counters->ranges);
+
+      if (last->pool == query.pool && last->first + last->count == query.first) {
+         last->count++;
+         return true;
+      }
+   }
+   return gt_array_push(&counters->ranges, query);
+}
+
 /* Returns the entry's `count`. */
 static uint32_t
 begin_query(struct command_buffer *buffer, struct recording_counters *counters)
@@ -90,11 +104,7 @@ begin_query(struct command_buffer *buffer, struct recording_counters *counters)
    if (!block)
       return COUNT_MISSING;
 
-   struct query_range *last = counters->ranges.count ? gt_array_last(&counters->ranges) : NULL;
-   if (last && last->pool == block->pool && last->first + last->count == block->next)
-      last->count++;
-   else if (!gt_array_push(&counters->ranges,
-                           (struct query_range){block->pool, block->next, 1, width}))
+   if (!add_to_ranges(counters, (struct query_range){block->pool, block->next, 1, width}))
       return COUNT_MISSING;
 
    counters->active_pool = block->pool;

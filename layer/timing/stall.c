@@ -255,7 +255,6 @@ add_container(const struct stall_listing *listing, const struct execution *oldes
    const struct run *primary = listing->primary ? listing->primary : oldest->runs.items;
    char name[256];
 
-   assert(primary);
    snprintf(name, sizeof(name), "%.200s%s", name_of(primary),
             listing->spans_primaries ? " or a later one" : "");
    gt_flight_add(&(struct gt_flight_work){
@@ -290,7 +289,8 @@ list_work(struct stall_listing *listing, struct vulkan_queue *queue)
    listing->pass = queue->timeline.pass;
 
    const struct gt_link *link = &oldest->link;
-   for (unsigned count = 0; link && count < MAX_EXECUTIONS; count++, link = link->next) {
+   unsigned count = 0;
+   do {
       listing->execution = container_of(link, const struct execution, link);
 
       if (listing->execution->kind == EXECUTION_LABEL_BEGIN ||
@@ -300,7 +300,8 @@ list_work(struct stall_listing *listing, struct vulkan_queue *queue)
 
       listing->progress = (struct batch_progress){.limit = suspects_all ? UINT32_MAX : 0};
       *listing->awaited = '\0';
-   }
+      link = link->next;
+   } while (link && ++count < MAX_EXECUTIONS);
 
    if (!is_blocked)
       add_container(listing, oldest, source);
