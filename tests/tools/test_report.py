@@ -132,6 +132,17 @@ def test_what_the_second_pass_skips_changes_nothing(machine, seed):
     assert run_json(machine, "report", "parts/part-0") | {"file": "parts"} == whole
 
 
+def test_a_gap_knows_a_submit_from_long_before(machine):
+    trace = Built()
+    app = trace.process()
+    app.slice("early", 0, 100 * MS)
+    late = app.slice("late", 150 * MS, MS)
+    for i in range(1000):
+        app.call("vkQueueSubmit", i * US, 1, caused=[late] * (i == 500))
+
+    assert [gap["queued_ns"] for gap in report_on(machine, trace)["gaps"]] == [50 * MS]
+
+
 def test_only_the_start_of_an_old_page_is_read(machine, played):
     page = machine.folder / "page"
     gputap(machine, "report", "--html", page, played)
