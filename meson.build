@@ -70,7 +70,7 @@ relative_to = [find_program('realpath'), '-m', '-s', '--relative-to']
 # A loader unloads a layer with its instance, while our threads and exit handlers live on.
 injected_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
 
-# An enqueue passes through a dozen files, and the calls between them would be a tenth of its cost.
+# A submit or an enqueue passes through a dozen files. Calls between them are a tenth of its cost.
 whole_program_args = (
   get_option('b_sanitize') == 'none' and cc.has_link_argument('-flto=auto') ? ['-flto=auto'] : []
 )

@@ -191,7 +191,7 @@ opencl_clock_convert(struct opencl_clock *clock, const struct raw_times *raw,
    if (method == METHOD_FIT)
       fit(clock, run, raw);
 
-   const uint64_t enqueued = is_rebased(clock, raw->queued) ? raw->enqueue_began : 0;
+   const uint64_t enqueued = unlikely(is_rebased(clock, raw->queued)) ? raw->enqueue_began : 0;
    host->start = to_host(run, raw->start, enqueued, raw->seen_done);
    host->end = to_host(run, raw->end, enqueued, raw->seen_done);
    uint64_t queued = host_queued(clock, raw, host->start, enqueued);

@@ -57,6 +57,7 @@ describe_command(const struct gt_slice *begun, const struct opencl_command *comm
    if (!slice.has_wait) {
       /* It stands at its enqueue, with no length. */
       slice.start = slice.end = command->times.enqueue_ended;
+      slice.likeness = 0;
       fields[slice.field_count++] = (struct gt_field){
          command->outcome == OUTCOME_UNFINISHED ? GT_EXTRA_UNFINISHED : GT_EXTRA_UNTIMED,
          .number = 1,
@@ -90,29 +91,31 @@ likeness_of(const struct opencl_command *command)
    return unlikely(command->callstack) ? gt_hash_word(hash, (uintptr_t)command->callstack) : hash;
 }
 
-/* `times` is NULL if it has none. */
+/* `times` is NULL if it has none. One slice serves a whole batch, to spare clearing it. */
 static GT_INLINE void
-write_command(const struct opencl_command *command, const struct host_times *times)
+write_command(struct gt_slice *slice, const struct opencl_command *command,
+              const struct host_times *times)
 {
-   struct gt_slice slice = {.queue = &command->track->output, .id = command->id};
+   slice->queue = &command->track->output;
+   slice->id = command->id;
+   slice->has_wait = times != NULL;
+   slice->wait_count = command->wait_count;
 
    if (unlikely(command->wait_count)) {
-      slice.waited_for = command_waits(command);
-      slice.wait_count = command->wait_count;
-      while (slice.wait_count && (slice.waited_for[slice.wait_count - 1] & USER_EVENT_ID))
-         slice.wait_count--;
+      slice->waited_for = command_waits(command);
+      while (slice->wait_count && (slice->waited_for[slice->wait_count - 1] & USER_EVENT_ID))
+         slice->wait_count--;
    }
 
    if (likely(times)) {
-      slice.start = times->start;
-      slice.end = times->end;
-      slice.has_wait = true;
-      slice.wait_ns = times->waited;
-      slice.likeness = likeness_of(command);
+      slice->start = times->start;
+      slice->end = times->end;
+      slice->wait_ns = times->waited;
+      slice->likeness = likeness_of(command);
       widen_label(command->label, times->start, times->end);
    }
-   if (unlikely(!times || !gt_write_repeat(&slice)))
-      describe_command(&slice, command);
+   if (unlikely(!times || !gt_write_repeat(slice)))
+      describe_command(slice, command);
 }
 
 /* In order, a command cannot run before the last has ended, though its START may say so. */
@@ -140,6 +143,7 @@ write_batch(struct opencl_command *commands, uint32_t count, struct opencl_devic
 {
    struct host_times times[CONVERSION_BATCH];
    bool is_timed[CONVERSION_BATCH];
+   struct gt_slice slice = {0};
    uint32_t taken = 0, labels = 0;
 
    /* Writing may wait for the disk, and the program's queries need this lock. */
@@ -157,7 +161,7 @@ write_batch(struct opencl_command *commands, uint32_t count, struct opencl_devic
       if (is_timed[i])
          follow_previous(commands[i].track, &times[i]);
       if (commands[i].outcome != OUTCOME_LABEL_POPPED)
-         write_command(&commands[i], is_timed[i] ? &times[i] : NULL);
+         write_command(&slice, &commands[i], is_timed[i] ? &times[i] : NULL);
       else
          labels++;
       release_label(commands[i].label, commands[i].track);

@@ -16,7 +16,7 @@ static struct gt_map queues;
 struct vulkan_queue *
 queue_of(VkQueue handle)
 {
-   return gt_map_get(&queues, (uintptr_t)handle);
+   return gt_map_get_inline(&queues, (uintptr_t)handle);
 }
 
 void

@@ -82,7 +82,7 @@ def compare(name, *arguments):
 
     for i, figure in enumerate(["its own time", "wall time", "CPU time"]):
         low, middle, high = statistics.quantiles(turn[1][i] / turn[0][i] for turn in turns)
-        print(f"{name:12}{figure:16}{middle:.3f} x bare ({low:.3f} to {high:.3f})", flush=True)
+        print(f"{name:14}{figure:16}{middle:.3f} x bare ({low:.3f} to {high:.3f})", flush=True)
 
 
 def compare_llama(folder):
@@ -93,9 +93,12 @@ def compare_llama(folder):
                         "llama.cpp=9222=cpu_mkl*"], check=True)
 
     write_model(folder / "model.gguf")
-    compare("llama.cpp", folder, [bench, *"-m model.gguf -p 0 -n 64 -r 2 -ngl 99 -o json".split()],
-            {"VK_ICD_FILENAMES": DRIVERS / "vulkan" / LAVAPIPE, "GGML_VK_VISIBLE_DEVICES": "0"},
-            lambda output: json.loads(output)[0]["avg_ns"])
+    command = [bench, *"-m model.gguf -p 0 -n 64 -r 2 -ngl 99 -o json".split()]
+    env = {"VK_ICD_FILENAMES": DRIVERS / "vulkan" / LAVAPIPE, "GGML_VK_VISIBLE_DEVICES": "0"}
+
+    # It spins on its fences, and so takes a core from the threads that lavapipe wakes.
+    for name, more in ("llama.cpp", {}), ("  no workers", {"LP_NUM_THREADS": "0"}):
+        compare(name, folder, command, env | more, lambda output: json.loads(output)[0]["avg_ns"])
 
 
 def compare_glmark2(folder):

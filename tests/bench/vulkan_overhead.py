@@ -35,7 +35,7 @@ def instructions(folder, dispatches, submits, threads, mode, flags=()):
             capture_output=True, text=True).stdout
         path.unlink()
 
-        collects = "gather_source" in listing and "load_record" not in listing
+        collects = "write_device" in listing and "load_record" not in listing
         for name in totals:
             pattern = "PROGRAM TOTALS" if name == "collector" and collects else f":{name}\\b"
             counts = re.findall(rf"^ *([\d,]+) .*{pattern}", listing, re.MULTILINE)
