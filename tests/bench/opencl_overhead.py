@@ -2,7 +2,8 @@
 """What the OpenCL layer costs, beside the bare program and the floor: opencl_overhead.py [BUILD]
 
 The workload is apps/cl_load.c on PoCL. Instructions are callgrind's, over all threads, as the slope
-between a short and a long run. How PoCL's threads take turns moves each by a few hundred.
+between a short and a long run, each the median of three. How PoCL's threads take turns still moves
+them by a few hundred.
 CPU times are medians of runs that take turns.
 """
 
@@ -34,9 +35,12 @@ def read_counts(path):
 
 
 def instructions(folder, mode, threads, flags=()):
-    def counts(count):
+    def counts_of_one(count):
         run(folder, count, threads, mode, CALLGRIND, flags)
         return read_counts(folder / "counts")
+
+    def counts(count):
+        return sorted(counts_of_one(count) for _ in range(3))[1]
 
     return [(long - short) / (LONG - SHORT) for long, short in zip(counts(LONG), counts(SHORT))]
 

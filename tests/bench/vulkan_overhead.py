@@ -27,7 +27,7 @@ def instructions(folder, dispatches, submits, threads, mode, flags=()):
     """Those inside each of these functions, and all those of the threads that collect."""
     run(folder, dispatches, submits, threads, mode, CALLGRIND, flags)
     totals = dict.fromkeys(["load_record", "load_submit", "load_wait", "gt_source_write",
-                            "stall_watch", "collector"], 0)
+                            "collector"], 0)
 
     for path in folder.glob("counts-*"):
         listing = subprocess.run(
@@ -48,15 +48,19 @@ def show_added(title, counts, target):
     show(title, counts, f"adds {traced - bare:,.0f} (target {target:,}; floor {floor - bare:,.0f})")
 
 
-def show_options(folder, plain):
-    stacks = instructions(folder, 1000, 16, 1, "traced", ["--stacks"])
+def show_writing(folder):
+    """With batches that, even under valgrind, end before they would be listed as a stall."""
+    plain, stacks, kept = (instructions(folder, 200, 80, 1, "traced", flags)
+                           for flags in ([], ["--stacks"], ["--keep-last", "1s"]))
+
+    # Each submit also has its command buffer, its own call and a wait.
+    writing = (plain["collector"] + plain["gt_source_write"]) / (80 * 203)
+    print(f"writing an event takes {writing:,.0f} instructions (target 300)")
+
     added = (stacks["load_record"] - plain["load_record"]) / 16_000
     print(f"--stacks adds {added:,.0f} to a dispatch (target 2,000)")
 
-    kept = instructions(folder, 1000, 16, 1, "traced", ["--keep-last", "1s"])
-    with_it, without = (sum(totals[name] for name in ("load_record", "load_submit", "load_wait",
-                                                      "collector")) - totals["stall_watch"]
-                        for totals in (kept, plain))
+    with_it, without = (sum(each.values()) - each["gt_source_write"] for each in (kept, plain))
     print(f"--keep-last takes {with_it / without:.3f} x the instructions (target 1.05)", flush=True)
 
 
@@ -73,13 +77,7 @@ def main(folder):
             waits = [totals["load_wait"] / 400 for totals in short]
             show("instructions a wait for one dispatch", waits, f"adds {waits[2] - waits[0]:,.0f}")
 
-            # Each submit also has its command buffer, its own call and a wait. Under valgrind a
-            # batch takes long enough to be watched as a stall, which costs by the second.
-            show("instructions to write an event",
-                 [(totals["collector"] - totals["stall_watch"] + totals["gt_source_write"]) /
-                  (16 * 1003) for totals in long], "target 300")
-            show("  and to watch for stalls", [each["stall_watch"] / 16_000 for each in long], "")
-            show_options(folder, long[-1])
+            show_writing(folder)
 
     for threads in 1, 8:
         long = medians(partial(run, folder, 1000, 48, threads), ROUNDS)
@@ -89,7 +87,7 @@ def main(folder):
         show_ratios(f"CPU ns in a submit, {threads} submitting", short["submit_ns"])
         show_ratios(f"CPU ns in the process, {threads} recording", long["process_ns"])
 
-    once, tenfold = (medians(partial(run, folder, 1000, n, 1), 1) for n in (100, 1000))
+    once, tenfold = (medians(partial(run, folder, 1000, n, 1), 3) for n in (100, 1000))
     show("peak KiB", once["peak_kib"], "")
     show("peak KiB at ten times the length", tenfold["peak_kib"],
          f"{tenfold['peak_kib'][-1] / once['peak_kib'][-1] - 1:+.1%} (target 5%)")
