@@ -97,9 +97,10 @@ def assert_true_times(result, left_out=()):
             assert misses[-1] <= allowed
     assert in_sequence([s for s in result.trace.slices if "untimed" not in s.extras])
 
-    # The error is stated anew only when it has grown by a quarter, and a tick is up to 80 ns.
+    # The error is stated anew only when it has grown by a quarter. The truth has an error of its
+    # own: a tick is up to 80 ns, and the runtime reads its clock and the log's one after the other.
     stated = max(clock.error_ns for clock in result.trace.clocks)
-    assert max(misses) <= 1.25 * stated + 80
+    assert max(misses) <= 1.25 * stated + 1000
 
 
 def run_across_a_wrap(run_script, script, hz, wrap, in_a_kernel=False, **options):

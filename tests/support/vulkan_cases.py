@@ -13,7 +13,9 @@ both_ways = pytest.mark.parametrize("skew", [None, ""], ids=["lavapipe", "skewed
 
 
 def complaints(result):
-    return set(re.findall(r"Validation [\w ]+: \[ (\S+) \]", result.stdout))
+    # Debian 12's layer says this of itself, if one thread reads a semaphore that another signals.
+    own_race = {"UNASSIGNED-VkSemaphore-state-timeout"}
+    return set(re.findall(r"Validation [\w ]+: \[ (\S+) \]", result.stdout)) - own_race
 
 
 def answers(result):
