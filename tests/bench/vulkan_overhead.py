@@ -55,7 +55,7 @@ def show_writing(folder):
 
     # Each submit also has its command buffer, its own call and a wait.
     writing = (plain["collector"] + plain["gt_source_write"]) / (80 * 203)
-    print(f"writing an event takes {writing:,.0f} instructions (target 300)")
+    print(f"an event, with all else that the collector does, takes {writing:,.0f} instructions")
 
     added = (stacks["load_record"] - plain["load_record"]) / 16_000
     print(f"--stacks adds {added:,.0f} to a dispatch (target 2,000)")
@@ -77,6 +77,8 @@ def main(folder):
             waits = [totals["load_wait"] / 400 for totals in short]
             show("instructions a wait for one dispatch", waits, f"adds {waits[2] - waits[0]:,.0f}")
 
+            writing = long[-1]["gt_source_write"] / (16 * 1003)
+            print(f"a waiting thread writes an event in {writing:,.0f} instructions (target 300)")
             show_writing(folder)
 
     for threads in 1, 8:

@@ -256,6 +256,7 @@ def test_record_writes_what_a_stalled_process_could_not(faulty):
 # Memory
 
 @pytest.mark.parametrize("lasting", ["", "+"], ids=["once", "from_then_on"])
+@pytest.mark.slow
 def test_every_allocation_may_fail(faulty, life, lasting):
     command = life("start", "varied_work", "work=1", "finish")
     answer = faulty.run(*command).stdout

@@ -40,6 +40,7 @@ def test_the_end_of_the_run_is_kept(machine, life, ending):
 
 
 @pytest.mark.parametrize("ending", ["finish", "kill"])
+@pytest.mark.slow
 def test_without_record_the_file_is_whole_at_every_moment(machine, life, ending):
     machine.env |= without_launcher(machine) | {"GPUTAP_KEEP_LAST": "1s"}
     machine.run(*life("start", "pace=3500", ending), status=None)
@@ -61,6 +62,7 @@ def test_record_looks_after_the_copies_of_a_process_that_cannot(machine, life):
     assert_holds_the_end(machine, "gputap.pftrace", life.api)
 
 
+@pytest.mark.slow
 def test_the_parts_of_processes_that_ended_long_ago_go(machine, life):
     brief, last = script(life("start", "work=1", "finish")), script(life("start", "pace=2500"))
     result = machine.record("sh", "-c", f"{brief}; {brief}; {last}; sleep 2.2; ls *.parts",

@@ -87,6 +87,7 @@ def test_it_reads_the_same(machine, kept):
         assert old and as_far_as(old, new) == old
 
 
+@pytest.mark.slow
 def test_the_comparison_allows_additions_and_nothing_else():
     old = {"work": [{"count": 1}], "caveats": ["old"]}
     added = {"work": [{"count": 1, "caller": ""}], "caveats": ["new", "old"], "findings": []}

@@ -12,7 +12,11 @@ def pytest_addoption(parser):
 
 def is_quick(item):
     build = item.callspec.params.get("build") if hasattr(item, "callspec") else None
+    has_asan = any(mark.args[0] == "build" and "asan" in mark.args[1]
+                   for mark in item.iter_markers("parametrize"))
+
     return not (item.get_closest_marker("slow") or build == "current"
+                or (build == "plain" and has_asan)
                 or (build == "tsan" and not item.get_closest_marker("threads")))
 
 

@@ -30,6 +30,7 @@ def leaves_no_files(machine):
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_it_finds_a_large_input_that_got_slower(machine):
     commands = [command(machine, "large_input", side) for side in ("before", "after")]
     result = run_json(machine, "bench", "--fail-above", 10, *commands, status=1)

@@ -390,6 +390,7 @@ def test_overlaps_beyond_the_rows_and_tracks_beyond_the_screen_can_be_found(show
     assert max(y for _, y in page.pixels("--text")) > page.each("canvas", "node.height")[0] - 10
 
 
+@pytest.mark.slow
 def test_a_full_page_says_what_it_left_out_and_how_to_see_it(show):
     """Each slice carries so much that a thousand of them fill the page. One comes much later."""
     trace = Built()
