@@ -105,8 +105,7 @@ struct recording {
    struct query_block *open_block;
    struct query_range *open_range;
 
-   /* Where the host resets: how often a reusable one has been submitted, and which was last read.
-    */
+   /* Where the host resets: how often a reusable one was submitted, and which was last read. */
    atomic_uint generation, read_generation;
 
    /* For a simultaneous-use primary, which has only one queue: where it last stood. */
