@@ -109,13 +109,17 @@ def test_bad_usage_runs_nothing(machine, arguments, message):
 
 # Decisions
 
-def replay(machine, slowdown, spread, drift=0.0, rounds=400):
-    """Each run is steady in itself, at a speed of its own. Returns rounds, doubts, regressions."""
-    noise, paths = random.Random(1), []
+def replay(machine, slowdown, spread, drift=0.0, rounds=400, halved=(0, 0)):
+    """Each run is steady in itself, at a speed of its own. Returns rounds, doubts, regressions.
+
+    `halved` is the share of each side's runs that go at half that speed.
+    """
+    noise, luck, paths = random.Random(1), random.Random(1), []
 
     for i in range(rounds):
         state = noise.lognormvariate(0, drift)
-        for factor in 1, slowdown:
+        for factor, share in zip((1, slowdown), halved):
+            factor *= 2 if luck.random() < share else 1
             trace, length = Built(), MS * state * factor * noise.lognormvariate(0, spread)
             app = trace.process()
             for j in range(4):
@@ -145,3 +149,13 @@ def test_noise_takes_more_runs_and_then_leaves_a_doubt(machine):
 def test_a_suspicion_earns_more_runs(machine):
     rounds, _, names = replay(machine, 1.2, 0.35)
     assert rounds > 100 and names == ["gemm"]
+
+
+def test_runs_at_half_speed_do_not_hide_a_change(machine):
+    assert replay(machine, 1.2, 0.01, rounds=100, halved=(0.2, 0.2))[2] == ["gemm"]
+    rounds, *result = replay(machine, 1, 0.01, rounds=100, halved=(0.2, 0.2))
+    assert rounds < 100 and result == [0, []]
+
+
+def test_a_change_that_few_runs_show_is_not_cleared(machine):
+    assert replay(machine, 1, 0.01, halved=(0, 0.35))[2] == ["gemm"]

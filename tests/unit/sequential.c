@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "unit.h"
+#include "util/macros.h"
 
 #define TRIALS 2000
 #define LOOKS 200
@@ -72,6 +73,23 @@ TEST(ends_where_the_evidence_reaches_the_risk)
    assert_float_equal(evidence, 1000, 1e-2);
 }
 
+/* Only the signs matter, so fair coins stand for every distribution. */
+TEST(the_median_keeps_its_promise_too)
+{
+   unsigned misses = 0;
+
+   for (unsigned trial = 0; trial < TRIALS; trial++) {
+      bool has_missed = false;
+
+      for (uint32_t count = 1, below = 0; count <= LOOKS; count++) {
+         below += random_below(2);
+         has_missed |= MIN2(below, count - below) < sequential_median_rank(count, 0.05);
+      }
+      misses += has_missed;
+   }
+   assert_in_range(misses, TRIALS / 100, TRIALS / 20);
+}
+
 TEST(says_nothing_of_too_few_values)
 {
    struct moments values = {0};
@@ -80,6 +98,8 @@ TEST(says_nothing_of_too_few_values)
       assert_true(isinf(sequential_mean(&values, 0.001).radius));
       moments_add(&values, 1);
    }
+   assert_int_equal(sequential_median_rank(12, 0.001), 0);
+   assert_int_equal(sequential_median_rank(13, 0.001), 1);
    assert_int_equal(sequential_count_for(0, 1, 0.001, 2), SEQUENTIAL_MAX_COUNT);
 }
 
@@ -89,6 +109,7 @@ main(void)
    const struct CMUnitTest tests[] = {
       cmocka_unit_test(keeps_its_promise_however_often_it_is_looked_at),
       cmocka_unit_test(ends_where_the_evidence_reaches_the_risk),
+      cmocka_unit_test(the_median_keeps_its_promise_too),
       cmocka_unit_test(says_nothing_of_too_few_values),
    };
    return cmocka_run_group_tests(tests, NULL, NULL);

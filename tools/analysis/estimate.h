@@ -24,6 +24,13 @@ log_ratio(double before, double after)
    return log(fmax(after, 1) / fmax(before, 1));
 }
 
+static inline int
+compare_reals(const void *left, const void *right)
+{
+   const double a = *(const double *)left, b = *(const double *)right;
+   return (a > b) - (a < b);
+}
+
 static inline struct estimate
 estimate_with_radius(double was, double is, double radius)
 {
@@ -42,7 +49,11 @@ struct run_evidence {
 /* In place of a measure: the number of executions in a run. */
 #define MEASURE_EXECUTIONS MEASURE_COUNT
 
-/* Each run gives one value. `was` and `is` are their geometric means. */
+/* Likewise: the mean, times the cores that a software driver had. */
+#define MEASURE_CORE_TIME (MEASURE_COUNT + 1)
+
+/* Each run gives one value. `was` and `is` are their geometric means, or stand for their medians.
+ */
 struct estimate estimate_between_runs(const struct cost_series *before,
                                       const struct cost_series *after, enum measure measure,
                                       struct run_evidence evidence);

@@ -64,6 +64,18 @@ sequential_difference(const struct moments *first, const struct moments *second,
 }
 
 uint32_t
+sequential_median_rank(uint32_t count, double risk)
+{
+   uint32_t below = 0;
+
+   /* The odds of a coin of unknown bias, with Jeffreys' prior, against a fair one. */
+   double odds = count * M_LN2 + lgamma(0.5) + lgamma(count + 0.5) - lgamma(count + 1) - log(M_PI);
+   for (; 2 * below < count && odds >= -log(risk); below++)
+      odds += log((below + 0.5) / (count - below - 0.5));
+   return below;
+}
+
+uint32_t
 sequential_count_for(double radius, double deviation, double risk, uint32_t least)
 {
    uint32_t count = least;

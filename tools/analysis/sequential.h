@@ -33,6 +33,14 @@ struct sequential_interval sequential_mean(const struct moments *values, double 
 struct sequential_interval sequential_difference(const struct moments *first,
                                                  const struct moments *second, double risk);
 
+/*
+ * The same for the median, of values with any distribution: Howard and Ramdas, "Sequential
+ * estimation of quantiles" (arXiv:1906.09712), with the beta-binomial mixture. Of `count` sorted
+ * values, the interval begins at this one, counted from 1, and ends as far from the other end. 0
+ * while there are too few.
+ */
+uint32_t sequential_median_rank(uint32_t count, double risk);
+
 #define SEQUENTIAL_MAX_COUNT 1000000
 
 /* About how many values, from `least` on, bring the radius of their mean below `radius`. */
