@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <semaphore.h>
 
+#include "trace/cpu_time.h"
 #include "trace/flight.h"
 #include "trace/helper.h"
 #include "trace/loss.h"
@@ -110,6 +111,7 @@ write_all(enum gt_poll mode)
       gt_writer_begin_segment_if_due();
    gt_sources_visit(write_source, mode);
    gt_threads_collect();
+   gt_write_cpu_time(mode == GT_POLL_LAST || collector.is_stopped || !collector.users);
    gt_write_losses();
    return gt_writer_flush();
 }
@@ -157,6 +159,7 @@ gt_source_write(struct gt_source *source)
    if (!collector.is_behind && begin_writing(BRIEF_PATIENCE)) {
       write_source(source, GT_POLL_WAITED);
       gt_threads_collect_own();
+      gt_write_cpu_time(false);
       gt_write_losses();
       end_writing();
    }

@@ -8,6 +8,7 @@
 #include "clock/host.h"
 #include "trace/snapshot.h"
 #include "trace/writer_private.h"
+#include "util/software.h"
 
 #define GPU_KEY_PREFIX 17 /* the identity in hex, and a space */
 #define ID_BLOCK 1024
@@ -82,6 +83,7 @@ describe_gpu(struct gt_gpu *gpu)
    }
    gpu->segment = writer.segment;
    gpu->clock_method = NULL;
+   writer.cpu_readings.are_wanted |= gt_is_software_device(gpu->name);
    write_gpu_list();
 
    struct pb_packet packet = open_packet(0, PB_FLAG_USES_STATE, PB_PACKET_INTERNED);

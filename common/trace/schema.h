@@ -56,6 +56,7 @@ gt_flight_state_name(enum gt_flight_state state)
 
 /* Track events about the recording itself. */
 #define GT_EVENT_CLOCK "gputap.clock"
+#define GT_EVENT_CPU "gputap.cpu"
 #define GT_EVENT_ALLOCATIONS "gputap.allocations"
 #define GT_EVENT_FLIGHT "gputap.flight"
 #define GT_EVENT_LOSS "gputap.loss"

@@ -19,6 +19,7 @@ static struct {
    pthread_key_t key;
    struct gt_stack arrived;
    struct gt_link *known;
+   _Atomic uint64_t cpu_time_of_exited;
 } threads;
 
 _Thread_local struct host_thread *gt_this_thread;
@@ -28,6 +29,7 @@ thread_exited(void *data)
 {
    gt_this_thread = NULL;
    ((struct host_thread *)data)->exited = true;
+   threads.cpu_time_of_exited += gt_host_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void
@@ -35,6 +37,7 @@ gt_threads_init(void)
 {
    threads.arrived.top = NULL;
    threads.known = NULL;
+   threads.cpu_time_of_exited = 0;
    threads.active = pthread_key_create(&threads.key, thread_exited) == 0;
 }
 
@@ -58,6 +61,7 @@ gt_thread_create(void)
 
    prctl(PR_GET_NAME, thread->name);
    thread->track = (struct gt_thread_track){.tid = gettid(), .name = thread->name};
+   pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
    pthread_setspecific(threads.key, thread);
    gt_stack_push(&threads.arrived, &thread->link);
    return gt_this_thread = thread;
@@ -153,4 +157,19 @@ gt_threads_collect(void)
          link = &thread->link.next;
       }
    }
+}
+
+uint64_t
+gt_threads_cpu_time(void)
+{
+   uint64_t sum = threads.cpu_time_of_exited;
+
+   for (struct gt_link *link = threads.known; link; link = link->next) {
+      const struct host_thread *thread = container_of(link, struct host_thread, link);
+      struct timespec time;
+
+      if (!thread->exited && clock_gettime(thread->cpu_clock, &time) == 0)
+         sum += (uint64_t)time.tv_sec * GT_SECOND + time.tv_nsec;
+   }
+   return sum;
 }

@@ -31,6 +31,7 @@ struct host_thread {
    atomic_bool exited;
 
    char name[16];
+   clockid_t cpu_clock;
    struct gt_thread_track track;
 
    /* The collector's. */
@@ -56,3 +57,7 @@ void gt_threads_collect(void);
 
 /* The same for this thread's. */
 void gt_threads_collect_own(void);
+
+/* Of the threads that have recorded something, up to the last gt_threads_collect(). Collector only.
+ */
+uint64_t gt_threads_cpu_time(void);

@@ -42,6 +42,11 @@ struct writer {
    uint64_t work; /* as the mailbox counts it */
 
    uint64_t unwritable, ended_at;
+
+   struct cpu_readings {
+      bool are_wanted;
+      uint64_t work, first, due;
+   } cpu_readings;
 };
 
 extern struct writer writer __attribute__((visibility("hidden")));

@@ -32,13 +32,24 @@ DRIVERS = {
     "OCL_ICD_VENDORS": "pocl.icd",
 }
 THREADS = {"1": {"LP_NUM_THREADS": "1", "POCL_MAX_PTHREAD_COUNT": "1"}, "all": {}}
+
+
+def steady(case):
+    return lambda percent: [BUILD / "tests/steady", case, str(percent)]
+
+
+def ffmpeg(device, filters):
+    return lambda percent: (
+        f"ffmpeg -v error -nostdin -init_hw_device {device} -filter_hw_device v -f lavfi "
+        f"-i rgbtestsrc=s=160x{120 * percent // 100}:d=2 "
+        f"-vf format=yuv420p,hwupload,{filters},hwdownload,format=yuv420p -f null -").split()
+
+
 PROGRAMS = {
-    "heat": lambda percent: [BUILD / "tests/steady", "heat", str(percent)],
-    "particles": lambda percent: [BUILD / "tests/steady", "particles", str(percent)],
-    "ffmpeg": lambda percent: (
-        "ffmpeg -v error -nostdin -init_hw_device vulkan=v:0 -filter_hw_device v -f lavfi "
-        f"-i smptebars=s=128x{160 * percent // 100}:d=1.6 "
-        "-vf format=yuv420p,hwupload,transpose_vulkan,hwdownload,format=yuv420p -f null -").split(),
+    "gravity": steady("gravity"),
+    "cloth": steady("cloth"),
+    "chromaber": ffmpeg("vulkan=v:0", "chromaber_vulkan"),
+    "sobel": ffmpeg("opencl=v:0.0", "sobel_opencl"),
 }
 
 

@@ -139,7 +139,8 @@ class Trace:
             self.machines.append(fields)
         elif name == "gputap.flight":
             self.flights.append(fields)
-        elif name in ("gputap.allocations", "gputap.module", "gputap.shader", "gputap.stack"):
+        elif name in ("gputap.allocations", "gputap.cpu", "gputap.module", "gputap.shader",
+                      "gputap.stack"):
             self.instants[name.removeprefix("gputap.")].append(fields)
         elif name == "gputap.note":
             self.notes.append(fields["text"])
