@@ -86,6 +86,20 @@ is_witness(const struct match *match)
    return !match->before->group->is_container && !match->is_counted_twice;
 }
 
+/* It can only accuse: the CPU time holds too much else to clear any work. */
+static void
+judge_core_time(const struct comparison *comparison, const struct match *match,
+                struct judgement *judgement)
+{
+   const struct estimate estimate =
+      estimate_core_time(&comparison->machine, &match->before->series, &match->after->series);
+
+   if (estimate.low > 0 && (judgement->verdict != VERDICT_SLOWER || judgement->is_open)) {
+      *judgement = judge_estimate(estimate, &comparison->standard);
+      judgement->measure = MEASURE_CORE_TIME;
+   }
+}
+
 static struct change
 judge_match(const struct comparison *comparison, const struct match *match)
 {
@@ -95,6 +109,8 @@ judge_match(const struct comparison *comparison, const struct match *match)
                      estimates);
    struct judgement judgement = judge_measures(estimates, &comparison->standard);
 
+   if (!judgement.is_above && !comparison->rules.is_paired && is_witness(match))
+      judge_core_time(comparison, match, &judgement);
    if (!cost_is_major(match->before, comparison->before) &&
        !cost_is_major(match->after, comparison->after))
       judgement.is_open = judgement.is_suspect = false;
@@ -344,6 +360,9 @@ comparison_init(struct comparison *comparison, struct costs *before, struct cost
    comparison->machine = (struct machine_state){
       .is_time = !before->unit || strcmp(before->unit, "ns") == 0,
       .is_software = before->is_software || after->is_software,
+      .runs = MIN2(before->run_count, after->run_count),
+      .before = before->core_use,
+      .after = after->core_use,
    };
 
    judge_executions(comparison);

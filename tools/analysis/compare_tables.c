@@ -15,6 +15,8 @@
 static const char *
 measure_name(enum measure measure, const struct cost_series *series)
 {
+   if (measure == MEASURE_CORE_TIME)
+      return "core time";
    if (measure == MEASURE_SLOW)
       return series->is_of_frames ? "p99" : "p95";
    return measure == MEASURE_FAST ? "p5" : measure == MEASURE_MEAN ? "mean" : "median";

@@ -205,6 +205,14 @@ costs_mark_as_software(struct costs *costs)
 }
 
 void
+costs_add_core_use(struct costs *costs, struct core_use use)
+{
+   costs->core_use.cpu_ns = add_counts(costs->core_use.cpu_ns, use.cpu_ns);
+   costs->core_use.work_ns = add_counts(costs->core_use.work_ns, use.work_ns);
+   costs->core_use.is_of_more = use.is_of_more;
+}
+
+void
 costs_add_warning(struct costs *costs, const char *format, ...)
 {
    va_list arguments;

@@ -45,6 +45,14 @@ void costs_add_setting(struct costs *costs, const char *key, const char *value);
 /* Says that a driver ran the work on the CPU's threads. */
 void costs_mark_as_software(struct costs *costs);
 
+/* What such a driver's threads spent during some work. */
+struct core_use {
+   uint64_t cpu_ns, work_ns;
+   bool is_of_more; /* work than the filters pass */
+};
+
+void costs_add_core_use(struct costs *costs, struct core_use use);
+
 /* Something that makes the run a poor one to compare, such as lost work. */
 void costs_add_warning(struct costs *costs, const char *format, ...) GT_PRINTF(2, 3);
 

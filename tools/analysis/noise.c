@@ -32,6 +32,27 @@
  */
 #define SHARED_CORE 0.742
 
+/*
+ * A core is slower for as long as its other hyperthread is busy, which a guest cannot see. This is
+ * the logarithm of 1.4, for a machine with this much jitter or more.
+ */
+#define BUSY_SIBLING 0.35
+#define SIBLING_JITTER 0.05
+
+/* A driver that has one core to itself reads between these. */
+#define WHOLE_CORE 0.8
+#define SEVERAL_CORES 1.15
+
+/* What it reads above this may be the program's own threads. */
+#define MAX_CORES 2
+
+/* The cores are an average with work that runs on one thread, and so move less than they should. */
+#define CORE_LEVERAGE 1.5
+
+/* The logarithm of 1.35. The CPU time of all work says little of less than this share of it. */
+#define CORE_TIME_MARGIN 0.3
+#define MIN_CORE_TIME_SHARE 0.25
+
 struct batch_ratios {
    unsigned count;
    double ratios[BATCHES];
@@ -71,13 +92,6 @@ compare_batches(const struct cost_series *before, const struct cost_series *afte
       batches.ratios[i] = log_ratio(batch_value(before, measure, i, batches.count),
                                     batch_value(after, measure, i, batches.count));
    return batches;
-}
-
-static int
-compare_reals(const void *left, const void *right)
-{
-   const double a = *(const double *)left, b = *(const double *)right;
-   return (a > b) - (a < b);
 }
 
 /* From the steps between neighbouring batches, so that one slower phase is not taken for noise. */
@@ -136,6 +150,7 @@ machine_state_add(struct machine_state *machine, const struct cost_series *befor
 
    machine->weight += weight;
    machine->jitter += weight * jitter;
+   machine->total_after += (double)after->steady_total;
    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
       machine->ratios[measure] += weight * ratio_of(before, after, measure);
 }
@@ -149,6 +164,65 @@ machine_state_margin(const struct machine_state *machine)
                               : MAX_FAST_ALLOWANCE;
 }
 
+/* Cores */
+
+/* How much the speed of a software driver's cores may differ between the two sides. */
+static double
+core_speed_margin(const struct machine_state *machine)
+{
+   const double unsteadiness = fmin(machine_state_margin(machine) / SIBLING_JITTER, 1);
+
+   return machine->is_software ? BUSY_SIBLING * unsteadiness / sqrt(machine->runs) : 0;
+}
+
+/* 0 if too little of the work was seen. */
+static double
+cores_of(struct core_use use, const struct cost_series *work)
+{
+   if (use.work_ns <= work->steady_total / 4)
+      return 0;
+   return fmin((double)use.cpu_ns / (double)use.work_ns, MAX_CORES);
+}
+
+/* The ratio of the cores that the runs had. NAN unless one of them is known to have had several. */
+static double
+core_ratio_of(const struct machine_state *machine, const struct cost_series *before,
+              const struct cost_series *after)
+{
+   const double was = cores_of(machine->before, before), is = cores_of(machine->after, after);
+
+   return fmin(was, is) >= WHOLE_CORE && fmax(was, is) >= SEVERAL_CORES ? log(is / was) : NAN;
+}
+
+/* Work on one thread gains nothing from more cores. This work must have, if the rest cannot. */
+static bool
+shares_in_cores(const struct machine_state *machine, const struct cost_series *after, double cores)
+{
+   const double share = (double)after->steady_total / machine->total_after;
+
+   return cores > share * SEVERAL_CORES + (1 - share) * MAX_CORES;
+}
+
+struct estimate
+estimate_core_time(const struct machine_state *machine, const struct cost_series *before,
+                   const struct cost_series *after)
+{
+   const double was = cores_of(machine->before, before), is = cores_of(machine->after, after);
+   if (fmin(was, is) < WHOLE_CORE || was >= MAX_CORES || machine->after.is_of_more ||
+       MIN2(before->values.count, after->values.count) < MIN_EXECUTIONS)
+      return (struct estimate){0};
+
+   const double share = weight_of(before, after) / machine->weight;
+   const double of_all_work = machine->ratios[MEASURE_MEAN] / machine->weight + log(is / was);
+   if (share < MIN_CORE_TIME_SHARE || of_all_work < share * CORE_TIME_MARGIN ||
+       (is > was * SEVERAL_CORES && !shares_in_cores(machine, after, is)))
+      return (struct estimate){0};
+
+   return estimate_with_radius(was * (double)series_measure(before, MEASURE_MEAN),
+                               is * (double)series_measure(after, MEASURE_MEAN),
+                               hypot(CORE_TIME_MARGIN, core_speed_margin(machine)));
+}
+
 /* One piece of work */
 
 struct noisy_pair {
@@ -160,6 +234,7 @@ struct noisy_pair {
    struct estimate estimate;
    struct batch_ratios batches;
    double own_jitter, machine_jitter; /* of the means */
+   double core_ratio;
 };
 
 /* How far the machine may have moved this work in the direction of `sign`. */
@@ -192,7 +267,10 @@ hiccup_of(const struct noisy_pair *pair)
 static double
 coldness_of(const struct noisy_pair *pair)
 {
-   const double unsteadiness = 2 * fmax(pair->machine_jitter, pair->own_jitter) / UNSTEADY_JITTER;
+   const double unsteadiness =
+      fabs(pair->core_ratio) > log(SEVERAL_CORES)
+         ? 1
+         : 2 * fmax(pair->machine_jitter, pair->own_jitter) / UNSTEADY_JITTER;
    const double ns = pair->machine->is_software ? fmin(unsteadiness, 1) * COLD_NS : 0;
 
    return pair->machine->is_time
@@ -200,20 +278,31 @@ coldness_of(const struct noisy_pair *pair)
              : 0;
 }
 
+/* The change that ordinary executions show. */
+static double
+shown_ordinarily(const struct noisy_pair *pair, double sign)
+{
+   const double core_gain = sign * pair->core_ratio;
+
+   if (!pair->machine->is_software)
+      return sign * log_ratio((double)distribution_percentile(&pair->before->values, 25),
+                              (double)distribution_percentile(&pair->after->values, 25));
+
+   /* A software driver may have more cores for a part of one run, which no other work shows. */
+   if (isnan(core_gain))
+      return shown_by_most(pair->batches, sign);
+   return sign * ratio_of(pair->before, pair->after, MEASURE_MEAN) +
+          fmin(core_gain, CORE_LEVERAGE * core_gain);
+}
+
 /* The change at the fast end, as far as the fastest execution and the ordinary ones show it too. */
 static double
 shown_at_fast_end(const struct noisy_pair *pair, double sign)
 {
-   const struct distribution *was = &pair->before->values, *is = &pair->after->values;
-   const double fastest = sign * log_ratio((double)was->min, (double)is->min);
+   const double fastest =
+      log_ratio((double)pair->before->values.min, (double)pair->after->values.min);
 
-   /* A software driver may have more cores for a part of one run, which no other work shows. */
-   const double ordinary = pair->machine->is_software
-                              ? shown_by_most(pair->batches, sign)
-                              : sign * log_ratio((double)distribution_percentile(was, 25),
-                                                 (double)distribution_percentile(is, 25));
-
-   return fmin(sign * pair->estimate.ratio, fmin(fastest, ordinary));
+   return fmin(fmin(sign * pair->estimate.ratio, sign * fastest), shown_ordinarily(pair, sign));
 }
 
 /* The least change in the direction of `sign` that the runs agree with. */
@@ -225,7 +314,8 @@ sure_part(const struct noisy_pair *pair, double sign)
 
    if (pair->measure == MEASURE_FAST) {
       /* A sixth of the jitter is about two standard errors, if batches are independent. */
-      const double allowance = fmin(fmax(drift + hiccup, pair->own_jitter / 6), MAX_FAST_ALLOWANCE);
+      const double least = fmax(pair->own_jitter / 6, core_speed_margin(pair->machine));
+      const double allowance = fmin(fmax(drift + hiccup, least), MAX_FAST_ALLOWANCE);
 
       return shown_at_fast_end(pair, sign) -
              fmin(allowance + coldness, fmax(coldness, MAX_COLD_ALLOWANCE));
@@ -264,6 +354,7 @@ estimate_within_runs(const struct machine_state *machine, const struct cost_seri
       .estimate = estimate_with_radius(was, is, 0),
       .batches = compare_batches(before, after, measure),
       .own_jitter = jitter,
+      .core_ratio = core_ratio_of(machine, before, after),
       .machine_jitter = machine->weight > 0 ? machine->jitter / machine->weight : jitter,
    };
    pair.estimate.low = sure_part(&pair, 1);

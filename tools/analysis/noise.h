@@ -16,7 +16,8 @@
  *   believable. On a steady machine, all work slowing down together is real.
  * - Hiccups. On an unsteady machine, work that adds up to little may have met
  *   only one state of it.
- * - On a software driver, cold caches and threads that share a core.
+ * - On a software driver, cold caches, cores that change their speed, and threads
+ *   that share a core. Their CPU time tells how far they did, if the trace has it.
  *
  * Interference only adds time, so the fast end repeats best. Its allowance has a
  * ceiling, which leaves room to see a doubling on any machine.
@@ -25,15 +26,19 @@
  */
 #pragma once
 
+#include "analysis/costs.h"
 #include "analysis/estimate.h"
 
-/* How the work that holds no other work behaved. All zeroes but the first two is a fresh one. */
+/* How the work that holds no other work behaved. It starts with its sums at zero. */
 struct machine_state {
    bool is_time;     /* and not cycles */
    bool is_software; /* the work ran on the CPU's threads */
+   uint32_t runs;    /* of the side that has fewer */
+   struct core_use before, after;
 
    /* Sums, weighted by what the work would have cost had each execution been fast. */
    double weight, jitter, ratios[MEASURE_COUNT];
+   double total_after; /* not weighted */
 };
 
 void machine_state_add(struct machine_state *machine, const struct cost_series *before,
@@ -47,3 +52,8 @@ struct estimate estimate_within_runs(const struct machine_state *machine,
                                      const struct cost_series *before,
                                      const struct cost_series *after, enum measure measure,
                                      bool is_added);
+
+/* The mean times the cores that a software driver had. None unless the CPU time is up too. */
+struct estimate estimate_core_time(const struct machine_state *machine,
+                                   const struct cost_series *before,
+                                   const struct cost_series *after);

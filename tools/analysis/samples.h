@@ -63,6 +63,7 @@ struct costs {
 
    uint32_t run_count;
    bool is_software;
+   struct core_use core_use;
 };
 
 static inline struct tally *

@@ -7,10 +7,12 @@
 #include "analysis/match.h"
 #include "formats/trace/reader.h"
 #include "tool.h"
+#include "trace/cores.h"
 #include "trace/shaders.h"
 #include "trace/split.h"
 #include "trace/summary.h"
 #include "util/hash.h"
+#include "util/software.h"
 
 #define TALLY_BYTES (512u << 10)
 
@@ -41,6 +43,9 @@ struct trace_measurement {
    struct shader_list shaders;
    struct tally sizes, queues, memories;
    uint64_t lost;
+
+   bool is_software;
+   struct core_meter cores;
 };
 
 /* Work */
@@ -116,6 +121,8 @@ add_slice(void *data, const struct gt_read_slice *slice)
    /* A thread trace pins the clocks, for the work around it too. */
    if (slice->stage == GT_STAGE_OTHER && gt_read_extra(slice, "pstate", pstate))
       costs_add_setting(measurement->costs, "pstate", pstate);
+   if (measurement->is_software)
+      core_meter_add_slice(&measurement->cores, slice);
 
    if (slice->unfinished || slice->untimed || !filter_takes_queue(filter, slice) ||
        !filter_takes_name(filter, slice->name))
@@ -176,28 +183,17 @@ add_counter(void *data, const struct gt_read_counter *counter)
 
 /* The recording */
 
-static bool
-is_software_device(const char *name)
-{
-   /* Mesa's and Google's, PoCL's under its three names, and Intel's and others' for the CPU. */
-   static const char *const starts[] = {"llvmpipe", "SwiftShader", "pthread-", "basic-", "cpu-"};
-
-   for (unsigned i = 0; i < ARRAY_SIZE(starts); i++) {
-      if (strncmp(name, starts[i], strlen(starts[i])) == 0)
-         return true;
-   }
-   return strstr(name, " CPU") || strstr(name, " Processor");
-}
-
 static void
 add_clock(void *data, const struct gt_read_clock *clock)
 {
-   const struct trace_measurement *measurement = data;
+   struct trace_measurement *measurement = data;
 
    costs_add_setting(measurement->costs, "device", clock->device);
    costs_add_setting(measurement->costs, "driver", clock->driver);
-   if (is_software_device(clock->device))
+   if (gt_is_software_device(clock->device)) {
+      measurement->is_software = true;
       costs_mark_as_software(measurement->costs);
+   }
 }
 
 static void
@@ -208,12 +204,25 @@ add_loss(void *data, const struct gt_read_loss *loss)
 }
 
 static void
+add_cpu_time(struct trace_measurement *measurement, const struct gt_read_instant *instant)
+{
+   const struct filter *filter = &measurement->filter;
+   struct core_use use = core_meter_read(&measurement->cores, instant);
+
+   use.is_of_more = filter->options->name || filter->options->queue;
+   if (filter_takes_process(filter, instant->process) && filter_takes_time(filter, instant->time))
+      costs_add_core_use(measurement->costs, use);
+}
+
+static void
 add_instant(void *data, const struct gt_read_instant *instant)
 {
    struct trace_measurement *measurement = data;
 
    callstacks_add_event(&measurement->callstacks, instant);
    shader_list_add_event(&measurement->shaders, &measurement->callstacks, instant);
+   if (strcmp(instant->name, GT_EVENT_CPU) == 0)
+      add_cpu_time(measurement, instant);
 }
 
 static void
@@ -249,6 +258,7 @@ finish_queue(void *row)
 static void
 finish_measurement(struct trace_measurement *measurement)
 {
+   core_meter_finish(&measurement->cores);
    shader_list_finish(&measurement->shaders);
    callstacks_finish(&measurement->callstacks);
    tally_finish(&measurement->sizes, finish_size);
