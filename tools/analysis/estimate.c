@@ -37,6 +37,7 @@ typedef GT_ARRAY(double) real_array;
 static double
 sort_for_median(real_array *values)
 {
+   assert(values->count);
    SORT_ARRAY(values, compare_reals);
    return (values->items[(values->count - 1) / 2] + values->items[values->count / 2]) / 2;
 }
