@@ -50,8 +50,9 @@ def show_added(title, counts, target):
 
 def show_writing(folder):
     """With batches that, even under valgrind, end before they would be listed as a stall."""
-    plain, stacks, kept = (instructions(folder, 200, 80, 1, "traced", flags)
-                           for flags in ([], ["--stacks"], ["--keep-last", "1s"]))
+    plain, stacks, *kept = (
+        instructions(folder, 200, 80, 1, "traced", flags)
+        for flags in ([], ["--stacks"], ["--keep-last=10s"], ["--keep-last=1s"]))
 
     # Each submit also has its command buffer, its own call and a wait.
     writing = (plain["collector"] + plain["gt_source_write"]) / (80 * 203)
@@ -60,8 +61,9 @@ def show_writing(folder):
     added = (stacks["load_record"] - plain["load_record"]) / 16_000
     print(f"--stacks adds {added:,.0f} to a dispatch (target 2,000)")
 
-    with_it, without = (sum(each.values()) - each["gt_source_write"] for each in (kept, plain))
-    print(f"--keep-last takes {with_it / without:.3f} x the instructions (target 1.05)", flush=True)
+    without, long, short = (sum(each.values()) - each["gt_source_write"] for each in (plain, *kept))
+    print(f"--keep-last 10s takes {long / without:.3f} x the instructions (target 1.05), "
+          f"and 1s {short / without:.3f}", flush=True)
 
 
 def main(folder):
