@@ -168,6 +168,7 @@ gt_threads_cpu_time(void)
       const struct host_thread *thread = container_of(link, struct host_thread, link);
       struct timespec time;
 
+      /* Unlike those of gt_host_clock(), this clock goes with its thread at any moment. */
       if (!thread->exited && clock_gettime(thread->cpu_clock, &time) == 0)
          sum += (uint64_t)time.tv_sec * GT_SECOND + time.tv_nsec;
    }

@@ -58,6 +58,5 @@ void gt_threads_collect(void);
 /* The same for this thread's. */
 void gt_threads_collect_own(void);
 
-/* Of the threads that have recorded something, up to the last gt_threads_collect(). Collector only.
- */
+/* Of the threads that gt_threads_collect() has met, exited ones too. Collector only. */
 uint64_t gt_threads_cpu_time(void);

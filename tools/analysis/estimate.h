@@ -52,8 +52,7 @@ struct run_evidence {
 /* Likewise: the mean, times the cores that a software driver had. */
 #define MEASURE_CORE_TIME (MEASURE_COUNT + 1)
 
-/* Each run gives one value. `was` and `is` are their geometric means, or stand for their medians.
- */
+/* Each run gives one value. `was` and `is` are their geometric means, or follow their medians. */
 struct estimate estimate_between_runs(const struct cost_series *before,
                                       const struct cost_series *after, enum measure measure,
                                       struct run_evidence evidence);
