@@ -30,8 +30,7 @@ static struct parent {
     * Looked up in advance. Later the loader would answer for an instance with the top of the
     * chain, and for a device under the lock that it holds throughout vkDestroyDevice.
     */
-   const struct hook *hooks;
-   PFN_vkVoidFunction hooked[128];
+   struct hook below[128];
    struct parent *older;
 } * _Atomic parents;
 
@@ -50,36 +49,61 @@ fail(const char *what)
 }
 
 static void
+look_up(struct parent *parent, const struct hook *hooks)
+{
+   struct hook *found = parent->below;
+
+   while (found->name)
+      found++;
+   for (; hooks->name; hooks++, found++) {
+      if (found == parent->below + COUNT(parent->below) - 1)
+         fail("too many hooks");
+      *found = (struct hook){hooks->name, parent->get_device
+                                             ? parent->get_device(parent->handle, hooks->name)
+                                             : parent->get_instance(parent->handle, hooks->name)};
+   }
+}
+
+static void
 add_parent(void *handle, PFN_vkGetInstanceProcAddr get_instance, PFN_vkGetDeviceProcAddr get_device)
 {
+   static const struct hook only_called[] = {
+      {"vkCreateBuffer"}, {"vkGetFenceStatus"}, {"vkCmdBindDescriptorSets"}, {0}};
    struct parent *parent = malloc(sizeof(*parent));
-   *parent = (struct parent){*(void **)handle, handle, get_instance, get_device, .older = parents};
-   parent->hooks = get_instance ? physical_hooks : device_hooks;
-   for (unsigned i = 0; parent->hooks[i].name; i++) {
-      const char *name = parent->hooks[i].name;
 
-      if (i == COUNT(parent->hooked))
-         fail("too many hooks");
-      parent->hooked[i] = get_instance ? get_instance(handle, name) : get_device(handle, name);
-   }
+   *parent = (struct parent){*(void **)handle, handle, get_instance, get_device, .older = parents};
+   look_up(parent, get_device ? device_hooks : physical_hooks);
+   if (get_device)
+      look_up(parent, only_called);
    parents = parent;
+}
+
+static const struct parent *
+parent_of(const void *handle)
+{
+   for (const struct parent *parent = parents; parent; parent = parent->older) {
+      if (parent->key == *(void *const *)handle)
+         return parent;
+   }
+   fail("a dispatchable object has no dispatch pointer");
+}
+
+static const struct hook *
+hook_named(const struct hook *hook, const char *name)
+{
+   while (hook->name && strcmp(hook->name, name) != 0)
+      hook++;
+   return hook;
 }
 
 PFN_vkVoidFunction
 below(const void *handle, const char *name)
 {
-   for (const struct parent *parent = parents; parent; parent = parent->older) {
-      if (parent->key != *(void *const *)handle)
-         continue;
+   const struct hook *found = hook_named(parent_of(handle)->below, name);
 
-      for (unsigned i = 0; parent->hooks[i].name; i++) {
-         if (strcmp(parent->hooks[i].name, name) == 0)
-            return parent->hooked[i];
-      }
-      return parent->get_device ? parent->get_device(parent->handle, name)
-                                : parent->get_instance(parent->handle, name);
-   }
-   fail("a dispatchable object has no dispatch pointer");
+   if (!found->name)
+      fail("a function of the next layer was not looked up in advance");
+   return found->function;
 }
 
 static void *
@@ -302,11 +326,9 @@ static const struct hook marker_hooks[] = {
    HOOK(CmdBindDescriptorSets), HOOK(CmdWriteBufferMarkerAMD), {0}};
 
 static PFN_vkVoidFunction
-find_hook(const struct hook *hook, const char *name)
+find_hook(const struct hook *hooks, const char *name)
 {
-   while (hook->name && strcmp(hook->name, name) != 0)
-      hook++;
-   return hook->function;
+   return hook_named(hooks, name)->function;
 }
 
 static PFN_vkVoidFunction
@@ -322,7 +344,7 @@ GetDeviceProcAddr(VkDevice device, const char *name)
    char core[256];
    snprintf(core, sizeof(core), "%.*s", (int)strlen(name) - (strstr(name, "KHR") ? 3 : 0), name);
 
-   PFN_vkVoidFunction real = below(device, name),
+   PFN_vkVoidFunction real = parent_of(device)->get_device(device, name),
                       hook = find_hook(has_option("change-markers") ? marker_hooks : device_hooks,
                                        real ? core : name);
    const bool is_invented =
@@ -339,7 +361,7 @@ GetInstanceProcAddr(VkInstance instance, const char *name)
       hook = find_hook(device_hooks, name);
    if (strcmp(name, "vkGetInstanceProcAddr") == 0)
       return (PFN_vkVoidFunction)GetInstanceProcAddr;
-   return hook || !instance ? hook : below(instance, name);
+   return hook || !instance ? hook : parent_of(instance)->get_instance(instance, name);
 }
 
 __attribute__((visibility("default"))) VkResult

@@ -49,7 +49,7 @@ struct hook {
 /* Both end with an empty hook. */
 extern const struct hook physical_hooks[], device_hooks[];
 
-/* The next layer's function. */
+/* The next layer's function: one that is hooked, or one of the few that layer.c adds. */
 PFN_vkVoidFunction below(const void *handle, const char *name);
 #define BELOW(handle, name) ((PFN_vk##name)below(handle, "vk" #name))
 
