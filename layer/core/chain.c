@@ -98,11 +98,11 @@ names_extend(const char *const *names, uint32_t count, uint32_t more)
 }
 
 void *
-loader_info(const void *chain, VkStructureType type, VkLayerFunction function)
+loader_link(const void *chain, VkStructureType type)
 {
    /* The instance's structure starts with the same three members. */
    for (const VkLayerDeviceCreateInfo *info = chain; info; info = info->pNext) {
-      if (info->sType == type && info->function == function)
+      if (info->sType == type && info->function == VK_LAYER_LINK_INFO)
          return (void *)info;
    }
    return NULL;

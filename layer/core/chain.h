@@ -19,8 +19,8 @@ chain_find(const void *chain, VkStructureType type)
    return item;
 }
 
-/* The loader's structure for `function` in the chain of an instance's or device's create info. */
-void *loader_info(const void *chain, VkStructureType type, VkLayerFunction function);
+/* The loader's link to the next layer, in the chain of an instance's or device's create info. */
+void *loader_link(const void *chain, VkStructureType type);
 
 /*
  * Returns a writable copy of `target`, and makes `*chain` lead to it through

@@ -38,7 +38,6 @@ struct vulkan_device {
    VkPhysicalDevice physical;
    struct vulkan_instance *instance;
    struct device_table vk; /* the next layer's */
-   PFN_vkSetDeviceLoaderData set_loader_data;
    struct extras extras;
    bool has_layer_below;
    bool traced;

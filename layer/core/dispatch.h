@@ -102,3 +102,14 @@ dispatch_key(const void *handle)
 {
    return *(const uintptr_t *)handle;
 }
+
+/*
+ * An object that has bypassed the loader lacks the pointer that the next layer reads. The loader's
+ * callback would set it under a global lock, which vkDestroyDevice holds while our hook waits for
+ * the collector.
+ */
+static inline void
+dispatch_inherit(void *child, const void *parent)
+{
+   *(uintptr_t *)child = dispatch_key(parent);
+}

@@ -133,8 +133,8 @@ device_allocate_commands(struct vulkan_device *device, VkCommandPool pool,
    if (!pool || device->vk.AllocateCommandBuffers(device->handle, &info, &commands) != VK_SUCCESS)
       return NULL;
 
-   /* It has bypassed the loader, so it lacks the dispatch pointer that the next layer reads. */
-   return device->set_loader_data(device->handle, commands) == VK_SUCCESS ? commands : NULL;
+   dispatch_inherit(commands, device->handle);
+   return commands;
 }
 
 bool

@@ -113,9 +113,8 @@ VKAPI_ATTR VkResult VKAPI_CALL
 hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                   const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
-   const VkStructureType loader_type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
-   VkLayerDeviceCreateInfo *link = loader_info(info->pNext, loader_type, VK_LAYER_LINK_INFO);
-   VkLayerDeviceCreateInfo *data = loader_info(info->pNext, loader_type, VK_LOADER_DATA_CALLBACK);
+   VkLayerDeviceCreateInfo *link =
+      loader_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
    const VkLayerDeviceLink *ours = link->u.pLayerInfo;
    struct vulkan_instance *instance = instance_of(physical);
    PFN_vkCreateDevice create =
@@ -148,7 +147,6 @@ hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
    device->physical = physical;
    device->instance = instance;
    device->has_layer_below = ours->pNext != NULL;
-   device->set_loader_data = data->u.pfnSetDeviceLoaderData;
    device_table_load(&device->vk, *handle, ours->pfnNextGetDeviceProcAddr, &instance->vk,
                      instance->handle);
 

@@ -34,7 +34,7 @@ create_below(struct vulkan_instance *instance, const VkInstanceCreateInfo *info,
              const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
    VkLayerInstanceCreateInfo *link =
-      loader_info(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+      loader_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
    VkLayerInstanceLink *ours = link->u.pLayerInfo;
    PFN_vkGetInstanceProcAddr next = ours->pfnNextGetInstanceProcAddr;
 

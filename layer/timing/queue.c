@@ -82,8 +82,11 @@ queue_init(struct vulkan_queue *queue, struct vulkan_device *device,
       queue->command_pool = device_create_command_pool(device, info.queueFamilyIndex, NULL);
       queue->stamp_pool = command_pool_take(device, queue->family);
    }
-   return queue->handle && device->set_loader_data(device->handle, queue->handle) == VK_SUCCESS &&
-          gt_map_put(&queues, (uintptr_t)queue->handle, queue);
+   if (!queue->handle)
+      return false;
+
+   dispatch_inherit(queue->handle, device->handle);
+   return gt_map_put(&queues, (uintptr_t)queue->handle, queue);
 }
 
 bool

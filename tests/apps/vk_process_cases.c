@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Cases about instances, devices and the life of the process. */
+#include <malloc.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdalign.h>
+#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -138,10 +143,82 @@ switched(void)
    app_finish(&app);
 }
 
+static atomic_bool is_destroying;
+static sem_t in_loader, may_leave_loader;
+
+static void *
+allocate(void *data, size_t size, size_t alignment, VkSystemAllocationScope scope)
+{
+   return memalign(alignment, size);
+}
+
+static void *
+reallocate(void *data, void *memory, size_t size, size_t alignment, VkSystemAllocationScope scope)
+{
+   EXPECT(alignment <= alignof(max_align_t));
+   return realloc(memory, size);
+}
+
+static void
+free_after_the_work(void *data, void *memory)
+{
+   if (atomic_exchange(&is_destroying, false)) {
+      sem_post(&in_loader);
+      EXPECT(sem_timedwait(&may_leave_loader, &(struct timespec){time(NULL) + 60}) == 0);
+   }
+   free(memory);
+}
+
+static const VkAllocationCallbacks slow_to_free = {NULL, allocate, reallocate, free_after_the_work};
+
+static void *
+destroy_device(void *device)
+{
+   is_destroying = true;
+   vkDestroyDevice(device, &slow_to_free);
+   return NULL;
+}
+
+/* The first work of one device, while the loader holds its lock for the end of another. */
+static void
+beside_a_dying_device(void)
+{
+   const VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1,
+                                          .pQueuePriorities = &(float){1}};
+   const VkDeviceCreateInfo info = {TYPE(DEVICE_CREATE_INFO), .queueCreateInfoCount = 1,
+                                    .pQueueCreateInfos = &queue};
+   VkDevice dying;
+   pthread_t thread;
+
+   app_init(&app, (struct app_options){.minor = 2});
+   OK(vkCreateDevice(app.physical, &info, &slow_to_free, &dying));
+   sem_init(&in_loader, 0, 0);
+   sem_init(&may_leave_loader, 0, 0);
+   OK(pthread_create(&thread, NULL, destroy_device, dying));
+   OK(sem_wait(&in_loader));
+
+   /* Long enough for the collector to probe the clock. */
+   for (unsigned i = 0; i < 10; i++) {
+      run_one_dispatch(&app, 0);
+      usleep(20000);
+   }
+
+   sem_post(&may_leave_loader);
+   OK(pthread_join(thread, NULL));
+   app_finish(&app);
+}
+
 const struct test_case vk_process_cases[] = {
-   CASE(one_dispatch), CASE(versions),     CASE(feature_off),
-   CASE(no_clean_up),  CASE(exit_handler), CASE(killed),
-   CASE(forks),        CASE(switched),     {0},
+   CASE(one_dispatch),
+   CASE(versions),
+   CASE(feature_off),
+   CASE(no_clean_up),
+   CASE(exit_handler),
+   CASE(killed),
+   CASE(forks),
+   CASE(switched),
+   CASE(beside_a_dying_device),
+   {0},
 };
 
 int

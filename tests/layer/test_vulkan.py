@@ -302,6 +302,12 @@ def test_forked_children_write_nothing_twice(run_vulkan, machine):
     assert sorted(Counter(s.pid for s in trace.of("dispatch")).values()) == [1, 5]
 
 
+@pytest.mark.threads
+@pytest.mark.parametrize("skew", [None, "no-calibration", "no-calibration,no-host-reset"])
+def test_nothing_of_ours_waits_for_the_loaders_lock(run_vulkan, skew):
+    assert len(run_vulkan("beside_a_dying_device", skew).of("dispatch")) == 10
+
+
 @both_ways
 def test_every_version_and_several_instances(run_vulkan, skew):
     trace = run_vulkan("versions", skew)
