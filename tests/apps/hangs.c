@@ -290,6 +290,20 @@ vk_long_batch(void)
 static cl_kernel spin;
 
 static void
+launch_spin(size_t groups, cl_event *event)
+{
+   OK(clEnqueueNDRangeKernel(opencl.queue, spin, 2, NULL, (size_t[]){2 * groups, groups},
+                             (size_t[]){2, 1}, 0, NULL, event));
+}
+
+static void
+set_spin_flag(cl_uint value)
+{
+   OK(clEnqueueWriteBuffer(opencl.queue, opencl.buffer, CL_TRUE, sizeof(value), sizeof(value),
+                           &value, 0, NULL, NULL));
+}
+
+static void
 start_opencl(cl_command_queue_properties flags)
 {
    const char *source = "kernel void spin(global volatile uint *flag) { while (!flag[1]); }";
@@ -299,8 +313,13 @@ start_opencl(cl_command_queue_properties flags)
    OK(clBuildProgram(program, 1, &opencl.device, "", NULL, NULL));
    EXPECT(spin = clCreateKernel(program, "spin", NULL));
    OK(clSetKernelArg(spin, 0, sizeof(cl_mem), &opencl.buffer));
+
+   /* PoCL compiles a kernel at its first launch, which on a busy machine is a stall of its own. */
+   set_spin_flag(1);
+   launch_spin(1, NULL);
    bump(&opencl, opencl.queue, NULL, NULL);
    OK(clFinish(opencl.queue));
+   set_spin_flag(0);
 }
 
 static void
@@ -315,8 +334,7 @@ enqueue_spin(cl_event *event)
    const size_t groups = getenv("RUSTICL_ENABLE") ? ENDLESS : 1;
 
    OK(push(opencl.queue, "physics"));
-   OK(clEnqueueNDRangeKernel(opencl.queue, spin, 2, NULL, (size_t[]){2 * groups, groups},
-                             (size_t[]){2, 1}, 0, NULL, event));
+   launch_spin(groups, event);
    OK(pop(opencl.queue));
 }
 

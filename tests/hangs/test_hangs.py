@@ -26,7 +26,10 @@ def assert_exact(report):
 @pytest.mark.parametrize("case", ["vk_alone", "cl_in_order"])
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGINT", "SIGKILL", "abort", "exit"])
 def test_the_first_line_names_it_however_the_program_ends(machine, case, ending):
-    report = Hang(machine, case, ending).report
+    # A stall counts from the submit, and a kernel's age from when it was first seen to run.
+    report = Hang(machine, case, ending, until=lambda report: any(
+        row["state"] == "running" and row["age_ns"] > 0.3 * SECOND
+        for row in report["unfinished"])).report
     running = [row for row in report["unfinished"] if row["state"] == "running"]
 
     assert [(row["name"], row["count"]) for row in running] == [("spin", 1)]
