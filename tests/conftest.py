@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """The fixtures that every subject shares."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -11,6 +13,13 @@ from support.perfetto import perfetto  # noqa: E402, F401
 from support.selection import (  # noqa: E402, F401
     pytest_addoption, pytest_collection_modifyitems, pytest_unconfigure, turn)
 from support.vulkan_cases import run_vulkan  # noqa: E402, F401
+
+
+def pytest_configure():
+    # A shell's background job ignores these, as does nohup the last, and so would our programs.
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda number, frame: None)
 
 
 @pytest.fixture(scope="session")
