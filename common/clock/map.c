@@ -70,6 +70,7 @@ restart(struct gt_clock_map *map, struct gt_clock_sample sample)
    map->period = map->nominal_period;
    map->drift = UNMEASURED_DRIFT;
    map->knot_count = 0;
+   map->pause_end = 0;
 }
 
 static void
@@ -81,7 +82,7 @@ measure_period(struct gt_clock_map *map)
    if (baseline > GT_MS && now->ticks > then->ticks) {
       const double period = (double)baseline / (double)(now->ticks - then->ticks);
       const double drift = (double)(now->error + then->error) / (double)baseline;
-      const double change = __builtin_fabs(period / map->period - 1);
+      const double change = __builtin_fabs(map->period / period - 1); /* of the baseline, too */
 
       if (drift < map->drift || change > drift + map->drift) {
          map->period = period;
@@ -143,6 +144,12 @@ gt_clock_sample_best(struct gt_clock_sample *best,
    return taken > 0;
 }
 
+static struct gt_clock_point *
+knot(struct gt_clock_map *map, uint64_t index)
+{
+   return &map->knots[index % GT_CLOCK_KNOTS];
+}
+
 void
 gt_clock_map_observe_work(struct gt_clock_map *map, uint64_t start, uint64_t end,
                           uint64_t submitted, uint64_t seen_done)
@@ -160,31 +167,31 @@ gt_clock_map_observe_work(struct gt_clock_map *map, uint64_t start, uint64_t end
                                 .earliest = submitted + (uint64_t)least,
                                 .latest = seen_done,
                              });
+
+   if (map->pause_end <= (map->knot_count ? knot(map, map->knot_count - 1) : &map->anchor)->ticks)
+      map->pause_end = unwrap(map, start, seen_done);
 }
 
-static struct gt_clock_point *
-knot(struct gt_clock_map *map, uint64_t index)
-{
-   return &map->knots[index % GT_CLOCK_KNOTS];
-}
-
-/* Extends the chain to cover `ticks`. */
+/* Extends the chain towards `ticks`. A correction that falls into a pause stretches no work. */
 static void
 add_knot(struct gt_clock_map *map, int64_t ticks)
 {
    const struct gt_clock_point *last = knot(map, map->knot_count - 1);
-   const int64_t end = ticks <= map->estimate.ticks ? map->estimate.ticks
-                                                    : ticks + scale(LOOK_AHEAD, 1 / map->period);
+   const int64_t end = map->pause_end > last->ticks   ? map->pause_end
+                       : ticks <= map->estimate.ticks ? map->estimate.ticks
+                                                      : ticks + scale(LOOK_AHEAD, 1 / map->period);
    const int64_t straight = extend(map, last, end), target = extend(map, &map->estimate, end);
    const int64_t length = straight - last->host, steer = scale(length, STEERING);
+   const int64_t ahead = target - map->estimate.host;
+   const int64_t leeway = map->estimate.error + scale(MAX2(-ahead, 0), map->drift);
 
    /* Gently within the error, at once beyond it, and never backwards. */
    int64_t host = CLAMP(target, straight - steer, straight + steer);
-   host = CLAMP(host, target - map->estimate.error, target + map->estimate.error);
+   host = CLAMP(host, target - leeway, target + leeway);
    host = MAX2(host, last->host + length / 2);
 
    const int64_t error =
-      llabs(host - target) + map->estimate.error + scale(target - map->estimate.host, map->drift);
+      llabs(host - target) + map->estimate.error + scale(llabs(ahead), map->drift);
    *knot(map, map->knot_count++) = (struct gt_clock_point){end, host, error};
 }
 
@@ -196,7 +203,7 @@ gt_clock_map_search(struct gt_clock_map *map, uint64_t raw_ticks, uint64_t befor
    if (!map->knot_count)
       *knot(map, map->knot_count++) = map->anchor;
 
-   if (ticks > knot(map, map->knot_count - 1)->ticks) {
+   while (ticks > knot(map, map->knot_count - 1)->ticks) {
       /* A value from the future is garbage, and must not freeze the chain until then. */
       const int64_t estimated = extend(map, &map->estimate, ticks);
       if (estimated > (int64_t)before + map->estimate.error + JUMP_NS)

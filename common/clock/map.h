@@ -48,6 +48,7 @@ struct gt_clock_map {
 
    struct gt_clock_point knots[GT_CLOCK_KNOTS]; /* a ring */
    uint64_t knot_count;
+   int64_t pause_end;   /* the ticks at which the first work past the last knot began */
    int64_t worst_error; /* of any time that it has converted */
 
    /* The part of a segment that the last conversion fell into. A batch's times nearly all do. */

@@ -95,6 +95,30 @@ TEST(never_changes_a_time_that_it_gave)
    }
 }
 
+/* The first bracket is 4 ms wide, with the truth at one end of it, and the second is narrow. */
+TEST(corrects_itself_between_two_pieces_of_work)
+{
+   const struct counter counter = {1, 1, 64};
+   const uint64_t first = BOOT + 10 * GT_MS, second = BOOT + 20 * GT_MS, length = 5 * GT_MS;
+
+   for (unsigned i = 0; i < 4; i++) {
+      const uint64_t early = i & 1 ? 4 * GT_MS : 0, late = 4 * GT_MS - early;
+      const bool converts_each = i & 2;
+
+      gt_clock_map_init(&map, counter.claimed_period, counter.bits);
+      gt_clock_map_observe_work(&map, ticks_at(&counter, first - length), ticks_at(&counter, first),
+                                first - length - early, first + late);
+      if (converts_each)
+         assert_in_range(miss(&counter, first, first + late), GT_MS, gt_clock_map_error(&map));
+
+      gt_clock_map_observe_work(&map, ticks_at(&counter, second),
+                                ticks_at(&counter, second + length), second - 1000,
+                                second + length + 1000);
+      assert_in_range(miss(&counter, second, second + length), 0, 5000);
+      assert_in_range(miss(&counter, second + length, second + length), 0, 5000);
+   }
+}
+
 TEST(starts_again_after_a_step_back)
 {
    const struct counter counter = {1, 1, 64};
@@ -132,6 +156,7 @@ main(void)
       cmocka_unit_test(corrects_a_rate_that_is_plainly_wrong),
       cmocka_unit_test(narrows_wide_brackets),
       cmocka_unit_test(never_changes_a_time_that_it_gave),
+      cmocka_unit_test(corrects_itself_between_two_pieces_of_work),
       cmocka_unit_test(starts_again_after_a_step_back),
       cmocka_unit_test(is_not_harmed_by_a_wild_value),
       cmocka_unit_test(rescales_without_overflow),
