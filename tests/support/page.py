@@ -96,11 +96,23 @@ class Page:
         return [(start + (x + 0.5 - SIDES[0]) * (end - start) / width, y)
                 for x, y in self.browser.execute_script(FIND_COLOUR, colour)]
 
-    def point_at(self, time, y, selector="canvas"):
-        """Actions that begin with the pointer there."""
-        (start, end), actions = self.view, self.actions()
+    def place_of(self, time, y, selector="canvas"):
+        start, end = self.view
         left, top, width = self.each(
             selector, "(box => [box.left, box.top, box.width])(node.getBoundingClientRect())")[0]
         x = SIDES[0] + (time - start) / (end - start) * (width - sum(SIDES))
-        actions.w3c_actions.pointer_action.move_to_location(round(left + x), round(top + y))
+        return round(left + x), round(top + y)
+
+    def point_at(self, *place):
+        """Actions that begin with the pointer there."""
+        actions = self.actions()
+        actions.w3c_actions.pointer_action.move_to_location(*self.place_of(*place))
         return actions
+
+    def double_click(self, *place):
+        """WebDriver's is two single clicks if a busy machine lets half a second pass between."""
+        x, y = self.place_of(*place)
+        for count in 1, 2:
+            for kind in "mousePressed", "mouseReleased":
+                self.browser.execute_cdp_cmd("Input.dispatchMouseEvent", {
+                    "type": kind, "x": x, "y": y, "button": "left", "clickCount": count})

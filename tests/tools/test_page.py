@@ -238,7 +238,7 @@ def test_the_pointer_selects_zooms_and_pans(show):
     page.point_at(420 * MS, y).perform()
     assert page.each(".stage .tip") == ["30 ms  vkCreateGraphicsPipelines"]
 
-    page.point_at(420 * MS, y).double_click().perform()
+    page.double_click(420 * MS, y)
     assert page.details["kind"] == "compiling" and page.view == (393 * MS, 453 * MS)
     page.point_at(420 * MS, y).click_and_hold().move_by_offset(-90, 0).release().perform()
     width = page.each("canvas", "node.width")[0] - sum(SIDES)
