@@ -71,6 +71,7 @@ def check_of_truth(machine, **options):
     return output, re.findall(r"^(ok|FAIL) +(heavy|light) (.*?)  ", output, re.MULTILINE)
 
 
+@pytest.mark.alone
 @checked_builds
 def test_the_check_of_truth_passes_on_anv(machine):
     machine.use_intel("tgl")
