@@ -58,9 +58,9 @@ look_up(struct parent *parent, const struct hook *hooks)
    for (; hooks->name; hooks++, found++) {
       if (found == parent->below + COUNT(parent->below) - 1)
          fail("too many hooks");
-      *found = (struct hook){hooks->name, parent->get_device
-                                             ? parent->get_device(parent->handle, hooks->name)
-                                             : parent->get_instance(parent->handle, hooks->name)};
+      found->name = hooks->name;
+      found->function = parent->get_instance ? parent->get_instance(parent->handle, hooks->name)
+                                             : parent->get_device(parent->handle, hooks->name);
    }
 }
 
@@ -72,8 +72,8 @@ add_parent(void *handle, PFN_vkGetInstanceProcAddr get_instance, PFN_vkGetDevice
    struct parent *parent = malloc(sizeof(*parent));
 
    *parent = (struct parent){*(void **)handle, handle, get_instance, get_device, .older = parents};
-   look_up(parent, get_device ? device_hooks : physical_hooks);
-   if (get_device)
+   look_up(parent, get_instance ? physical_hooks : device_hooks);
+   if (!get_instance)
       look_up(parent, only_called);
    parents = parent;
 }
