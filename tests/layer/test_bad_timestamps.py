@@ -18,13 +18,13 @@ def test_work_that_was_waited_for_is_not_unfinished(machine, wait, reusable):
     assert trace.losses == {"no-results": 600} and not trace.slices
 
 
+@pytest.mark.alone
 @checked_builds
 def test_work_that_nothing_shows_complete_still_is(machine):
     machine.use_radv_shim()
     trace = machine.record(machine.app("vk_cases"), "wait_and_exit", WAIT="none").trace
 
-    # Our own fences show the earlier batches complete, as far as the collector's last round.
-    assert trace.losses["unfinished"] > 0 and trace.losses.total() == 600
+    assert 0 < trace.losses["unfinished"] < 200 and trace.losses.total() == 600
     assert " x command buffer\n" in machine.report()
 
 
