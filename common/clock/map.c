@@ -81,8 +81,10 @@ measure_period(struct gt_clock_map *map)
 
    if (baseline > GT_MS && now->ticks > then->ticks) {
       const double period = (double)baseline / (double)(now->ticks - then->ticks);
+
+      /* Both are shares of the baseline, so that they can be compared. */
       const double drift = (double)(now->error + then->error) / (double)baseline;
-      const double change = __builtin_fabs(map->period / period - 1); /* of the baseline, too */
+      const double change = __builtin_fabs(map->period / period - 1);
 
       if (drift < map->drift || change > drift + map->drift) {
          map->period = period;
